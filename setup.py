@@ -1,0 +1,60 @@
+"""Installs gripstack with pip, or as an ament_python package with colcon."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+# The ROS wheels exist for this platform alone. Elsewhere, source a ROS 2 installation.
+WHEELS = "; sys_platform == 'linux' and platform_machine == 'x86_64'"
+
+SIM = ["mujoco>=4.2,<5", "imageio>=2.31", "imageio-ffmpeg>=0.5", "matplotlib>=3.6"]
+ROS = ["ros-jazzy-rclpy[fastrtps]" + WHEELS, "ros-jazzy-common-interfaces" + WHEELS]
+COMPILER = ["ziglang>=0.13"]
+
+
+def files(folder: str) -> list[str]:
+    """Every file under one of the repository's data folders."""
+    return sorted(str(path) for path in Path(folder).rglob("*") if path.is_file())
+
+
+setup(
+    name="gripstack",
+    version="0.1.0",
+    description="A ROS 2 control stack for robots made of Arduino boards and unusual grippers",
+    license="MIT",
+    python_requires=">=3.10",
+    package_dir={"": "src"},
+    packages=find_packages("src"),
+    # src/gripstack/share links to these folders, so a checkout and a wheel look the same.
+    package_data={
+        "gripstack": [
+            "py.typed",
+            *(f"share/{file}" for folder in ("config", "firmware", "urdf") for file in files(folder)),
+        ]
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/gripstack"]),
+        ("share/gripstack", ["package.xml"]),
+    ],
+    install_requires=[
+        "cobs>=1.2",
+        "numpy>=1.26",
+        "platformdirs>=2.5",
+        "pydantic>=2.5",
+        "pyserial>=3.5",
+        "PyYAML>=6",
+        "rich>=13",
+        "scipy>=1.11",
+        "typer>=0.12",
+        "urdf_parser_py>=0.0.4",
+        "xacro>=2.0",
+    ],
+    extras_require={
+        "plot": ["matplotlib>=3.6"],
+        "sim": SIM,
+        "ros": ROS,
+        "demo": SIM + ROS + COMPILER,
+        "test": ["pytest>=8", "pytest-xdist>=3", "hypothesis>=6", "ruff", "mypy", "types-PyYAML", "types-pyserial"],
+    },
+    entry_points={"console_scripts": ["gripstack = gripstack.cli:main"]},
+)

@@ -1,0 +1,1 @@
+"""A ROS 2 control stack for robots made of Arduino boards and unusual grippers."""

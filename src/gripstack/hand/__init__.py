@@ -1,0 +1,1 @@
+"""The JINZU foldable hand."""

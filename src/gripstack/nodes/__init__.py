@@ -1,0 +1,1 @@
+"""ROS 2 nodes. No other package imports rclpy."""

@@ -1,0 +1,1 @@
+"""One robot: its rig file, its URDF, and everything that spans its boards."""

@@ -1,0 +1,1 @@
+"""Simulated hardware: the real firmware core, device models and a physics engine."""
