@@ -1,0 +1,154 @@
+"""Reads a CSV file, as people and spreadsheets save it, into pydantic models. It never guesses at a value."""
+
+import csv
+import difflib
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from gripstack.errors import InputError
+
+M = TypeVar("M", bound=BaseModel)
+
+DELIMITERS = ",;\t|"
+HEADER_LINES = 100  # how far down the header may be
+BYTES_PER_ROW = 1000  # with max_rows, this sets the largest file
+FRACTION = re.compile(r"[+-]?\d*([.,])\d+(?:[eE][+-]?\d+)?")
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+
+
+def read_rows(path: Path, model: type[M], *, max_rows: int) -> list[M]:
+    """One `model` for each row. Its fields name the columns; a field with a default may be absent or left empty."""
+    lines = io.StringIO(_text(path, (max_rows + HEADER_LINES) * BYTES_PER_ROW), newline="").readlines()
+    start, delimiter = _find_header(path, lines, model)
+    records = _records(path, lines, start, delimiter)
+    header_line, header = next(records)
+    columns = _columns(f"{path}, line {header_line}", header, model)
+    rows = list(islice(records, max_rows + 1))
+    if not rows:
+        raise InputError(f"{path} has no data: add a row under the header on line {header_line}")
+    if len(rows) > max_rows:
+        raise InputError(f"{path} has more than the limit of {max_rows} rows: split it")
+    for line, cells in rows:
+        if len(cells) != len(header):
+            raise InputError(
+                f"{path}, line {line}: {delimiter.join(cells)[:80]!r} has {len(cells)} cells, the header {len(header)}:"
+                f" give each column one cell, and put quotes round a cell that holds {delimiter!r}"
+            )
+
+    numeric = [name for name in columns if _is_numeric(model.model_fields[name].annotation)]
+    numbers = (cells[columns[name]] for _, cells in rows for name in numeric)
+    # Only the file's other numbers, or commas between cells, can say whether 1.234 is about one or a thousand.
+    marks = {
+        match[1] for text in numbers if (match := FRACTION.fullmatch(text)) and not MAYBE_THOUSANDS.fullmatch(text)
+    }
+    marks = marks or ({"."} if delimiter == "," else set())
+    return [
+        _row(f"{path}, line {line}", {name: cells[i] for name, i in columns.items()}, model, numeric, marks)
+        for line, cells in rows
+    ]
+
+
+def _text(path: Path, max_bytes: int) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+        if len(data) > max_bytes:
+            raise InputError(f"{path} is larger than the limit of {max_bytes} bytes: split it, or drop unused columns")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. Give the path of a CSV file") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f'{path}, line {line}: this is not UTF-8 text. Save the file as "CSV UTF-8"') from error
+
+
+def _key(name: str) -> str:
+    """`Radius (mm)` and `radius_mm` have the same key."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _is_numeric(annotation: object) -> bool:
+    return annotation in (int, float) or any(_is_numeric(inner) for inner in get_args(annotation))
+
+
+def _find_header(path: Path, lines: list[str], model: type[BaseModel]) -> tuple[int, str]:
+    """The first line, and the delimiter, that show the most column names. A title or `sep=;` above it shows fewer."""
+    keys, names = {_key(name) for name in model.model_fields}, ", ".join(model.model_fields)
+    if not any(line.strip() for line in lines):
+        raise InputError(f"{path} is empty: it needs a header ({names}) and rows under it")
+    scores = {
+        (index, delimiter): len(keys.intersection(map(_key, line.split(delimiter))))
+        for index, line in enumerate(lines[:HEADER_LINES])
+        for delimiter in DELIMITERS
+    }
+    best = max(scores, key=scores.__getitem__)
+    if not scores[best]:
+        raise InputError(f"{path} has no header: start it with {names}, separated by commas, semicolons or tabs")
+    return best
+
+
+def _records(path: Path, lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, from `lines[start]` on, each with the number of its first line."""
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield line, [cell.strip() for cell in cells]
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: cannot split the row into cells ({error}): check its quotes") from error
+
+
+def _columns(where: str, header: list[str], model: type[BaseModel]) -> dict[str, int]:
+    """Where each field's column is. A misspelt optional column is an error, or its default would silently apply."""
+    keys, known = [_key(cell) for cell in header], {_key(name) for name in model.model_fields}
+    columns = {}
+    for name, field in model.model_fields.items():
+        key = _key(name)
+        if keys.count(key) > 1:
+            raise InputError(
+                f"{where}: the column {name} appears {keys.count(key)} times: remove or rename all but one"
+            )
+        if key in keys:
+            columns[name] = keys.index(key)
+            continue
+        for cell, other in zip(header, keys, strict=True):
+            similar = difflib.SequenceMatcher(None, key, other).ratio() >= 0.75
+            if other not in known and (similar or re.split(r"[\W_]", cell.casefold())[0] == name.split("_")[0]):
+                raise InputError(
+                    f"{where}: there is no column {name}, but there is {cell!r}: if that is the one,"
+                    f" name it {name} and check its unit; if not, name it less alike"
+                )
+        if field.is_required():
+            raise InputError(f"{where}: the column {name} is missing from {', '.join(header)[:200]!r}: add it")
+    return columns
+
+
+def _row(where: str, cells: dict[str, str], model: type[M], numeric: list[str], marks: set[str]) -> M:
+    values = {name: text for name, text in cells.items() if text}
+    for name in filter(values.__contains__, numeric):
+        text = values[name].replace("−", "-")
+        if (match := MAYBE_THOUSANDS.fullmatch(text)) and marks != {match[1]}:
+            fix = f"write {text.replace(match[1], '')} for thousands, or {text}0 for a fraction"
+            raise InputError(f"{where}, column {name}: {cells[name]!r} is ambiguous: {fix}")
+        values[name] = text.replace(",", ".")
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if not first["loc"]:
+            raise InputError(f"{where}: {first['msg']}") from error
+        name = str(first["loc"][0])
+        problem = f"{cells[name][:80]!r} is not valid. {first['msg']}" if cells.get(name) else "it is empty: fill it in"
+        if first["type"] == "float_parsing":
+            problem = (
+                f"{cells[name][:80]!r} is not a number: write one like 1234.5, with no unit or thousands separator"
+            )
+        raise InputError(f"{where}, column {name}: {problem}") from error
