@@ -1,0 +1,79 @@
+// One motor's control loop. Units: encoder counts, milliseconds, and fractions of full duty or stall torque.
+#pragma once
+
+#include "guard.h"
+#include "messages.h"
+
+namespace gripstack {
+
+class Axis {
+ public:
+  // Whether these settings are numbers that the loop can run on.
+  static bool valid(const AxisConfig& config);
+
+  // Whether `config` keeps the pins and the scale, so that the axis still knows where it is.
+  bool keepsWiring(const AxisConfig& config) const;
+  // New gains and limits for an axis that goes on holding.
+  void retune(const AxisConfig& config);
+  // Starts afresh: motor off, and not homed unless the joint is continuous.
+  void reset(const AxisConfig& config, uint32_t edges);
+
+  void command(const Setpoint& setpoint);
+  void home(int32_t count);
+  void unhome();
+  // Stops where the reference is. A squeeze goes on, so that nothing is dropped.
+  void hold();
+  void clearFaults() { state_ &= ~(AxisState::kStalled | AxisState::kRunaway); }
+
+  // One millisecond. Returns the duty for the driver.
+  int16_t step(uint32_t edges);
+  // True once for each fault that `step` has found.
+  bool takeFault();
+
+  void describe(MotorSample& sample) const;
+
+ private:
+  enum : uint8_t { kOff = 0 };
+
+  bool continuous() const { return config_.options & AxisOption::kContinuous; }
+  bool homed() const { return state_ & AxisState::kHomed; }
+  bool limited() const { return homed() && !continuous(); }
+  bool squeezing() const { return cap_ <= config_.hold_torque && cap_ < config_.peak_torque; }
+  float offsetTo(int32_t count) const;
+
+  void energise();
+  void switchOff();
+  void advanceReference();
+  float control();
+  float openLoop();
+  void watch(int16_t moved);
+  void fail(uint8_t fault);
+
+  AxisConfig config_ = {};
+  StallGuard stall_;
+  RunawayGuard runaway_;
+  uint32_t edges_ = 0;
+  int32_t count_ = 0;
+  int32_t target_ = 0;
+  float lead_ = 0;  // the reference, relative to `count_`: exact however far a wheel has turned
+  float reference_speed_ = 0;
+  float goal_ = 0;  // the speed towards `target_`, the wanted speed, or the duty, by mode
+  float speed_ = 0;
+  float integral_ = 0;
+  float cap_ = 1;
+  float torque_ = 0;
+  float heat_ = 0;  // the mean square torque
+  float max_heat_ = 0;
+  float leash_ = 0;
+  uint16_t left_ms_ = 0;  // until the target is due, or a speed or duty expires
+  uint16_t still_ms_ = 0;  // since the last encoder edge
+  uint16_t rest_ms_ = 0;  // since the reference last moved
+  int8_t saturated_ = 0;  // the direction in which the torque is at its limit
+  int8_t pushing_ = 0;  // the direction in which the shaft is well behind the reference
+  uint8_t mode_ = kOff;
+  uint8_t state_ = 0;
+  bool off_after_duty_ = false;
+  bool new_fault_ = false;
+};
+
+}  // namespace gripstack

@@ -1,0 +1,111 @@
+#include "board.h"
+
+namespace gripstack {
+namespace {
+
+constexpr int32_t kTickUs = 1000;
+constexpr int32_t kMaxBacklogUs = 4 * kTickUs;  // ticks that are later than this are skipped, not made up
+constexpr uint8_t kBytesPerPoll = 2 * kMaxFrame;
+
+}  // namespace
+
+void Board::begin(const Identity& identity) {
+  identity_ = identity;
+  due_us_ = system_.micros();
+}
+
+void Board::poll() {
+  // Reading yields to a tick that falls due meanwhile, so a flood of input cannot starve the control loop.
+  for (uint8_t i = 0; i < kBytesPerPoll; ++i) {
+    const int16_t byte = system_.read();
+    if (byte < 0) break;
+    if (decoder_.feed(static_cast<uint8_t>(byte))) dispatch();
+    if ((i & 7) == 7 && static_cast<int32_t>(system_.micros() - due_us_) > 0) break;
+  }
+
+  const uint32_t now = system_.micros();
+  const int32_t late = static_cast<int32_t>(now - due_us_);
+  if (late < 0) return;
+  due_us_ = (late > kMaxBacklogUs ? now : due_us_) + kTickUs;
+  now_us_ = now;
+
+  if (!halted() && now - heard_us_ >= kWatchdogMs * 1000UL) halt(Halt::kNoHost);
+  if (period_ms_) tick();
+  report();
+
+  const uint32_t spent = system_.micros() - now;
+  if (spent > worst_loop_us_) worst_loop_us_ = spent > 0xFFFF ? 0xFFFF : spent;
+}
+
+void Board::halt(uint8_t reason) {
+  if (!halted() || reason == Halt::kFault || (reason == Halt::kStop && halt_ != Halt::kFault)) {
+    if (halt_ != reason) ++epoch_;
+    halt_ = reason;
+  }
+  onHalt();
+}
+
+void Board::dispatch() {
+  heard_us_ = system_.micros();
+  Stop stop;
+  Resume resume;
+  ConfigChunk chunk;
+  ConfigCommit config;
+  SetId name;
+  if (decoder_.read(stop)) {
+    halt(stop.leaving ? Halt::kNoHost : Halt::kStop);
+  } else if (decoder_.read(resume)) {
+    if (halted() && period_ms_ && resume.epoch == epoch_) {
+      halt_ = Halt::kNone;
+      onResume();
+    }
+  } else if (decoder_.read(chunk)) {
+    if (chunk.offset <= kMaxConfig - kChunkSize) memcpy(staged_ + chunk.offset, chunk.data, kChunkSize);
+  } else if (decoder_.read(config)) {
+    commit(config);
+  } else if (decoder_.read(name)) {
+    if (halted() && name.boot == identity_.boot) {
+      system_.storeId(identity_.id = name.id);
+      hello_in_ms_ = 0;
+    }
+  } else if (period_ms_) {
+    handle(decoder_);
+  }
+}
+
+void Board::commit(const ConfigCommit& message) {
+  if (message.size < 1 || message.size > kMaxConfig || message.crc == config_crc_) return;
+  if (crc32(staged_, message.size) != message.crc) return;
+  halt(Halt::kBoot);
+  const bool applied = configure(staged_ + 1, message.size - 1) && staged_[0] > 0;
+  period_ms_ = applied ? staged_[0] : 0;
+  config_crc_ = applied ? message.crc : 0;
+  refused_crc_ = applied ? 0 : message.crc;
+  samples_due_ = hello_in_ms_ = 0;
+}
+
+// At most one frame a tick, and only when the port has room: a host that stops reading must not stall the loop.
+void Board::report() {
+  if (hello_in_ms_) --hello_in_ms_;
+  if (period_ms_ && sample_in_ms_-- == 0) {
+    sample_in_ms_ = period_ms_ - 1;
+    sequence_ += samples_due_;  // the host counts what was never sent as lost
+    samples_due_ = samplesPerPeriod();
+  }
+  if (hello_in_ms_ == 0) {
+    const Hello hello = {kProtocol,   kind_,        identity_.id,       identity_.model, identity_.boot,
+                         config_crc_, refused_crc_, decoder_.damaged(), worst_loop_us_};
+    if (sendFrame(Hello::kType, &hello, Hello::kSize)) hello_in_ms_ = kHelloMs;
+  } else if (samples_due_ && sendSample(samplesPerPeriod() - samples_due_)) {
+    --samples_due_;
+  }
+}
+
+bool Board::sendFrame(uint8_t type, const void* payload, uint8_t size) {
+  if (system_.writable() < size + kFrameOverhead) return false;
+  uint8_t frame[kMaxFrame];
+  system_.write(frame, encodeFrame(type, sequence_++, payload, size, frame));
+  return true;
+}
+
+}  // namespace gripstack

@@ -1,0 +1,78 @@
+// What every kind of board does: say who it is, take its configuration, stream samples, and halt when the host goes.
+#pragma once
+
+#include "frame.h"
+#include "hal.h"
+
+namespace gripstack {
+
+struct Identity {
+  uint8_t id;
+  uint8_t model;
+  uint16_t boot;  // differs after each reset
+};
+
+class Board {
+ public:
+  void begin(const Identity& identity);
+
+  // Call as often as possible. It never waits, and runs `tick` once a millisecond.
+  void poll();
+
+ protected:
+  Board(System& system, uint8_t kind) : system_(system), kind_(kind) {}
+  ~Board() = default;
+
+  // Applies the kind's own part of a configuration. False if it cannot.
+  virtual bool configure(const uint8_t* data, uint8_t size) = 0;
+  // Takes a frame that is not common to all boards.
+  virtual void handle(const FrameDecoder&) {}
+  // These run only once the board is configured.
+  virtual void tick() = 0;
+  virtual uint8_t samplesPerPeriod() const { return 1; }
+  virtual bool sendSample(uint8_t index) = 0;
+  // Enter the safe state, and forget faults on leaving it.
+  virtual void onHalt() {}
+  virtual void onResume() {}
+
+  // Ignores motion commands until the host resumes. The first reason stands, unless a fault follows it.
+  void halt(uint8_t reason);
+  bool halted() const { return halt_ != Halt::kNone; }
+  uint32_t tickTime() const { return now_us_; }
+
+  // Fills in the fields that all samples share, and sends it if the port has room.
+  template <typename Sample>
+  bool send(Sample& sample) {
+    sample.time_us = now_us_;
+    sample.halt = halt_;
+    sample.epoch = epoch_;
+    return sendFrame(Sample::kType, &sample, Sample::kSize);
+  }
+
+ private:
+  void dispatch();
+  void commit(const ConfigCommit& message);
+  void report();
+  bool sendFrame(uint8_t type, const void* payload, uint8_t size);
+
+  System& system_;
+  FrameDecoder decoder_;
+  Identity identity_ = {};
+  uint8_t staged_[kMaxConfig] = {};
+  uint32_t config_crc_ = 0;
+  uint32_t refused_crc_ = 0;
+  uint32_t now_us_ = 0;
+  uint32_t due_us_ = 0;
+  uint32_t heard_us_ = 0;
+  uint16_t worst_loop_us_ = 0;
+  const uint8_t kind_;
+  uint8_t period_ms_ = 0;  // 0 until configured
+  uint8_t sample_in_ms_ = 0;
+  uint8_t samples_due_ = 0;
+  uint8_t hello_in_ms_ = 0;
+  uint8_t sequence_ = 0;
+  uint8_t halt_ = Halt::kBoot;
+  uint8_t epoch_ = 0;  // counts halts, so that a late Resume cannot end a newer one
+};
+
+}  // namespace gripstack

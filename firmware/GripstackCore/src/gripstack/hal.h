@@ -1,0 +1,51 @@
+// What the core needs from the hardware. An Arduino sketch and the simulator each provide it.
+#pragma once
+
+#include "echo_timer.h"
+#include "messages.h"
+
+namespace gripstack {
+
+// The clock, the serial port and the stored id.
+class System {
+ public:
+  virtual uint32_t micros() = 0;
+  // The next byte from the host, or -1.
+  virtual int16_t read() = 0;
+  // How many bytes `write` takes now without waiting.
+  virtual uint8_t writable() = 0;
+  virtual void write(const uint8_t* data, uint8_t size) = 0;
+  virtual void storeId(uint8_t id) = 0;
+
+ protected:
+  ~System() = default;
+};
+
+class MotorPins {
+ public:
+  // Sets an axis's pins up with the motor off. False if this board's pins cannot do that.
+  virtual bool attach(uint8_t axis, const AxisConfig& config) = 0;
+  // The encoder's edges so far. It wraps.
+  virtual uint32_t count(uint8_t axis) = 0;
+  // Duty from -kFullScale to kFullScale. Zero brakes.
+  virtual void drive(uint8_t axis, int16_t duty) = 0;
+
+ protected:
+  ~MotorPins() = default;
+};
+
+class SensorPins {
+ public:
+  // Sets the pins up: switches with pull-ups, select lines as outputs. False if this board's pins cannot do that.
+  virtual bool attach(const SensorConfig& config) = 0;
+  virtual bool readDigital(uint8_t pin) = 0;
+  virtual void writeDigital(uint8_t pin, bool high) = 0;
+  virtual uint16_t readAnalog(uint8_t pin) = 0;
+  // Triggers the ranger, arms `timer`, and from then on passes it the echo pin's edges.
+  virtual void ping(EchoTimer& timer) = 0;
+
+ protected:
+  ~SensorPins() = default;
+};
+
+}  // namespace gripstack

@@ -1,0 +1,58 @@
+#include "motor_board.h"
+
+namespace gripstack {
+
+bool MotorBoard::configure(const uint8_t* data, uint8_t size) {
+  const uint8_t before = axis_count_;
+  const uint8_t count = size / sizeof(AxisConfig);
+  for (uint8_t i = 0; i < before; ++i) pins_.drive(i, 0);
+  axis_count_ = 0;
+  if (count < 1 || count > kMaxAxes || size % sizeof(AxisConfig)) return false;
+  for (uint8_t i = 0; i < count; ++i) {
+    AxisConfig config;
+    memcpy(&config, data + i * sizeof(config), sizeof(config));
+    if (!Axis::valid(config)) return false;
+    if (i < before && axes_[i].keepsWiring(config)) {
+      axes_[i].retune(config);
+    } else {
+      if (!pins_.attach(i, config)) return false;
+      axes_[i].reset(config, pins_.count(i));
+    }
+  }
+  axis_count_ = count;
+  return true;
+}
+
+void MotorBoard::handle(const FrameDecoder& frame) {
+  if (halted()) return;
+  Setpoint setpoint;
+  Home home;
+  Unhome unhome;
+  if (frame.read(setpoint) && setpoint.axis < axis_count_) axes_[setpoint.axis].command(setpoint);
+  if (frame.read(home) && home.axis < axis_count_) axes_[home.axis].home(home.count);
+  if (frame.read(unhome) && unhome.axis < axis_count_) axes_[unhome.axis].unhome();
+}
+
+void MotorBoard::tick() {
+  for (uint8_t i = 0; i < axis_count_; ++i) {
+    pins_.drive(i, axes_[i].step(pins_.count(i)));
+    if (axes_[i].takeFault()) halt(Halt::kFault);
+  }
+}
+
+bool MotorBoard::sendSample(uint8_t index) {
+  MotorSample sample;
+  sample.axis = index;
+  axes_[index].describe(sample);
+  return send(sample);
+}
+
+void MotorBoard::onHalt() {
+  for (uint8_t i = 0; i < axis_count_; ++i) axes_[i].hold();
+}
+
+void MotorBoard::onResume() {
+  for (uint8_t i = 0; i < axis_count_; ++i) axes_[i].clearFaults();
+}
+
+}  // namespace gripstack

@@ -1,0 +1,184 @@
+// The firmware core on simulated pins. Pins are matched by number, so a wrong one in a configuration does nothing.
+#pragma once
+
+#include <math.h>
+
+#include <algorithm>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "wires.h"
+
+class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::SensorPins {
+ public:
+  static constexpr size_t kBuffer = 4096;  // what the port holds while nobody reads it
+
+  VirtualBoard(uint8_t kind, uint8_t model, Wires& wires) : wires_(wires), kind_(kind), model_(model) {}
+
+  // Without power the driver's input is pulled down, and the core forgets everything but the EEPROM.
+  void power(bool on) {
+    core_.reset();
+    input_.clear();
+    echo_ = nullptr;
+    for (int i = 0; i < gripstack::kMaxAxes; ++i) {
+      axes_[i] = Attached();
+      wires_.motors[i].duty = 0;
+    }
+    if (!on) return;
+    now_us_ = wires_.clock_us;
+    ahead_us_ = 0;
+    core_ = makeCore();
+    core_->begin({wires_.id, model_, ++boots_});
+  }
+
+  // One true millisecond.
+  void step() {
+    for (int i = 0; i < gripstack::kMaxAxes; ++i) turnShaft(i);
+    // The loop is polled on the board's own milliseconds, of which a fast clock sometimes has two in a true one.
+    for (ahead_us_ += 1000 * wires_.clock_rate; ahead_us_ >= 1000; ahead_us_ -= 1000) {
+      if (!core_) continue;
+      passEcho();
+      core_->poll();
+      now_us_ += 1000;
+    }
+    for (int i = 0; i < gripstack::kMaxAxes; ++i) applyTorque(i);
+  }
+
+  void receive(const uint8_t* data, size_t size) {
+    if (core_) input_.insert(input_.end(), data, data + std::min(size, kBuffer - input_.size()));
+  }
+
+  size_t transmit(uint8_t* out) {
+    const size_t size = output_.size();
+    std::copy(output_.begin(), output_.end(), out);
+    output_.clear();
+    return size;
+  }
+
+ private:
+  struct Attached {
+    gripstack::Quadrature counter;
+    gripstack::AxisConfig config = {};
+    bool present = false;
+  };
+  struct Shaft {
+    double start = NAN, position = NAN, counts = 0.5;
+    long long edge = 0;
+    bool propped = true;
+  };
+
+  std::shared_ptr<gripstack::Board> makeCore() {
+    gripstack::System& system = *this;
+    if (kind_ == gripstack::Kind::kMotor) {
+      return std::make_shared<gripstack::MotorBoard>(system, static_cast<gripstack::MotorPins&>(*this));
+    }
+    return std::make_shared<gripstack::SensorBoard>(system, static_cast<gripstack::SensorPins&>(*this));
+  }
+
+  // Makes every edge that the encoder would, for the core's own decoder.
+  void turnShaft(int index) {
+    const MotorWires& motor = wires_.motors[index];
+    Shaft& shaft = shafts_[index];
+    if (!motor.position || !isfinite(*motor.position)) return;
+    if (isnan(shaft.start)) shaft.start = shaft.position = *motor.position;
+    shaft.counts += (*motor.position - shaft.position) * motor.counts_per_rad;
+    shaft.position = *motor.position;
+    const long long goal = static_cast<long long>(floor(shaft.counts));
+    for (int edges = 0; shaft.edge != goal && edges < 30000; ++edges) {
+      shaft.edge += goal > shaft.edge ? 1 : -1;
+      for (Attached& axis : axes_) {
+        if (axis.present) axis.counter.update(level(axis.config.encoder_a_pin), level(axis.config.encoder_b_pin));
+      }
+    }
+  }
+
+  bool level(uint8_t pin) const {
+    for (int i = 0; i < gripstack::kMaxAxes; ++i) {
+      const MotorWires& motor = wires_.motors[i];
+      if (motor.position && pin == motor.encoder_a_pin) return (shafts_[i].edge + 1) & 2;
+      if (motor.position && pin == motor.encoder_b_pin) return shafts_[i].edge & 2;
+    }
+    return true;
+  }
+
+  void applyTorque(int index) {
+    const MotorWires& motor = wires_.motors[index];
+    Shaft& shaft = shafts_[index];
+    if (!motor.position) return;
+    if (motor.duty != 0) shaft.propped = false;
+    *motor.torque = shaft.propped ? motor.prop_stiffness * (shaft.start - shaft.position) : motor.stall_torque * motor.duty;
+  }
+
+  void passEcho() {
+    if (echo_ && static_cast<int32_t>(now_us_ - rise_us_) >= 0) echo_->edge(true, rise_us_);
+    if (echo_ && static_cast<int32_t>(now_us_ - fall_us_) >= 0) {
+      echo_->edge(false, fall_us_);
+      echo_ = nullptr;
+    }
+  }
+
+  uint32_t micros() override { return now_us_; }
+  int16_t read() override {
+    if (input_.empty()) return -1;
+    const uint8_t byte = input_.front();
+    input_.pop_front();
+    return byte;
+  }
+  uint8_t writable() override { return std::min<size_t>(gripstack::kMaxFrame, kBuffer - output_.size()); }
+  void write(const uint8_t* data, uint8_t size) override { output_.insert(output_.end(), data, data + size); }
+  void storeId(uint8_t id) override { wires_.id = id; }
+
+  bool attach(uint8_t axis, const gripstack::AxisConfig& config) override {
+    if (std::max({config.pwm_pin, config.direction_pin, config.encoder_a_pin, config.encoder_b_pin}) >= kPins) return false;
+    axes_[axis].config = config;
+    axes_[axis].present = true;
+    axes_[axis].counter.reset(level(config.encoder_a_pin), level(config.encoder_b_pin));
+    return true;
+  }
+  uint32_t count(uint8_t axis) override { return axes_[axis].counter.count(); }
+  void drive(uint8_t axis, int16_t duty) override {
+    const gripstack::AxisConfig& config = axes_[axis].config;
+    for (MotorWires& motor : wires_.motors) {
+      if (!motor.position || motor.pwm_pin != config.pwm_pin) continue;
+      motor.duty = static_cast<double>(duty) / gripstack::kFullScale;
+      if (motor.direction_pin != config.direction_pin) motor.duty = fabs(motor.duty);
+    }
+  }
+
+  bool attach(const gripstack::SensorConfig& config) override {
+    ranger_wired_ = config.trigger_pin == wires_.trigger_pin && config.echo_pin == wires_.echo_pin;
+    return true;
+  }
+  bool readDigital(uint8_t pin) override { return pin >= kPins || !wires_.grounded[pin]; }
+  void writeDigital(uint8_t pin, bool high) override {
+    for (int line = 0; line < gripstack::kSelectLines; ++line) {
+      if (wires_.select_pins[line] == pin) channel_ = (channel_ & ~(1 << line)) | high << line;
+    }
+  }
+  uint16_t readAnalog(uint8_t pin) override {
+    return pin < kPins ? wires_.analog[pin][wires_.multiplexed[pin] ? channel_ : 0] : 0;
+  }
+  void ping(gripstack::EchoTimer& timer) override {
+    timer.arm();
+    ++wires_.pings;
+    if (!ranger_wired_ || wires_.echo_us == 0) return;
+    echo_ = &timer;
+    rise_us_ = now_us_ + 450;  // after the burst
+    fall_us_ = rise_us_ + static_cast<uint32_t>(wires_.echo_us * wires_.clock_rate) / 4 * 4;  // as micros() on an AVR
+  }
+
+  Wires& wires_;
+  const uint8_t kind_, model_;
+  std::shared_ptr<gripstack::Board> core_;  // shared_ptr, since it deletes without a virtual destructor
+  std::deque<uint8_t> input_;
+  std::vector<uint8_t> output_;
+  Attached axes_[gripstack::kMaxAxes];
+  Shaft shafts_[gripstack::kMaxAxes];
+  gripstack::EchoTimer* echo_ = nullptr;
+  double ahead_us_ = 0;
+  uint32_t now_us_ = 0, rise_us_ = 0, fall_us_ = 0;
+  uint16_t boots_ = 0;
+  int channel_ = 0;
+  bool ranger_wired_ = false;
+};

@@ -1,0 +1,229 @@
+"""Every record on the serial link. The firmware's `messages.h` is generated from this file by `header.py`."""
+
+from enum import IntEnum, IntFlag
+from typing import Annotated, NamedTuple
+
+from gripstack.link.schema import F32, I16, I32, U8, U16, U32, array
+
+PROTOCOL = 1
+MAX_PAYLOAD = 54  # with header, CRC, COBS and delimiters: 63 bytes, one USB packet or an Uno's send buffer
+MAX_CONFIG = 160
+CHUNK_SIZE = 32
+MAX_AXES = 2
+MAX_ANALOGS = 16
+MAX_SWITCHES = 16
+SELECT_LINES = 4  # of a 16-channel analog multiplexer
+WATCHDOG_MS = 200
+HELLO_MS = 200
+FULL_SCALE = 10000  # duty and torque travel as parts of this
+NO_PIN = 255
+NO_ID = 255  # a blank EEPROM
+SILENT_RANGER = 0  # `echo_us` when the ranger did not answer its trigger
+NO_ECHO = 65535  # `echo_us` when it answered, and nothing was in range
+
+
+class Kind(IntEnum):
+    """Which sketch a board runs."""
+
+    MOTOR = 1
+    SENSOR = 2
+
+
+class Model(IntEnum):
+    """Which Arduino a board is."""
+
+    LEONARDO = 1
+    UNO = 2
+    MEGA = 3
+
+
+class Halt(IntEnum):
+    """Why a board ignores motion commands."""
+
+    NONE = 0
+    BOOT = 1
+    NO_HOST = 2
+    STOP = 3
+    FAULT = 4
+
+
+class Mode(IntEnum):
+    """What a setpoint's value is."""
+
+    POSITION = 1
+    SPEED = 2
+    DUTY = 3
+
+
+class AxisOption(IntFlag):
+    """How an axis is built."""
+
+    REVERSE_MOTOR = 1
+    REVERSE_ENCODER = 2
+    CONTINUOUS = 4
+
+
+class AxisState(IntFlag):
+    """What an axis is doing."""
+
+    HOMED = 1
+    PRESSING = 2
+    HOT = 4
+    STALLED = 8
+    RUNAWAY = 16
+
+
+class Hello(NamedTuple):
+    """A board says who it is. The first three fields keep their place in every protocol version."""
+
+    protocol: U8
+    kind: U8
+    id: U8
+    model: U8
+    boot: U16
+    config_crc: U32  # of the configuration in force; 0 if there is none
+    refused_crc: U32  # of the last configuration that the board could not apply
+    bad_frames: U16
+    worst_loop_us: U16
+
+
+class MotorSample(NamedTuple):
+    """One axis's state. Every kind of sample begins with the same three fields."""
+
+    time_us: U32
+    halt: U8
+    epoch: U8
+    axis: U8
+    state: U8
+    count: I32
+    lead: I32  # counts from the shaft to the moving reference
+    speed: F32  # counts per ms
+    torque: I16  # parts of the stall torque, estimated from duty and speed
+
+
+class SensorSample(NamedTuple):
+    """A sensor board's latest readings."""
+
+    time_us: U32
+    halt: U8
+    epoch: U8
+    ping: U8  # changes with each new range; 0 until the first
+    echo_us: U16
+    echo_age_ms: U8
+    switches: U16  # one bit each, set where closed
+    analogs: Annotated[bytes, array("uint16_t", MAX_ANALOGS)]
+
+
+class Heartbeat(NamedTuple):
+    """Feeds the watchdog, and keeps no command alive."""
+
+
+class Stop(NamedTuple):
+    """Halts the board."""
+
+    leaving: U8  # 1: the host is shutting down, so the next host need not be asked to resume
+
+
+class Resume(NamedTuple):
+    """Ends a halt, if the epoch shows that the host has seen that halt."""
+
+    epoch: U8
+
+
+class ConfigChunk(NamedTuple):
+    """Part of a configuration: the sample period in ms as one byte, then the kind's own records."""
+
+    offset: U8
+    data: Annotated[bytes, array("uint8_t", CHUNK_SIZE)]
+
+
+class ConfigCommit(NamedTuple):
+    """Applies the chunks, if they add up to this CRC-32."""
+
+    size: U8
+    crc: U32
+
+
+class SetId(NamedTuple):
+    """Names a halted board, for good."""
+
+    id: U8
+    boot: U16
+
+
+class Setpoint(NamedTuple):
+    """Moves an axis."""
+
+    axis: U8
+    mode: U8
+    duration_ms: U16  # the time to reach a position
+    effort: U16  # torque cap, in parts of the stall torque
+    value: I32  # counts, counts per second, or parts of full duty
+
+
+class Unhome(NamedTuple):
+    """Makes an axis forget where it is."""
+
+    axis: U8
+
+
+class Home(NamedTuple):
+    """Tells an axis that is not homed where it is."""
+
+    axis: U8
+    count: I32
+
+
+class AxisConfig(NamedTuple):
+    """One axis's settings, in counts, milliseconds and fractions of full duty."""
+
+    pwm_pin: U8
+    direction_pin: U8
+    encoder_a_pin: U8
+    encoder_b_pin: U8
+    options: U8
+    counts_per_turn: U32
+    min_count: I32
+    max_count: I32
+    leash: I32  # how far the reference may get from the shaft
+    stall_ms: U16
+    max_speed: F32
+    jog_speed: F32  # the limit while not homed
+    max_acceleration: F32  # in speed mode
+    kv: F32  # duty per unit of free speed
+    kp: F32
+    ki: F32
+    kd: F32
+    peak_torque: F32
+    hold_torque: F32  # what the motor bears without end
+    heat_rate: F32  # 1 / thermal time constant
+
+
+class SensorConfig(NamedTuple):
+    """A sensor board's pins. Lists end at the first NO_PIN."""
+
+    trigger_pin: U8
+    echo_pin: U8  # the trigger pin again, for a PING
+    ping_ms: U8
+    debounce_ms: U8
+    select_pins: Annotated[bytes, array("uint8_t", SELECT_LINES)]
+    switch_pins: Annotated[bytes, array("uint8_t", MAX_SWITCHES)]
+    analog_pins: Annotated[bytes, array("uint8_t", MAX_ANALOGS)]
+    analog_channels: Annotated[bytes, array("uint8_t", MAX_ANALOGS)]  # NO_PIN where there is no multiplexer
+
+
+FROM_BOARD: dict[int, type] = {0x01: Hello, 0x02: MotorSample, 0x03: SensorSample}
+FROM_HOST: dict[int, type] = {
+    0x80: Heartbeat,
+    0x81: Stop,
+    0x82: Resume,
+    0x83: ConfigChunk,
+    0x84: ConfigCommit,
+    0x85: SetId,
+    0x90: Setpoint,
+    0x91: Unhome,
+    0x92: Home,
+}
+CONFIGS: tuple[type, ...] = (AxisConfig, SensorConfig)
+
+Sample = MotorSample | SensorSample

@@ -1,0 +1,108 @@
+"""Virtual boards: instances of the real firmware core, on simulated pins."""
+
+import ctypes
+import weakref
+from ctypes import c_bool, c_char_p, c_double, c_size_t, c_uint8, c_uint16, c_uint32, c_void_p
+from functools import cache, partial
+
+from gripstack.errors import GripstackError
+from gripstack.link.messages import MAX_AXES, NO_PIN, SELECT_LINES, Kind, Model
+from gripstack.sim.build import host_library
+
+PINS = 70
+CHANNELS = 1 << SELECT_LINES
+
+
+class MotorWires(ctypes.Structure):
+    """One motor and its encoder. `firmware/host/wires.h` explains the fields."""
+
+    _fields_ = (
+        ("position", c_void_p),
+        ("torque", c_void_p),
+        ("counts_per_rad", c_double),
+        ("stall_torque", c_double),
+        ("prop_stiffness", c_double),
+        ("duty", c_double),
+        ("pwm_pin", c_uint8),
+        ("direction_pin", c_uint8),
+        ("encoder_a_pin", c_uint8),
+        ("encoder_b_pin", c_uint8),
+    )
+
+
+class Wires(ctypes.Structure):
+    """All that is connected to one board. `firmware/host/wires.h` explains the fields."""
+
+    _fields_ = (
+        ("motors", MotorWires * MAX_AXES),
+        ("clock_rate", c_double),
+        ("clock_us", c_uint32),
+        ("echo_us", c_uint32),
+        ("pings", c_uint32),
+        ("analog", c_uint16 * CHANNELS * PINS),
+        ("multiplexed", c_uint8 * PINS),
+        ("grounded", c_uint8 * PINS),
+        ("select_pins", c_uint8 * SELECT_LINES),
+        ("trigger_pin", c_uint8),
+        ("echo_pin", c_uint8),
+        ("id", c_uint8),
+    )
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    library = ctypes.PyDLL(str(host_library()))  # the calls are too short to be worth giving up the GIL
+    for name, result, arguments in (
+        ("gs_wires_size", c_size_t, ()),
+        ("gs_buffer_size", c_size_t, ()),
+        ("gs_create", c_void_p, ()),
+        ("gs_destroy", None, (c_void_p,)),
+        ("gs_add", c_void_p, (c_void_p, c_uint8, c_uint8, c_void_p)),
+        ("gs_step", None, (c_void_p,)),
+        ("gs_power", None, (c_void_p, c_bool)),
+        ("gs_receive", None, (c_void_p, c_char_p, c_size_t)),
+        ("gs_transmit", c_size_t, (c_void_p, c_void_p)),
+    ):
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+    if library.gs_wires_size() != ctypes.sizeof(Wires):
+        raise GripstackError("firmware/host/wires.h and gripstack/sim/bench.py disagree about struct Wires")
+    return library
+
+
+class Bench:
+    """Any number of virtual boards. `step()` runs them all for a millisecond."""
+
+    def __init__(self) -> None:
+        library = _library()
+        self.handle = library.gs_create()
+        self.boards: list[VirtualBoard] = []
+        self.step = partial(library.gs_step, c_void_p(self.handle))
+        weakref.finalize(self, library.gs_destroy, self.handle)
+
+
+class VirtualBoard:
+    """One board on a bench, powered and not yet configured."""
+
+    def __init__(self, bench: Bench, kind: Kind, model: Model, board_id: int) -> None:
+        self.wires = Wires(clock_rate=1.0, id=board_id, trigger_pin=NO_PIN, echo_pin=NO_PIN)
+        self.wires.select_pins[:] = [NO_PIN] * SELECT_LINES
+        self._bench = bench  # owns the C++ object
+        self._library = _library()
+        self._handle = self._library.gs_add(bench.handle, kind, model, ctypes.addressof(self.wires))
+        self._buffer = ctypes.create_string_buffer(self._library.gs_buffer_size())
+        self._view = memoryview(self._buffer)
+        bench.boards.append(self)
+        self.power(True)
+
+    def power(self, on: bool) -> None:
+        """Cut the power, or start the board afresh."""
+        self._library.gs_power(self._handle, on)
+
+    def write(self, data: bytes) -> None:
+        """Give the board bytes from the host."""
+        self._library.gs_receive(self._handle, data, len(data))
+
+    def read(self) -> bytes:
+        """The bytes that the board has sent since the last call."""
+        return self._view[: self._library.gs_transmit(self._handle, self._buffer)].tobytes()
