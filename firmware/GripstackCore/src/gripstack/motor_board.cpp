@@ -11,11 +11,11 @@ bool MotorBoard::configure(const uint8_t* data, uint8_t size) {
   for (uint8_t i = 0; i < count; ++i) {
     AxisConfig config;
     memcpy(&config, data + i * sizeof(config), sizeof(config));
-    if (!Axis::valid(config)) return false;
+    // Unchanged pins are attached again too: an earlier axis may just have taken one of them.
+    if (!Axis::valid(config) || !pins_.attach(i, config)) return false;
     if (i < before && axes_[i].keepsWiring(config)) {
       axes_[i].retune(config);
     } else {
-      if (!pins_.attach(i, config)) return false;
       axes_[i].reset(config, pins_.count(i));
     }
   }
