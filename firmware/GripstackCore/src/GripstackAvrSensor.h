@@ -1,0 +1,6 @@
+// The sensor board on a Leonardo, Uno or Mega 2560. It defines interrupt handlers: include it in one file only.
+#pragma once
+
+#include "GripstackCore.h"
+#include "gripstack_avr/sensor_pins.h"
+#include "gripstack_avr/system.h"

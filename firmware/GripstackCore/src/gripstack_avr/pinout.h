@@ -1,0 +1,90 @@
+// What each model's pins can do, by their digital numbers. gripstack/robot/pins.py is tested against this file.
+#pragma once
+
+#include <Arduino.h>
+
+#include "../gripstack/messages.h"
+
+#if F_CPU != 16000000L
+#error "gripstack's AVR boards run at 16 MHz"
+#endif
+
+namespace gripstack {
+
+constexpr uint8_t kNone = 255;
+
+// One output of a 16-bit timer.
+struct PwmOutput {
+  volatile uint8_t* timer;  // its TCCRnA; null if the pin has no such timer
+  uint8_t channel;          // 0 to 2 for A to C
+};
+
+#if defined(__AVR_ATmega32U4__)
+
+constexpr uint8_t kModel = Model::kLeonardo;
+
+// 17 is the RX LED, and the numbers from 24 on are second names.
+inline bool usable(uint8_t pin) { return pin < 24 && pin != 17; }
+
+// The n of An, or kNone.
+inline uint8_t analogIndex(uint8_t pin) {
+  if (pin >= 18 && pin < 24) return pin - 18;
+  if (pin >= 8 && pin <= 10) return pin;
+  return pin == 4 ? 6 : pin == 6 ? 7 : pin == 12 ? 11 : kNone;
+}
+
+inline PwmOutput pwmOutput(uint8_t pin) {
+  if (pin >= 9 && pin <= 11) return {&TCCR1A, static_cast<uint8_t>(pin - 9)};
+  return {pin == 5 ? &TCCR3A : nullptr, 0};
+}
+
+// The n of INTn, or kNone. The Arduino core's digitalPinToInterrupt counts differently.
+inline uint8_t externalInterrupt(uint8_t pin) {
+  return pin < 2 ? pin + 2 : pin < 4 ? 3 - pin : pin == 7 ? 6 : kNone;
+}
+
+#define GRIPSTACK_EDGE_VECTORS(external, change) external(0) external(1) external(2) external(3) external(6) change(0)
+
+#elif defined(__AVR_ATmega328P__)
+
+constexpr uint8_t kModel = Model::kUno;
+
+inline bool usable(uint8_t pin) { return pin >= 2 && pin < 20; }
+inline uint8_t analogIndex(uint8_t pin) { return pin >= 14 && pin < 20 ? pin - 14 : kNone; }
+
+inline PwmOutput pwmOutput(uint8_t pin) {
+  return {pin == 9 || pin == 10 ? &TCCR1A : nullptr, static_cast<uint8_t>(pin - 9)};
+}
+
+inline uint8_t externalInterrupt(uint8_t pin) { return pin == 2 || pin == 3 ? pin - 2 : kNone; }
+
+#define GRIPSTACK_EDGE_VECTORS(external, change) external(0) external(1) change(0) change(1) change(2)
+
+#elif defined(__AVR_ATmega2560__)
+
+constexpr uint8_t kModel = Model::kMega;
+
+inline bool usable(uint8_t pin) { return pin >= 2 && pin < 70; }
+inline uint8_t analogIndex(uint8_t pin) { return pin >= 54 && pin < 70 ? pin - 54 : kNone; }
+
+// Timer 1 also reaches pin 13, but the bootloader blinks that one.
+inline PwmOutput pwmOutput(uint8_t pin) {
+  if (pin == 11 || pin == 12) return {&TCCR1A, static_cast<uint8_t>(pin - 11)};
+  if (pin == 2 || pin == 3) return {&TCCR3A, static_cast<uint8_t>(pin - 1)};
+  if (pin >= 6 && pin <= 8) return {&TCCR4A, static_cast<uint8_t>(pin - 6)};
+  if (pin >= 44 && pin <= 46) return {&TCCR5A, static_cast<uint8_t>(46 - pin)};
+  return {pin == 5 ? &TCCR3A : nullptr, 0};
+}
+
+inline uint8_t externalInterrupt(uint8_t pin) {
+  return pin == 2 || pin == 3 ? pin + 2 : pin >= 18 && pin <= 21 ? 21 - pin : kNone;
+}
+
+#define GRIPSTACK_EDGE_VECTORS(external, change) \
+  external(0) external(1) external(2) external(3) external(4) external(5) change(0) change(2)
+
+#else
+#error "gripstack's sketches are for the Arduino Leonardo, Uno and Mega 2560"
+#endif
+
+}  // namespace gripstack

@@ -1,0 +1,14 @@
+// A gripstack motor board: one or two MD10C drivers with quadrature encoders, on a Leonardo, Uno or Mega 2560.
+// There is nothing to edit here: the host sends pins, gains and limits. Needs the library GripstackCore.
+#include <GripstackAvrMotor.h>
+
+gripstack::AvrSystem avr;
+gripstack::AvrMotorPins pins;
+gripstack::MotorBoard board(avr, pins);
+
+void setup() { board.begin(avr.begin()); }
+
+void loop() {
+  board.poll();
+  avr.poll();
+}

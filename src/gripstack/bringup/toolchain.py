@@ -1,0 +1,204 @@
+"""Builds the sketches and uploads them: with arduino-cli if it is on PATH, else with arduino-builder and avrdude."""
+
+import contextlib
+import errno
+import hashlib
+import os
+import shutil
+import struct
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import serial
+from platformdirs import user_cache_path
+from serial.tools import list_ports
+
+from gripstack.errors import GripstackError
+from gripstack.link.messages import Kind, Model
+from gripstack.resources import FIRMWARE
+
+DEBIAN_HARDWARE = Path("/usr/share/arduino/hardware")
+DEBIAN_RECIPES = "/usr/share/arduino-builder"  # its platform.txt says how to run ctags
+INSTALL = (
+    "Run: sudo apt install arduino-builder arduino-core-avr gcc-avr avrdude\n"
+    "Or put arduino-cli on PATH, and run: arduino-cli core install arduino:avr"
+)
+TOUCH_BAUD = 1200  # closing a Leonardo's port at this speed starts its bootloader
+BOOTLOADER_PID = 0x0036  # the USB product id of a Leonardo's bootloader
+BOOTLOADER_WAIT = 10.0  # s
+BUILD_LIMIT = 600.0  # s
+UPLOAD_LIMIT = 120.0  # s; avrdude retries a silent Mega for minutes
+
+
+@dataclass(frozen=True)
+class Target:
+    """One model, as the AVR core's boards.txt describes it."""
+
+    fqbn: str
+    chip: str
+    programmer: str
+    baud: int
+
+
+TARGETS = {
+    Model.LEONARDO: Target("arduino:avr:leonardo", "atmega32u4", "avr109", 57600),
+    Model.UNO: Target("arduino:avr:uno", "atmega328p", "arduino", 115200),
+    Model.MEGA: Target("arduino:avr:mega:cpu=atmega2560", "atmega2560", "wiring", 115200),
+}
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """One sketch, built for one model."""
+
+    kind: Kind
+    model: Model
+    elf: Path
+    hex: Path
+    flash_bytes: int
+    ram_bytes: int  # static data, without the stack
+
+
+def build(kind: Kind, model: Model) -> Firmware:
+    """The firmware for that kind of board, from the user's cache unless the sources have changed."""
+    sketch = f"{kind.name.lower()}_board"
+    compiler = _compiler(TARGETS[model])
+    sources = {
+        path.relative_to(FIRMWARE): path.read_bytes()
+        for folder in (sketch, "GripstackCore")
+        for path in sorted((FIRMWARE / folder).rglob("*"))
+        if path.is_file()
+    }
+    digest = hashlib.sha256(repr((compiler, sources)).encode()).hexdigest()[:16]
+    folder = user_cache_path("gripstack") / f"{sketch}-{model.name.lower()}-{digest}"
+    elf, image = folder / f"{sketch}.ino.elf", folder / f"{sketch}.ino.hex"
+    if not (elf.exists() and image.exists()):
+        try:
+            _compile(compiler, sources, sketch, (elf, image))
+        except OSError as error:
+            raise GripstackError(f"the firmware could not be built in {folder.parent}: {error}") from error
+    sizes = _section_sizes(elf)
+    flash = sum(sizes.get(name, 0) for name in (".text", ".data"))
+    ram = sum(sizes.get(name, 0) for name in (".data", ".bss", ".noinit"))
+    return Firmware(kind, model, elf, image, flash, ram)
+
+
+def upload(firmware: Firmware, port: str) -> None:
+    """Write the firmware to the board on `port`, and verify it. A Leonardo may come back under another name."""
+    target = TARGETS[firmware.model]
+    cli, avrdude = shutil.which("arduino-cli"), shutil.which("avrdude")
+    port = os.path.realpath(port)
+    if cli:
+        _open(port, target.baud).close()
+        command = [cli, "upload", "--fqbn", target.fqbn, "--port", port, "--input-file", str(firmware.hex), "--verify"]
+    elif avrdude:
+        _open(port, target.baud).close()
+        if firmware.model is Model.LEONARDO:
+            port = _start_bootloader(port)
+        command = [avrdude, f"-p{target.chip}", f"-c{target.programmer}", f"-P{port}", f"-b{target.baud}"]
+        command += ["-D", f"-Uflash:w:{firmware.hex}:i"]  # -D: no chip erase, so the id in EEPROM stays
+    else:
+        raise GripstackError(f"uploading needs avrdude or arduino-cli. {INSTALL}")
+    _run(command, UPLOAD_LIMIT, f"the upload to {port} failed; check that the board is a {firmware.model.name.title()}")
+
+
+def _compiler(target: Target) -> list[str]:
+    """The compile command, up to its folders."""
+    if cli := shutil.which("arduino-cli"):
+        return [cli, "compile", "--fqbn", target.fqbn]
+    builder = shutil.which("arduino-builder")
+    if not (builder and shutil.which("avr-g++") and (DEBIAN_HARDWARE / "arduino/avr").is_dir()):
+        raise GripstackError(f"building the firmware needs the Arduino AVR tools. {INSTALL}")
+    return [
+        *(builder, "-compile", "-fqbn", target.fqbn),
+        *("-hardware", DEBIAN_RECIPES, "-hardware", str(DEBIAN_HARDWARE), "-tools", str(DEBIAN_HARDWARE)),
+        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),  # Debian's float.h lacks it in C++
+    ]
+
+
+def _compile(compiler: list[str], sources: dict[Path, bytes], sketch: str, products: tuple[Path, ...]) -> None:
+    """Compile a copy of the sources, so that the products match their hash even if a file is edited meanwhile."""
+    cache = user_cache_path("gripstack", ensure_exists=True)
+    with tempfile.TemporaryDirectory(dir=cache) as temporary:
+        libraries, output = Path(temporary, "libraries"), Path(temporary, "output")
+        output.mkdir()
+        for name, content in sources.items():
+            copy = Path(temporary if name.parts[0] == sketch else libraries, name)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(content)
+        ino = Path(temporary, sketch, f"{sketch}.ino")
+        failure = f"{ino.name} did not compile"
+        if compiler[1] == "compile":
+            folders = ["--libraries", str(libraries), "--build-path", str(output), str(ino.parent)]
+            failure += "; if the platform is missing, run: arduino-cli core install arduino:avr"
+        else:
+            folders = ["-libraries", str(libraries), "-build-path", str(output), str(ino)]
+        _run(compiler + folders, BUILD_LIMIT, failure)
+        for product in products:
+            product.parent.mkdir(exist_ok=True)
+            (output / product.name).replace(product)
+
+
+def _run(command: list[str], limit: float, failure: str) -> None:
+    tool = Path(command[0]).name
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=limit
+        )
+    except subprocess.TimeoutExpired as error:
+        raise GripstackError(f"{failure}\n{tool} did not finish in {limit:g} s") from error
+    except OSError as error:
+        raise GripstackError(f"{tool} did not start: {error.strerror}. {INSTALL}") from error
+    if done.returncode:
+        raise GripstackError(f"{failure}\n{tool} said:\n{(done.stdout + done.stderr).strip()}")
+
+
+def _section_sizes(elf: Path) -> dict[str, int]:
+    """The sections of a 32-bit little-endian ELF file. arduino-cli keeps its avr-size off PATH."""
+    data = elf.read_bytes()
+    table, entry_size, count, names_index = struct.unpack_from("<I10x3H", data, 32)
+    sections = [struct.unpack_from("<I12x2I", data, table + index * entry_size) for index in range(count)]
+    names = sections[names_index][1]
+    return {data[names + name : data.index(0, names + name)].decode(): size for name, _, size in sections}
+
+
+def _open(port: str, baud: int) -> serial.Serial:
+    """Open a port that no bridge holds, or say what is in the way."""
+    try:
+        return serial.Serial(port, baud, exclusive=True)
+    except serial.SerialException as error:
+        advice = {
+            errno.ENOENT: "there is no such port; check the cable",
+            errno.EACCES: "no permission; join the group dialout, and log in again",
+            errno.EAGAIN: "another program holds it; stop that first",
+            errno.EBUSY: "another program holds it; stop that first",
+        }
+        raise GripstackError(f"cannot upload to {port}: {advice.get(error.errno or 0, error)}") from error
+
+
+def _start_bootloader(port: str) -> str:
+    """Restart a Leonardo into its bootloader, and return the bootloader's port.
+
+    That port is new, or has a new product id, and is on the same USB socket: never another board of the rig.
+    """
+    before = {found.device: found for found in list_ports.comports()}
+    board = before.get(port)
+    if board and board.pid == BOOTLOADER_PID:
+        return port  # a board without a sketch stays there
+    with _open(port, TOUCH_BAUD) as touch, contextlib.suppress(OSError):  # the board may be gone at once
+        touch.dtr = False
+    deadline = time.monotonic() + BOOTLOADER_WAIT
+    while time.monotonic() < deadline:
+        for found in list_ports.comports():
+            new = found.device not in before or found.pid != before[found.device].pid
+            same_socket = board is None or found.location == board.location
+            if new and same_socket and os.access(found.device, os.R_OK | os.W_OK):  # udev grants that a moment later
+                return found.device
+        time.sleep(0.05)
+    raise GripstackError(
+        f"no bootloader appeared for {port}. Check that it is a Leonardo and that you may write to its ports; "
+        "or press its reset button, and upload while its LED pulses"
+    )
