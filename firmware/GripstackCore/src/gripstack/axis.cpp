@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "compare.h"
+
 namespace gripstack {
 namespace {
 
@@ -18,8 +20,12 @@ constexpr uint16_t kPressingMs = 60;
 constexpr uint16_t kParkMs = 300;  // a wheel that has rested this long is switched off
 constexpr uint16_t kEncoderProofMs = 500;  // a squeeze is believed if the encoder counted this shortly before it
 
-float clamp(float value, float low, float high) { return value < low ? low : value > high ? high : value; }
-float clamp(float value, float size) { return clamp(value, -size, size); }
+__attribute__((always_inline)) inline float clamp(float value, float low, float high) {
+  return below(value, low) ? low : above(value, high) ? high : value;
+}
+__attribute__((always_inline)) inline float clamp(float value, float size) {
+  return !above(fabsf(value), size) ? value : below(value, 0) ? -size : size;
+}
 bool within(float value, float low, float high) { return value >= low && value <= high; }  // false for NaN
 int32_t add(int32_t a, int32_t b) { return static_cast<int32_t>(static_cast<uint32_t>(a) + static_cast<uint32_t>(b)); }
 void age(uint16_t& ms, bool restart) { ms = restart ? 0 : ms + (ms < 0xFFFF); }
@@ -140,17 +146,18 @@ int16_t Axis::step(uint32_t edges) {
 void Axis::advanceReference() {
   if (mode_ == Mode::kPosition) {
     // Once the target is overdue, a shaft that was pushed away comes back slowly.
-    if (left_ms_ == 0 && goal_ < config_.jog_speed) goal_ = config_.jog_speed;
+    if (left_ms_ == 0 && below(goal_, config_.jog_speed)) goal_ = config_.jog_speed;
     reference_speed_ = clamp(offsetTo(target_) - lead_, goal_);
   } else {
     reference_speed_ += clamp(goal_ - reference_speed_, config_.max_acceleration);
     if (limited()) {
-      const float room = offsetTo(reference_speed_ > 0 ? config_.max_count : config_.min_count) - lead_;
-      reference_speed_ = reference_speed_ > 0 ? clamp(room, 0, reference_speed_) : clamp(room, reference_speed_, 0);
+      const bool rising = above(reference_speed_, 0);
+      const float room = offsetTo(rising ? config_.max_count : config_.min_count) - lead_;
+      reference_speed_ = rising ? clamp(room, 0, reference_speed_) : clamp(room, reference_speed_, 0);
     }
   }
   lead_ = clamp(lead_ + reference_speed_, leash_);
-  age(rest_ms_, fabsf(reference_speed_) > 1e-3f);
+  age(rest_ms_, above(fabsf(reference_speed_), 1e-3f));
 }
 
 float Axis::control() {
@@ -163,18 +170,18 @@ float Axis::control() {
 
   // A DC motor's torque is its duty less its back-EMF. Zero duty only brakes, so it is always allowed.
   float limit = state_ & AxisState::kHot ? config_.hold_torque : config_.peak_torque;
-  if (cap_ < limit) limit = cap_;
+  if (below(cap_, limit)) limit = cap_;
   const float back_emf = config_.kv * clamp(speed_, config_.max_speed);
   const float high = clamp(back_emf + limit, 0, 1);
   const float low = clamp(back_emf - limit, -1, 0);
-  saturated_ = wanted > high ? 1 : wanted < low ? -1 : 0;
-  pushing_ = proportional > kPushing ? 1 : proportional < -kPushing ? -1 : 0;
+  saturated_ = above(wanted, high) ? 1 : below(wanted, low) ? -1 : 0;
+  pushing_ = above(proportional, kPushing) ? 1 : below(proportional, -kPushing) ? -1 : 0;
   const float duty = saturated_ > 0 ? high : saturated_ < 0 ? low : wanted;
 
   if (!pushing_ && still_ms_ > kSettleMs && rest_ms_ > kSettleMs) {
     // Let go until the encoder shows a slip. One that has come loose never does, and its motor ends up off.
     integral_ -= duty * kRelax;
-  } else if (saturated_ == 0 || (saturated_ > 0) != (lead_ > 0)) {
+  } else if (saturated_ == 0 || (saturated_ > 0) != above(lead_, 0)) {
     integral_ += config_.ki * lead_;
   }
   return duty;
@@ -191,7 +198,7 @@ float Axis::openLoop() {
 
 void Axis::watch(int16_t moved) {
   heat_ += (torque_ * torque_ - heat_) * config_.heat_rate;
-  if (heat_ > max_heat_) {
+  if (above(heat_, max_heat_)) {
     state_ |= AxisState::kHot;
   } else if ((state_ & AxisState::kHot) && heat_ < kCoolEnough * max_heat_) {
     state_ &= ~AxisState::kHot;

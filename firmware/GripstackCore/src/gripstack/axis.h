@@ -25,8 +25,8 @@ class Axis {
   void hold();
   void clearFaults() { state_ &= ~(AxisState::kStalled | AxisState::kRunaway); }
 
-  // One millisecond. Returns the duty for the driver.
-  int16_t step(uint32_t edges);
+  // One millisecond. Returns the duty for the driver. Inlined, avr-gcc works out `this` anew for every member.
+  __attribute__((noinline)) int16_t step(uint32_t edges);
   // True once for each fault that `step` has found.
   bool takeFault();
 
@@ -49,9 +49,7 @@ class Axis {
   void watch(int16_t moved);
   void fail(uint8_t fault);
 
-  AxisConfig config_ = {};
-  StallGuard stall_;
-  RunawayGuard runaway_;
+  // The busiest members come first: an AVR reaches an object's first 64 bytes in one instruction.
   uint32_t edges_ = 0;
   int32_t count_ = 0;
   int32_t target_ = 0;
@@ -74,6 +72,9 @@ class Axis {
   uint8_t state_ = 0;
   bool off_after_duty_ = false;
   bool new_fault_ = false;
+  AxisConfig config_ = {};
+  StallGuard stall_;
+  RunawayGuard runaway_;
 };
 
 }  // namespace gripstack

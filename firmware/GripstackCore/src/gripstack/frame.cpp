@@ -15,13 +15,19 @@ constexpr uint32_t divide(uint32_t value, uint8_t bits) {
 constexpr uint32_t kLowNibble[16] = GRIPSTACK_TABLE(1);
 constexpr uint32_t kHighNibble[16] = GRIPSTACK_TABLE(16);
 
+// The entry whose index is in bits 2 to 5. Byte offsets spare an AVR its 16-bit shifts.
+__attribute__((always_inline)) inline uint32_t entry(const uint32_t* table, uint8_t bits) {
+  return *reinterpret_cast<const uint32_t*>(reinterpret_cast<const uint8_t*>(table) + (bits & 0x3C));
+}
+
 }  // namespace
 
 uint32_t crc32(const uint8_t* data, uint8_t size, uint32_t crc) {
   crc = ~crc;
   while (size--) {
     const uint8_t index = static_cast<uint8_t>(crc) ^ *data++;
-    crc = (crc >> 8) ^ kLowNibble[index & 15] ^ kHighNibble[index >> 4];
+    crc = (crc >> 8) ^ entry(kLowNibble, index << 2);
+    crc ^= entry(kHighNibble, static_cast<uint8_t>(index >> 2));
   }
   return ~crc;
 }
