@@ -102,7 +102,7 @@ def upload(firmware: Firmware, port: str) -> None:
         command += ["-D", f"-Uflash:w:{firmware.hex}:i"]  # -D: no chip erase, so the id in EEPROM stays
     else:
         raise GripstackError(f"uploading needs avrdude or arduino-cli. {INSTALL}")
-    _run(command, UPLOAD_LIMIT, f"the upload to {port} failed; check that the board is a {firmware.model.name.title()}")
+    _run(command, UPLOAD_LIMIT, f"the upload to {port} failed; is its model really {firmware.model.name.title()}?")
 
 
 def _compiler(target: Target) -> list[str]:

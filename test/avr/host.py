@@ -1,0 +1,133 @@
+"""The host's `Connection` in lock-step with a simulated chip, and configurations to give it."""
+
+from collections.abc import Callable, Sequence
+
+from avr.chip import Chip, Motor
+
+from gripstack.link.connection import Connection
+from gripstack.link.messages import (
+    FULL_SCALE,
+    NO_PIN,
+    AxisConfig,
+    AxisOption,
+    Halt,
+    Hello,
+    Home,
+    Mode,
+    Model,
+    Resume,
+    Sample,
+    SensorConfig,
+    Setpoint,
+)
+from gripstack.link.schema import pack
+
+PERIOD_MS = 10
+FREE_SPEED = 40000.0  # counts/s
+TIME_CONSTANT = 0.02  # s
+# PWM, direction, encoder A and B. Each first axis has external interrupts, and each second one pin-change interrupts.
+AXIS_PINS = {
+    Model.LEONARDO: ((9, 8, 2, 3), (5, 4, 10, 11)),
+    Model.UNO: ((9, 8, 2, 3), (10, 7, 4, 5)),
+    Model.MEGA: ((11, 9, 2, 3), (44, 42, 62, 63)),
+}
+
+
+def axis(pins: Sequence[int], free_speed: float = FREE_SPEED, options: AxisOption | int = 0) -> AxisConfig:
+    """Settings that suit the harness's motor."""
+    kv = 1000 / free_speed
+    return AxisConfig(
+        *pins,
+        options=options,
+        counts_per_turn=400,
+        min_count=-(10**7),
+        max_count=10**7,
+        leash=2000,
+        stall_ms=500,
+        max_speed=0.9 / kv,
+        jog_speed=0.1 / kv,
+        max_acceleration=0.01 / kv,
+        kv=kv,
+        kp=0.2 * kv,
+        ki=0.002 * kv,
+        kd=2 * kv,
+        peak_torque=1.0,
+        hold_torque=0.5,
+        heat_rate=1e-4,
+    )
+
+
+def sensors(
+    ranger: tuple[int, int] = (NO_PIN, NO_PIN),
+    select: Sequence[int] = (),
+    switches: Sequence[int] = (),
+    analogs: Sequence[int] = (),
+    channels: Sequence[int] = (),
+) -> SensorConfig:
+    lists = ((select, 4), (switches, 16), (analogs, 16), (channels, 16))
+    return SensorConfig(*ranger, 60, 5, *(bytes(pins).ljust(size, bytes([NO_PIN])) for pins, size in lists))
+
+
+class Host:
+    """All its times are simulated, so nothing depends on the machine's speed."""
+
+    def __init__(self, chip: Chip) -> None:
+        self.chip = chip
+        self.connection = Connection()
+        self.samples: dict[int, Sample] = {}  # the latest, by axis
+
+    @property
+    def hello(self) -> Hello:
+        self.until(lambda: self.connection.hello is not None)
+        return self.connection.hello
+
+    def step(self) -> None:
+        """One millisecond."""
+        self.chip.write(self.connection.drain(self.chip.time))
+        self.chip.run(0.001)
+        for _, sample in self.connection.receive(self.chip.read(), self.chip.time):
+            self.samples[getattr(sample, "axis", 0)] = sample
+
+    def run(self, seconds: float) -> None:
+        for _ in range(round(seconds * 1000)):
+            self.step()
+
+    def until(self, condition: Callable[[], object], limit: float = 2.0) -> None:
+        deadline = self.chip.time + limit
+        while not condition():
+            assert self.chip.time < deadline, f"not within {limit} s: {self.connection.hello}, {self.samples}"
+            self.step()
+
+    def next_hello(self) -> Hello:
+        last = self.connection.hello
+        self.until(lambda: self.connection.hello is not last)
+        return self.hello
+
+    def configure(self, *records: tuple) -> bool:
+        """Whether the board takes this configuration."""
+        self.until(lambda: self.connection.hello)
+        self.connection.configure(bytes([PERIOD_MS]) + b"".join(map(pack, records)))
+        self.until(lambda: self.connection.configured or self.connection.refused)
+        self.samples.clear()
+        return self.connection.configured
+
+    def resume(self, axes: int) -> None:
+        """End the halt, and home the axes at zero."""
+        self.samples.clear()
+        self.until(lambda: len(self.samples) == axes)
+        self.connection.send(Resume(self.samples[0].epoch))
+        for index in range(axes):
+            self.connection.send(Home(index, 0))
+        self.until(lambda: all(sample.halt == Halt.NONE for sample in self.samples.values()))
+
+    def start_motors(
+        self, wiring: Sequence[tuple[int, ...]], free_speed: float = FREE_SPEED, options: AxisOption | int = 0
+    ) -> list[Motor]:
+        """Wire a motor to each set of pins, and get the board ready to move them."""
+        motors = [self.chip.motor(index, pins, free_speed, TIME_CONSTANT) for index, pins in enumerate(wiring)]
+        assert self.configure(*(axis(pins, free_speed, options) for pins in wiring))
+        self.resume(len(wiring))
+        return motors
+
+    def command(self, index: int, mode: Mode, value: float, duration_ms: int = 0) -> None:
+        self.connection.send(Setpoint(index, mode, duration_ms, FULL_SCALE, round(value)))

@@ -1,0 +1,62 @@
+"""pins.py against the binaries: they accept the same pins, and each of those does its job."""
+
+import pytest
+from avr.host import AXIS_PINS, axis, sensors
+
+from gripstack.link.messages import NO_PIN, Kind, Mode
+from gripstack.robot.pins import PINOUTS
+
+CANDIDATES = [*range(72), 128, 254]
+
+
+@pytest.fixture
+def pinout(model):
+    return PINOUTS[model.name.lower()]
+
+
+def wiring(model, role, pin):
+    """An axis's pins with `pin` in that role, and others that are known to work in the rest."""
+    pins = [first if first != pin else second for first, second in zip(*AXIS_PINS[model], strict=True)]
+    pins[role] = pin
+    return pins
+
+
+@pytest.mark.parametrize(("role", "able"), list(enumerate(["pwm", "usable", "interrupt", "interrupt"])))
+def test_a_motor_board_accepts_the_pins_in_the_table(power_on, model, pinout, role, able):
+    host = power_on(Kind.MOTOR, model)
+    accepted = {pin for pin in [*CANDIDATES, NO_PIN] if host.configure(axis(wiring(model, role, pin)))}
+    assert accepted == getattr(pinout, able)
+
+
+@pytest.mark.parametrize(
+    ("able", "config"),
+    [
+        pytest.param("usable", lambda pin: sensors(switches=[pin]), id="switch"),
+        pytest.param("usable", lambda pin: sensors(select=[pin]), id="select"),
+        pytest.param("analog", lambda pin: sensors(analogs=[pin]), id="analog"),
+        pytest.param("usable", lambda pin: sensors(ranger=(pin, 3 if pin == 2 else 2)), id="trigger"),
+        pytest.param("interrupt", lambda pin: sensors(ranger=(4 if pin == 5 else 5, pin)), id="echo"),
+        pytest.param("interrupt", lambda pin: sensors(ranger=(pin, pin)), id="ping"),
+    ],
+)
+def test_a_sensor_board_accepts_the_pins_in_the_table(power_on, model, pinout, able, config):
+    host = power_on(Kind.SENSOR, model)
+    assert {pin for pin in CANDIDATES if host.configure(config(pin))} == set(getattr(pinout, able))
+
+
+def test_no_pin_can_have_two_jobs(power_on, model, pinout):
+    motor_host, sensor_host = power_on(Kind.MOTOR, model), power_on(Kind.SENSOR, model)
+    pwm, direction, a, b = AXIS_PINS[model][0]
+    assert not motor_host.configure(axis((pwm, pwm, a, b)))
+    assert not motor_host.configure(axis((pwm, direction, a, a)))
+    assert not motor_host.configure(axis((pwm, direction, a, b)), axis((pwm, *AXIS_PINS[model][1][1:])))
+    assert not sensor_host.configure(sensors(switches=pinout.analog[:1], analogs=pinout.analog[:1]))
+    assert not sensor_host.configure(sensors(ranger=(5, 2), select=[5]))
+
+
+def test_every_pwm_pin_drives_and_every_interrupt_pin_counts(power_on, model, pinout):
+    for role, pin in [(0, pin) for pin in pinout.pwm] + [(2, pin) for pin in pinout.interrupt]:
+        host = power_on(Kind.MOTOR, model)
+        (motor,) = host.start_motors([wiring(model, role, pin)])
+        host.command(0, Mode.POSITION, 50)
+        host.until(lambda host=host, motor=motor: motor.edges == host.samples[0].count == 50)

@@ -1,0 +1,188 @@
+"""Builds with the real tools. Uploads with fake ones, to pseudo-terminals."""
+
+import json
+import os
+import shutil
+import sys
+import termios
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import serial
+
+from gripstack.bringup import toolchain
+from gripstack.bringup.toolchain import Firmware, build, upload
+from gripstack.errors import GripstackError
+from gripstack.link.messages import Kind, Model
+
+FLASH = {Model.LEONARDO: 28672, Model.UNO: 32256, Model.MEGA: 253952}  # beside the bootloader
+RAM = {Model.LEONARDO: 0x800 - 0x100, Model.UNO: 2048, Model.MEGA: 8192}  # a Leonardo's boot key is at 0x800
+STACK = 512
+SKETCH_PID = 0x8036
+
+
+@pytest.fixture
+def tool(tmp_path, monkeypatch):
+    """Puts a fake tool on an otherwise empty PATH. Returns a function that gives its calls."""
+
+    def install(name, body=""):
+        path, log = tmp_path / "bin" / name, tmp_path / f"{name}.log"
+        path.parent.mkdir(exist_ok=True)
+        log.touch()
+        record = f"import json, shutil, sys\nprint(json.dumps(sys.argv[1:]), file=open({str(log)!r}, 'a'), flush=True)"
+        path.write_text(f"#!{sys.executable}\n{record}\n{body}\n")
+        path.chmod(0o755)
+        monkeypatch.setenv("PATH", str(path.parent))
+        return lambda: [json.loads(line) for line in log.read_text().splitlines()]
+
+    return install
+
+
+@pytest.fixture
+def terminal():
+    descriptors = []
+
+    def make():
+        descriptors.extend(os.openpty())
+        return SimpleNamespace(device=os.ttyname(descriptors[-1]), fd=descriptors[-1])
+
+    yield make
+    for descriptor in descriptors:
+        os.close(descriptor)
+
+
+@pytest.fixture
+def own_sources(tmp_path, monkeypatch):
+    """A copy of the firmware to edit, and an empty cache."""
+    monkeypatch.setattr(toolchain, "FIRMWARE", Path(shutil.copytree(toolchain.FIRMWARE, tmp_path / "firmware")))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return toolchain.FIRMWARE
+
+
+def image(model):
+    return Firmware(Kind.MOTOR, model, Path("motor.elf"), Path("motor.hex"), 0, 0)
+
+
+def listed(port, pid, location):
+    return SimpleNamespace(device=port.device, pid=pid, location=location)
+
+
+def touched(port):
+    return termios.tcgetattr(port.fd)[4] == termios.B1200
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_every_sketch_builds_and_fits_every_model(avr_compiler, kind, model):
+    firmware = build(kind, model)
+    data_records = [line for line in firmware.hex.read_text().split() if line[7:9] == "00"]
+    assert firmware.flash_bytes == sum(int(line[1:3], 16) for line in data_records) <= FLASH[model]
+    assert 0 < firmware.ram_bytes <= RAM[model] - STACK
+
+
+def test_a_compile_error_shows_the_compilers_words(avr_compiler, own_sources):
+    (own_sources / "motor_board/motor_board.ino").write_text("void setup() { misspelt(); }\nvoid loop() {}\n")
+    with pytest.raises(GripstackError, match=r"(?s)did not compile.*misspelt"):
+        build(Kind.MOTOR, Model.UNO)
+
+
+def test_arduino_cli_builds_once_for_each_state_of_the_sources(avr_compiler, request, tool):
+    real = build(Kind.MOTOR, Model.MEGA)
+    sources = request.getfixturevalue("own_sources")
+    calls = tool(
+        "arduino-cli",
+        f"""
+option = lambda name: sys.argv[sys.argv.index(name) + 1]
+open(option("--libraries") + "/GripstackCore/library.properties"), open(sys.argv[-1] + "/motor_board.ino")
+shutil.copytree({str(real.elf.parent)!r}, option("--build-path"), dirs_exist_ok=True)""",
+    )
+    first = build(Kind.MOTOR, Model.MEGA)
+    assert (first.flash_bytes, first.ram_bytes) == (real.flash_bytes, real.ram_bytes)
+    assert build(Kind.MOTOR, Model.MEGA) == first
+    assert [call[:3] for call in calls()] == [["compile", "--fqbn", "arduino:avr:mega:cpu=atmega2560"]]
+    with (sources / "GripstackCore/src/gripstack/axis.h").open("a") as header:
+        header.write("\n")
+    assert build(Kind.MOTOR, Model.MEGA).elf != first.elf
+    assert len(calls()) == 2
+
+
+@pytest.mark.parametrize("action", [lambda: build(Kind.MOTOR, Model.UNO), lambda: upload(image(Model.UNO), "port")])
+def test_without_tools_the_error_says_what_to_install(tmp_path, monkeypatch, action):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(GripstackError, match="apt install arduino-builder arduino-core-avr gcc-avr avrdude"):
+        action()
+
+
+def test_arduino_cli_is_preferred_and_restarts_a_leonardo_itself(tool, terminal):
+    cli, avrdude, port = tool("arduino-cli"), tool("avrdude"), terminal()
+    upload(image(Model.LEONARDO), port.device)
+    fqbn = "arduino:avr:leonardo"
+    assert cli() == [["upload", "--fqbn", fqbn, "--port", port.device, "--input-file", "motor.hex", "--verify"]]
+    assert not avrdude() and not touched(port)
+
+
+@pytest.mark.parametrize(
+    ("board", "flags"), [(Model.UNO, ["-patmega328p", "-carduino"]), (Model.MEGA, ["-patmega2560", "-cwiring"])]
+)
+def test_avrdude_gets_the_flags_of_the_arduino_ide(tool, terminal, board, flags):
+    avrdude, port = tool("avrdude"), terminal()
+    upload(image(board), port.device)
+    assert avrdude() == [[*flags, f"-P{port.device}", "-b115200", "-D", "-Uflash:w:motor.hex:i"]]
+
+
+@pytest.mark.parametrize("renamed", [True, False])
+def test_a_leonardo_is_followed_to_its_bootloader_and_no_other_board_is(tool, terminal, tmp_path, monkeypatch, renamed):
+    avrdude, port, neighbour = tool("avrdude"), terminal(), terminal()
+    bootloader = terminal() if renamed else port
+    stranger = listed(neighbour, toolchain.BOOTLOADER_PID, "1-2:1.0")
+    before = [listed(port, SKETCH_PID, "1-1:1.0")]
+    after = iter([before, [stranger], [stranger, listed(bootloader, toolchain.BOOTLOADER_PID, "1-1:1.0")]])
+    monkeypatch.setattr(toolchain.list_ports, "comports", lambda: next(after) if touched(port) else before)
+    (tmp_path / "link").symlink_to(port.device)
+    upload(image(Model.LEONARDO), str(tmp_path / "link"))
+    assert avrdude() == [
+        ["-patmega32u4", "-cavr109", f"-P{bootloader.device}", "-b57600", "-D", "-Uflash:w:motor.hex:i"]
+    ]
+
+
+def test_a_leonardo_that_is_in_its_bootloader_is_not_restarted(tool, terminal, monkeypatch):
+    avrdude, port = tool("avrdude"), terminal()
+    monkeypatch.setattr(toolchain.list_ports, "comports", lambda: [listed(port, toolchain.BOOTLOADER_PID, "1-1:1.0")])
+    upload(image(Model.LEONARDO), port.device)
+    assert f"-P{port.device}" in avrdude()[0] and not touched(port)
+
+
+def test_when_no_bootloader_appears_the_error_names_the_reset_button(tool, terminal, monkeypatch):
+    avrdude, port = tool("avrdude"), terminal()
+    monkeypatch.setattr(toolchain.list_ports, "comports", lambda: [listed(port, SKETCH_PID, "1-1:1.0")])
+    monkeypatch.setattr(toolchain, "BOOTLOADER_WAIT", 0.1)
+    with pytest.raises(GripstackError, match="reset button"):
+        upload(image(Model.LEONARDO), port.device)
+    assert not avrdude()
+
+
+@pytest.mark.parametrize("name", ["avrdude", "arduino-cli"])
+def test_a_port_in_use_is_left_alone(tool, terminal, name):
+    calls, port = tool(name), terminal()
+    with serial.Serial(port.device, exclusive=True), pytest.raises(GripstackError, match="another program holds it"):
+        upload(image(Model.LEONARDO), port.device)
+    assert not calls() and not touched(port)
+
+
+def test_a_missing_port_is_named(tool, tmp_path):
+    tool("avrdude")
+    with pytest.raises(GripstackError, match="ttyGone: there is no such port"):
+        upload(image(Model.UNO), str(tmp_path / "ttyGone"))
+
+
+def test_a_failed_upload_shows_the_tools_words(tool, terminal):
+    tool("avrdude", "sys.exit('not in sync')")
+    with pytest.raises(GripstackError, match=r"(?s)really Uno.*not in sync"):
+        upload(image(Model.UNO), terminal().device)
+
+
+def test_an_upload_that_hangs_is_ended(tool, terminal, monkeypatch):
+    tool("avrdude", "import signal; signal.pause()")
+    monkeypatch.setattr(toolchain, "UPLOAD_LIMIT", 0.2)
+    with pytest.raises(GripstackError, match="avrdude did not finish"):
+        upload(image(Model.UNO), terminal().device)
