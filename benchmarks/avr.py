@@ -1,0 +1,140 @@
+"""Memory and timing of the real firmware binaries, from simavr's cycles. Run: python benchmarks/avr.py
+
+docs/firmware.md has the method and the results. They do not depend on the computer that runs this.
+"""
+
+import sys
+from bisect import bisect_left
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
+
+from avr.chip import Chip
+from avr.host import AXIS_PINS, PERIOD_MS, Host, sensors
+
+from gripstack.bringup.toolchain import build
+from gripstack.link.messages import MAX_ANALOGS, Kind, Mode, Model
+from gripstack.robot.pins import PINOUTS
+
+RATES = range(1000, 128_000, 1000)  # edges/s of each axis
+NEEDED_RATE = 30_000
+SPEEDS = (1.0, 1.013)  # of the two axes, so that their edges meet in every phase
+HEADROOM = 1.5  # the motor's free speed, in rates
+RAMP, CRUISE, SETTLE = 20, 100, 40  # setpoint periods
+PERIOD = PERIOD_MS / 1000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run of a board."""
+
+    worst_step_us: int
+    stack_bytes: int
+    sound: bool  # at the rate asked for, no edge, control step or frame was lost
+
+    @property
+    def fits(self) -> bool:
+        return self.sound and self.worst_step_us <= 1000
+
+
+def stream(host: Host, axes: int, mode: Mode, rate: int) -> Trial:
+    """Speed up, cruise and stop, with a setpoint for each axis in each period."""
+    motors = host.start_motors(AXIS_PINS[host.chip.model][:axes], HEADROOM * rate)
+    travelled = 0.0
+
+    def follow(fractions: list[float]) -> None:
+        nonlocal travelled
+        for fraction in fractions:
+            travelled += fraction * rate * PERIOD
+            value = travelled if mode is Mode.POSITION else fraction * rate
+            for index in range(axes):
+                host.command(index, mode, value * SPEEDS[index], 2 * PERIOD_MS)
+            host.run(PERIOD)
+
+    ramp = [(step + 1) / RAMP for step in range(RAMP)]
+    follow(ramp + [1.0] * RAMP)
+    edges, steps = motors[0].edges, motors[0].updates
+    follow([1.0] * CRUISE)
+    kept_speed = motors[0].edges - edges >= 0.99 * rate * CRUISE * PERIOD
+    kept_time = motors[0].updates - steps >= CRUISE * PERIOD_MS - 1
+    follow(ramp[::-1] + [0.0] * SETTLE)
+    for motor in motors:
+        motor.free_speed = motor.speed = 0  # so that the last sample can be exact
+    hello = host.next_hello()
+    host.run(2 * PERIOD)
+    counted = all(host.samples[index].count == motor.edges for index, motor in enumerate(motors))
+    lost = hello.bad_frames + host.connection.decoder.lost + host.connection.decoder.damaged + host.chip.wires.overruns
+    return Trial(hello.worst_loop_us, host.chip.stack_bytes, kept_speed and kept_time and counted and not lost)
+
+
+@cache
+def motor_trial(model: Model, axes: int, rate: int) -> Trial:
+    """The worse of position and speed control."""
+    trials = []
+    for mode in (Mode.POSITION, Mode.SPEED):
+        with closing(Chip(build(Kind.MOTOR, model))) as chip:
+            trials.append(stream(Host(chip), axes, mode, rate))
+    worst_us, stack = max(t.worst_step_us for t in trials), max(t.stack_bytes for t in trials)
+    return Trial(worst_us, stack, all(t.sound for t in trials))
+
+
+def sensor_trial(model: Model) -> Trial:
+    """Sixteen multiplexed inputs, four switches and a ranger."""
+    analog = PINOUTS[model.name.lower()].analog[0]
+    config = sensors((5, 2), (3, 4, 6, 7), (8, 9, 10, 11), [analog] * MAX_ANALOGS, range(MAX_ANALOGS))
+    with closing(Chip(build(Kind.SENSOR, model))) as chip:
+        host = Host(chip)
+        chip.ranger(5, 2, echo_us=3000)
+        configured = host.configure(config)
+        host.run(3.0)
+        return Trial(host.next_hello().worst_loop_us, chip.stack_bytes, configured and not host.connection.decoder.lost)
+
+
+def highest_rate(model: Model, axes: int, passes: Callable[[Trial], bool]) -> str:
+    """By bisection, and then downwards until three rates in a row pass: one alone may be lucky."""
+    failing = bisect_left(RATES, True, key=lambda rate: not passes(motor_trial(model, axes, rate)))
+    while not all(passes(motor_trial(model, axes, rate)) for rate in RATES[:failing][-3:]):
+        failing -= 1
+    return f"{RATES[failing - 1]:,}" if failing else "none"
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells), "|", flush=True)
+
+
+def header(*titles: str) -> None:
+    print()
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def main() -> None:
+    header("sketch", "model", "flash, bytes", "static RAM, bytes", "deepest stack, bytes")
+    sensor_trials = {model: sensor_trial(model) for model in Model}
+    for kind in Kind:
+        for model in Model:
+            firmware = build(kind, model)
+            trials = [motor_trial(model, axes, NEEDED_RATE) for axes in (1, 2)]
+            stack = max(trial.stack_bytes for trial in (trials if kind is Kind.MOTOR else [sensor_trials[model]]))
+            row(kind.name.lower(), model.name.title(), firmware.flash_bytes, firmware.ram_bytes, stack)
+
+    slow_and_fast = (RATES[0], NEEDED_RATE)
+    titles = [f"worst step at {rate:,} edges/s, µs" for rate in slow_and_fast]
+    header("model", "axes", *titles, "every step within 1 ms, edges/s", "nothing lost, edges/s")
+    for axes in (1, 2):
+        for model in Model:
+            steps = [motor_trial(model, axes, rate).worst_step_us for rate in slow_and_fast]
+            fits = highest_rate(model, axes, lambda trial: trial.fits)
+            row(model.name.title(), axes, *steps, fits, highest_rate(model, axes, lambda trial: trial.sound))
+
+    header("sensor board", "worst step, µs", "nothing lost")
+    for model, trial in sensor_trials.items():
+        row(model.name.title(), trial.worst_step_us, "yes" if trial.sound else "no")
+
+
+if __name__ == "__main__":
+    main()
