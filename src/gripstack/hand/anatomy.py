@@ -1,0 +1,112 @@
+"""JINZU's joints, poses and sizes, read from the URDF. Heights are those of the frame `hand`, on the hinge line."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.optimize import brentq, least_squares
+
+from gripstack.errors import InputError
+from gripstack.hand.pinch import Geometry
+from gripstack.robot.description import Description
+from gripstack.robot.glide import Pose
+from gripstack.robot.model import Array
+from gripstack.robot.transducers import RANGER_TYPES
+
+SCISSOR = "j6"
+U_JOINTS = ("j7", "j9")
+F_JOINTS = ("j8", "j10")
+FINGERS = (SCISSOR, *U_JOINTS, *F_JOINTS)
+SIDES = ("left", "right")
+
+
+def fingers(scissor: float, u_link: float, f_link: float) -> Pose:
+    """A symmetric pose of the hand."""
+    return {SCISSOR: scissor, **dict.fromkeys(U_JOINTS, u_link), **dict.fromkeys(F_JOINTS, f_link)}
+
+
+def scissors(angle: float) -> Pose:
+    """Folded and upright, to pinch."""
+    return fingers(angle, math.pi / 2, -math.pi)
+
+
+def pincers(u_link: float, splay: float = 0.0) -> Pose:
+    """F-links hanging down with their backs inward, to grasp: parallel, or opened by `splay`."""
+    return fingers(0.0, u_link, -math.pi / 2 - u_link + splay)
+
+
+FEELER = fingers(0.0, 0.0, -math.pi)  # folded and flat, so that the F-links' front sensors face down
+
+
+class Anatomy:
+    """What the strategy needs to know of one robot."""
+
+    def __init__(self, rig: Description) -> None:
+        self.model = model = rig.model
+        self.hold_torque = {axis.joint: rig.file.motors[axis.motor].hold_torque_nm for _, axis in rig.axes()}
+        self._arm = model.chain("hand")
+        self.arm = [joint.name for joint in self._arm.joints]
+        self.joints = [*self.arm, *FINGERS]
+        boards = rig.sensor_boards().values()
+        ranger = next((board.ranger for board in boards if board.ranger), None)
+        sensors = [name for board in boards for name in (*board.forces, *board.switches)]
+        self.pads = [f"{side}_pad" for side in SIDES]
+        self.fronts = [name for name in sensors if "_front_" in name]
+        self.backs = [[name for name in sensors if name.startswith(f"{side}_back_")] for side in SIDES]
+        lacking = [name for name in (*self.joints, *self.pads) if name not in (*self.hold_torque, *sensors)]
+        needs = {"a base": rig.file.base, "the F-links' force sensors": self.fronts and all(self.backs)}
+        lacking += [name for name, there in needs.items() if not there]
+        if ranger is None or lacking:
+            raise InputError(f"{rig.path} lacks what the hand's strategy needs: {', '.join(lacking) or 'a ranger'}")
+
+        self.half_cone = RANGER_TYPES[ranger.type].field_of_view / 2
+        ranger_x, _, self.ranger_height = self.locate(ranger.frame, {}).tolist()
+        half_spacing, tip = self.locate("left_knuckle", {})[1], self.locate("left_tip", scissors(0.0))
+        self.geometry = Geometry(
+            half_spacing=float(half_spacing),
+            pad_offset=float(tip[1] - half_spacing),
+            finger_length=float(tip[0]),
+            ranger_offset=ranger_x,
+            min_angle=model.joints[SCISSOR].lower,
+            max_angle=model.joints[SCISSOR].upper,
+            min_range=RANGER_TYPES[ranger.type].min_range,
+        )
+        self.feeler_depth = -float(self.locate("left_front_1", FEELER)[2])
+        self.feeler_side = float(self.locate("left_pad", FEELER)[1])  # the middle of one finger
+        self.sweep_depth = -float(self.locate("left_scoop", pincers(0.0))[2])  # of an F-link as it unfolds
+        self.max_grasp_radius = self._grasp_radius(0.0)
+
+    def locate(self, frame: str, pose: Pose) -> Array:
+        """Where a frame of the hand is, from the frame `hand`."""
+        return (np.linalg.inv(self._arm.pose({})) @ self.model.chain(frame).pose(pose))[:3, 3]
+
+    def hand(self, positions: Mapping[str, float]) -> Array:
+        """Where the frame `hand` is, from the base."""
+        return self._arm.pose(positions)[:3, 3]
+
+    def grasp_angle(self, radius: float) -> float:
+        """The U-links' angle at which parallel F-links touch a cylinder, or the nearest that they can get."""
+        lowest = self.model.joints[U_JOINTS[0]].lower
+        radius = min(max(radius, self._grasp_radius(lowest)), self.max_grasp_radius)
+        return float(brentq(lambda angle: self._grasp_radius(angle) - radius, lowest, 0.0, xtol=1e-5))
+
+    def level_pose(self, height: float, side: float, near: Pose) -> Pose | None:
+        """An arm pose near another with the hand level, straight ahead and at that height above the floor.
+
+        How far forward the hand then is does not matter, since the base makes up for it.
+        """
+        lower, upper = np.array([(joint.lower, joint.upper) for joint in self._arm.joints]).T
+        start = np.clip([near[name] for name in self.arm], lower, upper)
+
+        def errors(angles: Array) -> Array:
+            pose = self._arm.pose(dict(zip(self.arm, angles.tolist(), strict=True)))
+            tilt = (pose[:3, :3] - np.eye(3)).ravel()
+            return np.concatenate([(pose[1, 3] - side, pose[2, 3] - height), 0.2 * tilt, 1e-4 * (angles - start)])
+
+        solution = least_squares(errors, start, bounds=(lower, upper), method="dogbox", xtol=1e-6, gtol=1e-10)
+        if np.abs(solution.fun).max() > 1e-3:
+            return None
+        return dict(zip(self.arm, solution.x.tolist(), strict=True))
+
+    def _grasp_radius(self, u_link: float) -> float:
+        return float(self.locate("left_back_1", pincers(u_link))[1])

@@ -1,0 +1,144 @@
+"""The moves that the hand's procedures are made of. Heights are above the desk; each move ends on a sensor."""
+
+import math
+import statistics
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from gripstack.hand.anatomy import Anatomy
+from gripstack.hand.settings import HandSettings
+from gripstack.robot.behaviour import Behaviour, Failure, Steps
+from gripstack.robot.glide import Path, Pose, glide
+
+TOUCH = 1.0  # N on a force sensor; an A201 resolves half of that
+WAYPOINT_SPACING = 0.08  # m
+BASE_SPEED = 0.2  # m/s
+BASE_BRAKING = 0.3  # m/s²
+BASE_LEAD = 0.15  # s in which the base would remove its error
+BASE_ARRIVED = 0.001  # m
+HEADING_GAIN = 3.0  # 1/s
+RANGER_PATIENCE = 0.6  # s without a usable ping
+
+Condition = Callable[[], bool]
+
+
+def never() -> bool:
+    """The condition for a move that runs to its end."""
+    return False
+
+
+class Moves:
+    """One run's moves. The base drives along the line on which it stood when the run began."""
+
+    def __init__(self, run: Behaviour, body: Anatomy, settings: HandSettings) -> None:
+        self.run, self.body, self.settings = run, body, settings
+        self._origin = run.seen.odometry
+        self._ping_stamp = run.seen.range.stamp if run.seen.range else None
+        self._pinged_at = run.elapsed
+
+    @property
+    def height(self) -> float:
+        """How high the hand is."""
+        return float(self.body.hand(self.run.seen.positions)[2]) - self.settings.desk_height_m
+
+    @property
+    def reach(self) -> float:
+        """How far along the line the hand is."""
+        return self._travel() + float(self.body.hand(self.run.seen.positions)[0])
+
+    def pressed(self, sensors: Iterable[str]) -> bool:
+        """Whether these force sensors feel something, together."""
+        return sum(self.run.seen.forces.get(name, 0.0) for name in sensors) > TOUCH
+
+    def touching(self) -> bool:
+        """Whether any switch is closed, or any F-link is pressed."""
+        body = self.body
+        return any(self.run.seen.switches.values()) or any(map(self.pressed, (body.fronts, *body.backs)))
+
+    def shape(self, *poses: Pose, speed: float = math.inf, until: Condition = never, settle: bool = True) -> Steps:
+        """Move the fingers through poses, at no more than `speed` rad/s. Returns whether `until` ended it."""
+        start = {name: self.run.seen.positions[name] for name in poses[-1]}
+        travel = np.abs(np.diff([[pose[name] for name in start] for pose in (start, *poses)], axis=0)).max(axis=1)
+        path = Path(self.body.model, [start, *poses], float(travel.sum()) / speed)
+        return (yield from glide(self.run, path, until, settle=settle))
+
+    def limit_torques(self, joints: Iterable[str], torque: float) -> None:
+        """Let joints press with this torque, or with what their motors bear. Infinity ends that."""
+        for name in joints:
+            bearable = min(self.body.hold_torque[name], 0.99 * self.body.model.joints[name].max_effort)
+            self.run.command.effort_limits[name] = torque if math.isinf(torque) else min(torque, bearable)
+
+    def elevate(self, height: float, *, side: float = 0.0, speed: float = math.inf, until: Condition = never) -> Steps:
+        """Bring the level hand to a height, while the base keeps it in place. Returns whether `until` ended it."""
+        poses: list[Pose] = [{name: self.run.seen.positions[name] for name in self.body.arm}]
+        here = self.body.hand(poses[0])[1:]
+        there = np.array([side, height + self.settings.desk_height_m])
+        distance = float(np.linalg.norm(there - here))
+        for y, z in np.linspace(here, there, 2 + int(distance / WAYPOINT_SPACING))[1:]:
+            pose = self.body.level_pose(z, y, poses[-1])
+            if pose is None:
+                raise Failure(f"the arm cannot hold the hand level {height * 1e3:.0f} mm above the desk")
+            poses.append(pose)
+        reach = self.reach
+
+        def done() -> bool:
+            self._steer(reach)
+            return until()
+
+        ended_early = yield from glide(self.run, Path(self.body.model, poses, distance / speed), done)
+        yield from self.drive(reach)
+        return ended_early
+
+    def drive(self, reach: float, *, speed: float = BASE_SPEED, until: Condition = never) -> Steps:
+        """Drive until the hand is that far along the line. Returns whether `until` ended it."""
+        deadline = self.run.elapsed + 2 * abs(reach - self.reach) / speed + 3
+        while not (ended_early := until()):
+            if abs(self._steer(reach, speed)) < BASE_ARRIVED and abs(self.run.seen.odometry.speed) < 0.01:
+                break
+            if self.run.elapsed > deadline:
+                raise Failure(f"the base stopped {abs(reach - self.reach) * 1e3:.0f} mm short: it is blocked")
+            yield
+        self.run.command.twist = (0.0, 0.0)
+        yield
+        return ended_early
+
+    def new_ping(self) -> float | None:
+        """The range, if a ping has come since the last call. Call it at each step; it fails on a silent ranger."""
+        ping = self.run.seen.range
+        if ping and ping.stamp != self._ping_stamp and not math.isnan(ping.distance):
+            self._ping_stamp, self._pinged_at = ping.stamp, self.run.elapsed
+            return ping.distance
+        if self.run.elapsed - self._pinged_at > RANGER_PATIENCE:
+            raise Failure("the ranger is silent: check its wires")
+        return None
+
+    def listen(self) -> None:
+        """Disregard the pings so far."""
+        ping = self.run.seen.range
+        self._ping_stamp, self._pinged_at = ping.stamp if ping else None, self.run.elapsed
+
+    def measure(self, count: int) -> Steps:
+        """The mean of new pings, without stray ones. It is infinite if most were out of range."""
+        pings: list[float] = []
+        self.listen()
+        while len(pings) < count:
+            yield
+            if (ping := self.new_ping()) is not None:
+                pings.append(ping)
+        middle = statistics.median_low(pings)
+        return statistics.fmean(ping for ping in pings if ping == middle or abs(ping - middle) < 0.01)
+
+    def _travel(self) -> float:
+        now, origin = self.run.seen.odometry, self._origin
+        return (now.x - origin.x) * math.cos(origin.yaw) + (now.y - origin.y) * math.sin(origin.yaw)
+
+    def _steer(self, reach: float, speed: float = 2 * BASE_SPEED) -> float:
+        """Drive towards where the base belongs once the arm has moved on a little. Returns the distance to there."""
+        seen = self.run.seen
+        soon = {name: seen.positions[name] + BASE_LEAD * seen.velocities[name] for name in self.body.arm}
+        error = reach - self._travel() - float(self.body.hand(soon)[0])
+        speed = min(speed, abs(error) / BASE_LEAD, math.sqrt(2 * BASE_BRAKING * abs(error)))
+        turn = HEADING_GAIN * math.remainder(self._origin.yaw - seen.odometry.yaw, math.tau)
+        self.run.command.twist = (math.copysign(speed, error), turn)
+        return error

@@ -1,0 +1,143 @@
+"""Runs a procedure that is written as a generator: observation in, command out, once a period."""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gripstack.errors import GripstackError
+from gripstack.robot.boards import Range
+from gripstack.robot.motions import MotionStatus
+from gripstack.robot.rig import RigStatus
+from gripstack.robot.trajectory import Trajectory
+from gripstack.robot.wheels import Odometry
+
+Steps = Generator[None, None, Any]  # each bare `yield` waits for the next observation
+ENDINGS = ("holding", "done", "cancelled", "failed")
+MAX_STEP = 0.05  # s; a behaviour that was kept waiting for longer takes up its motion where it left it
+
+
+@dataclass(frozen=True)
+class Observation:
+    """All that a behaviour can know: what the bridge publishes. `motions` are the events since the last one."""
+
+    time: float
+    rig: RigStatus
+    positions: Mapping[str, float]
+    velocities: Mapping[str, float]
+    odometry: Odometry = field(default_factory=Odometry)
+    range: Range | None = None
+    forces: Mapping[str, float] = field(default_factory=dict)
+    switches: Mapping[str, bool] = field(default_factory=dict)
+    motions: Sequence[MotionStatus] = ()
+
+
+@dataclass
+class Command:
+    """All that a behaviour can do: what the bridge subscribes to. `twist` is in m/s and rad/s."""
+
+    effort_limits: dict[str, float] = field(default_factory=dict)
+    trajectory: Trajectory | None = None
+    twist: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    """A run's stage, a sentence about it, and what the run has found out so far."""
+
+    run: int = 0
+    stage: str = "idle"
+    reason: str = ""
+    values: Mapping[str, float | str | bool] = field(default_factory=dict)
+
+
+class Failure(Exception):
+    """Ends a run in `failed`, with this reason."""
+
+
+class Behaviour:
+    """One run at a time. A procedure reads `seen`, writes `command`, and ends by naming a stage in `ENDINGS`."""
+
+    def __init__(self, name: str, joints: Sequence[str]) -> None:
+        self.name = name
+        self.joints = joints  # those that it needs, and stops when a run ends early
+        self.status = Status()
+        self.events: list[Status] = []  # for the owner to take
+        self.seen = Observation(0.0, RigStatus("connecting", "the bridge has not been heard"), {}, {})
+        self.command = Command()
+        self.elapsed = 0.0  # s of this run, without gaps between observations
+        self._steps: Steps | None = None
+
+    @property
+    def running(self) -> bool:
+        """Whether a run is under way."""
+        return self._steps is not None
+
+    @property
+    def source(self) -> str:
+        """The label on this run's trajectories."""
+        return f"{self.name}/{self.status.run}"
+
+    def start(self, procedure: Callable[[], Steps], **values: float | str | bool) -> int:
+        """Begin a run and give its id, or raise GripstackError with the reason why not."""
+        refusal = (
+            f"run {self.status.run} is still in its stage {self.status.stage}" if self.running else self._obstacle()
+        )
+        if refusal:
+            raise GripstackError(refusal)
+        self.status = Status(self.status.run + 1, "start", values=values)
+        self.events.append(self.status)
+        self.elapsed, self._steps = 0.0, procedure()
+        return self.status.run
+
+    def report(self, stage: str, reason: str = "", **values: float | str | bool) -> None:
+        """Enter a stage."""
+        self.status = replace(self.status, stage=stage, reason=reason, values={**self.status.values, **values})
+        self.events.append(self.status)
+
+    def step(self, seen: Observation) -> Command:
+        """Take an observation, and move the run on."""
+        gap, self.seen = seen.time - self.seen.time, seen
+        if self._steps is None:
+            return Command()
+        self.elapsed += min(max(gap, 0.0), MAX_STEP)
+        self.command = Command()
+        for motion in seen.motions:
+            if motion.state == "moving" and not motion.source.startswith(f"{self.name}/"):
+                return self.cancel("another node sent a trajectory", joints=False)
+        try:
+            failed = [m.reason for m in seen.motions if m.state == "failed" and m.source == self.source]
+            obstacle = "the clock jumped back" if gap < -MAX_STEP else self._obstacle() or "".join(failed[:1])
+            if obstacle:
+                raise Failure(obstacle)
+            next(self._steps)
+        except StopIteration:
+            self._steps = None
+        except Failure as failure:
+            return self.fail(str(failure))
+        return self.command
+
+    def cancel(self, reason: str = "cancel was requested", *, joints: bool = True, base: bool = True) -> Command:
+        """End the run. The command stops the joints and the base, unless someone else is now moving them."""
+        return self._abort("cancelled", reason, joints, base)
+
+    def fail(self, reason: str) -> Command:
+        """End the run in `failed`. The command stops the robot."""
+        return self._abort("failed", reason, True, True)
+
+    def _abort(self, stage: str, reason: str, joints: bool, base: bool) -> Command:
+        if self._steps is None:
+            return Command()
+        self._steps.close()
+        self._steps = None
+        self.report(stage, reason)
+        if self.seen.rig.state != "ready":
+            return Command()
+        return Command(
+            trajectory=Trajectory(self.joints, (), self.source) if joints else None, twist=(0.0, 0.0) if base else None
+        )
+
+    def _obstacle(self) -> str:
+        if self.seen.rig.state != "ready":
+            return f"the rig is {self.seen.rig.state}: {self.seen.rig.reason}"
+        unknown = [joint for joint in self.joints if joint not in self.seen.positions]
+        return f"no position is known for {', '.join(unknown)}: home the rig" if unknown else ""

@@ -1,0 +1,177 @@
+"""The host's side of each kind of board: the configuration that it is sent, and what its samples mean."""
+
+import math
+import struct
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from gripstack.link.connection import Connection
+from gripstack.link.messages import (
+    MAX_ANALOGS,
+    MAX_SWITCHES,
+    NO_PIN,
+    SELECT_LINES,
+    Halt,
+    MotorSample,
+    SensorConfig,
+    SensorSample,
+)
+from gripstack.link.schema import pack
+from gripstack.robot import config
+from gripstack.robot.description import Description
+from gripstack.robot.servo import Servo
+from gripstack.robot.transducers import ADC_STEPS, RANGER_TYPES, force_from_counts, range_from_echo
+
+
+@dataclass(frozen=True)
+class Range:
+    """One ping, in m as in REP 117, and when it was measured."""
+
+    stamp: float
+    distance: float
+
+
+class Board:
+    """What the host knows of one board of the rig file, whether or not it is plugged in."""
+
+    sample_type: type
+
+    def __init__(self, name: str, rig: Description) -> None:
+        self.name = name
+        self.spec = rig.file.boards[name]
+        self.servos: list[Servo] = []
+        self.config = bytes([round(rig.period * 1e3)])
+        self.port: str | None = None
+        self.connection: Connection | None = None
+        self.boot: int | None = None
+        self.problem = "not found on any port"  # why it cannot be used, or nothing
+        self.stamp = self.heard_at = -math.inf  # of the latest sample: when it was measured, and when it came
+        self.halt: int = Halt.BOOT
+        self.epoch = 0
+
+    @property
+    def fault(self) -> str:
+        """Why the board halted by itself, or nothing."""
+        if self.halt == Halt.FAULT:
+            return "; ".join(servo.fault for servo in self.servos if servo.fault) or f"{self.name} has a fault"
+        return f"{self.name} halted, as it stopped hearing the host" if self.halt in (Halt.NO_HOST, Halt.BOOT) else ""
+
+    def take(self, stamp: float, sample: Any) -> None:
+        """Read one of its samples."""
+        raise NotImplementedError
+
+    def forget(self) -> None:
+        """Drop all that was measured: the board was reset, or is gone."""
+        self.stamp = self.heard_at = -math.inf
+        for servo in self.servos:
+            servo.forget()
+
+    def warning(self) -> str:
+        """What is amiss without stopping the rig, or nothing."""
+        raise NotImplementedError
+
+    def readings(self) -> dict[str, float]:
+        """Its latest readings, each with its unit in its name."""
+        raise NotImplementedError
+
+
+class MotorBoard(Board):
+    """One or two servos."""
+
+    sample_type = MotorSample
+
+    def __init__(self, name: str, rig: Description) -> None:
+        super().__init__(name, rig)
+        assert isinstance(self.spec, config.MotorBoard)
+        for index, axis in enumerate(self.spec.axes):
+            self.servos.append(Servo(index, axis, rig.file.motors[axis.motor], rig.model.joints[axis.joint]))
+            self.config += pack(self.servos[-1].config(self.spec.pinout))
+
+    def take(self, stamp: float, sample: MotorSample) -> None:
+        if sample.axis < len(self.servos):
+            self.servos[sample.axis].take(stamp, sample)
+
+    def warning(self) -> str:
+        unhomed = [f"{servo.name} is not homed" for servo in self.servos if not servo.homed]
+        hot = [f"{servo.name} is hot, so its torque is cut back" for servo in self.servos if servo.hot]
+        return "; ".join(unhomed + hot)
+
+    def readings(self) -> dict[str, float]:
+        return {
+            f"{servo.name}_{key}": value
+            for servo in self.servos
+            for key, value in (("rad", servo.position), ("rad_s", servo.velocity), ("nm", servo.effort))
+        }
+
+
+@cache
+def _force_table(sensor: config.Force) -> list[float]:
+    return [force_from_counts(sensor, counts) for counts in range(ADC_STEPS)]
+
+
+def _pins(numbers: list[int], length: int) -> bytes:
+    return bytes(numbers).ljust(length, bytes([NO_PIN]))
+
+
+class SensorBoard(Board):
+    """Force sensors, switches, and perhaps the ranger."""
+
+    sample_type = SensorSample
+
+    def __init__(self, name: str, rig: Description) -> None:
+        super().__init__(name, rig)
+        spec = self.spec
+        assert isinstance(spec, config.SensorBoard)
+        self.ranger = ranger = spec.ranger
+        self.range: Range | None = None
+        self.forces: dict[str, float] = {}  # N
+        self.switches: dict[str, bool] = {}
+        self._ping = 0
+        self._switch_names = list(spec.switches)
+        self._tables = {
+            sensor: _force_table(force.model_copy(update={"pin": 0})) for sensor, force in spec.forces.items()
+        }
+        self._analogs = struct.Struct(f"<{len(spec.forces)}H")
+        number = spec.pinout.number
+        self.config += pack(
+            SensorConfig(
+                trigger_pin=number(ranger.trigger) if ranger else NO_PIN,
+                echo_pin=number(ranger.trigger if ranger.echo is None else ranger.echo) if ranger else NO_PIN,
+                ping_ms=RANGER_TYPES[ranger.type].ping_ms if ranger else 255,
+                debounce_ms=spec.debounce_ms,
+                select_pins=_pins([number(pin) for pin in spec.select], SELECT_LINES),
+                switch_pins=_pins([number(switch.pin) for switch in spec.switches.values()], MAX_SWITCHES),
+                analog_pins=_pins([number(force.pin) for force in spec.forces.values()], MAX_ANALOGS),
+                analog_channels=_pins(
+                    [NO_PIN if force.channel is None else force.channel for force in spec.forces.values()], MAX_ANALOGS
+                ),
+            )
+        )
+
+    def take(self, stamp: float, sample: SensorSample) -> None:
+        counts = self._analogs.unpack_from(sample.analogs)
+        self.forces = {
+            name: table[count % ADC_STEPS] for (name, table), count in zip(self._tables.items(), counts, strict=True)
+        }
+        self.switches = {name: bool(sample.switches >> bit & 1) for bit, name in enumerate(self._switch_names)}
+        if self.ranger and sample.ping not in (0, self._ping):
+            self.range = Range(stamp - sample.echo_age_ms * 1e-3, range_from_echo(self.ranger, sample.echo_us))
+        self._ping = sample.ping
+
+    def forget(self) -> None:
+        super().forget()
+        self.range, self.forces, self.switches, self._ping = None, {}, {}, 0
+
+    def warning(self) -> str:
+        return "the ranger does not answer" if self.range and math.isnan(self.range.distance) else ""
+
+    def readings(self) -> dict[str, float]:
+        return {
+            **({"range_m": self.range.distance} if self.range else {}),
+            **{f"{name}_n": force for name, force in self.forces.items()},
+            **{f"{name}_closed": float(closed) for name, closed in self.switches.items()},
+        }
+
+
+KINDS: dict[str, type[Board]] = {"motor": MotorBoard, "sensor": SensorBoard}

@@ -1,0 +1,202 @@
+"""The keys of a rig file. docs/rig-files.md explains them."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from gripstack.link.messages import MAX_ANALOGS, MAX_AXES, MAX_SWITCHES, SELECT_LINES, Kind
+from gripstack.robot.pins import PINOUTS, Pin, Pinout
+from gripstack.validation import Settings
+
+VERSION = 1
+MAX_BOARDS = 254  # ids are one byte, and 255 is a blank board's
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]  # a valid ROS node name
+Need = Literal["usable", "analog", "pwm", "interrupt"]  # which of a Pinout's sets a pin must be in
+
+
+class Gains(Settings):
+    """Duty per rad of error, per rad·s, and per rad/s."""
+
+    kp: PositiveFloat
+    ki: NonNegativeFloat
+    kd: NonNegativeFloat
+
+
+class Motor(Settings):
+    """A drive as seen at its joint, gears included."""
+
+    counts_per_turn: int = Field(ge=16, le=10_000_000)
+    stall_torque_nm: PositiveFloat
+    hold_torque_nm: PositiveFloat
+    free_speed_rad_s: PositiveFloat
+    gains: Gains
+    max_acceleration_rad_s2: PositiveFloat = 10.0
+    stall_time_s: float = Field(0.3, ge=0.1, le=5)
+    thermal_time_s: float = Field(20.0, ge=0.1)
+    inertia_kg_m2: PositiveFloat = 0.01
+    friction_nm: NonNegativeFloat = 0.0
+
+    @model_validator(mode="after")
+    def _can_hold(self) -> "Motor":
+        if self.hold_torque_nm > self.stall_torque_nm:
+            raise ValueError("hold_torque_nm must not exceed stall_torque_nm")
+        return self
+
+
+class Axis(Settings):
+    """One joint's motor and pins."""
+
+    joint: str
+    motor: str
+    pwm: Pin
+    direction: Pin
+    encoder: tuple[Pin, Pin]
+    reverse_motor: bool = False
+    reverse_encoder: bool = False
+    homing: Literal["pose", "lower_stop", "upper_stop"] = "pose"
+    home_deg: float = 0.0
+    homing_torque_nm: PositiveFloat | None = None
+
+
+class Ranger(Settings):
+    """An ultrasonic ranger, which looks along its frame's x axis."""
+
+    frame: str
+    type: Literal["hc-sr04", "ping"]
+    trigger: Pin
+    echo: Pin | None = None
+    scale: float = Field(1.0, ge=0.5, le=2)
+    offset_m: float = Field(0.0, ge=-0.1, le=0.1)
+
+    @model_validator(mode="after")
+    def _has_its_pins(self) -> "Ranger":
+        if (self.type == "ping") != (self.echo is None):
+            raise ValueError("an hc-sr04 needs `trigger` and `echo`; a ping has `trigger` alone")
+        return self
+
+
+class Force(Settings):
+    """A force-sensing resistor from 5 V to its pin, with a fixed resistor from there to ground."""
+
+    type: Literal["fsr406", "a201"]
+    pin: Pin
+    channel: int | None = Field(None, ge=0, lt=1 << SELECT_LINES)
+    resistor_ohm: PositiveFloat | None = None
+    scale: PositiveFloat = 1.0
+    offset_n: float = 0.0
+
+
+class Switch(Settings):
+    """A microswitch from its pin to ground."""
+
+    pin: Pin
+
+
+class Board(Settings):
+    """What all kinds of board have."""
+
+    code: ClassVar[Kind]
+    id: int = Field(ge=1, le=MAX_BOARDS)
+    model: Literal["leonardo", "uno", "mega"] = "leonardo"
+
+    @property
+    def pinout(self) -> Pinout:
+        """What this board's pins can do."""
+        return PINOUTS[self.model]
+
+    def wiring(self) -> Iterator[tuple[str, Pin, Need]]:
+        """Each wire: what it is for, its pin, and what that pin must be able to do."""
+        raise NotImplementedError
+
+    @model_validator(mode="after")
+    def _pins_are_real(self) -> "Board":
+        taken: dict[int, str] = {}
+        for purpose, pin, need in self.wiring():
+            number, able = self.pinout.number(pin), getattr(self.pinout, need)
+            if number not in able:
+                valid = ", ".join(self.pinout.label(other) for other in sorted(able))
+                raise ValueError(f"{purpose} is on {pin}, but a {self.model.title()}'s {need} pins are {valid}")
+            if taken.setdefault(number, purpose) != purpose:
+                raise ValueError(f"{purpose} and {taken[number]} are both on pin {self.pinout.label(number)}")
+        return self
+
+
+class MotorBoard(Board):
+    """A board with one or two motors."""
+
+    code = Kind.MOTOR
+    kind: Literal["motor"]
+    axes: list[Axis] = Field(min_length=1, max_length=MAX_AXES)
+
+    def wiring(self) -> Iterator[tuple[str, Pin, Need]]:
+        for axis in self.axes:
+            yield f"{axis.joint} PWM", axis.pwm, "pwm"
+            yield f"{axis.joint} direction", axis.direction, "usable"
+            yield f"{axis.joint} encoder A", axis.encoder[0], "interrupt"
+            yield f"{axis.joint} encoder B", axis.encoder[1], "interrupt"
+
+
+class SensorBoard(Board):
+    """A board with a ranger, force sensors and switches. Each touch sensor is named after its frame in the URDF."""
+
+    code = Kind.SENSOR
+    kind: Literal["sensor"]
+    ranger: Ranger | None = None
+    forces: dict[str, Force] = Field({}, max_length=MAX_ANALOGS)
+    switches: dict[str, Switch] = Field({}, max_length=MAX_SWITCHES)
+    select: list[Pin] = Field([], max_length=SELECT_LINES)
+    debounce_ms: int = Field(4, ge=1, le=100)
+
+    def wiring(self) -> Iterator[tuple[str, Pin, Need]]:
+        if self.ranger and self.ranger.echo is None:
+            yield "ranger signal", self.ranger.trigger, "interrupt"
+        elif self.ranger and self.ranger.echo is not None:
+            yield "ranger trigger", self.ranger.trigger, "usable"
+            yield "ranger echo", self.ranger.echo, "interrupt"
+        for line, pin in enumerate(self.select):
+            yield f"multiplexer S{line}", pin, "usable"
+        for name, force in self.forces.items():
+            yield name if force.channel is None else "multiplexer output", force.pin, "analog"
+        for name, switch in self.switches.items():
+            yield name, switch.pin, "usable"
+
+    @model_validator(mode="after")
+    def _channels_exist(self) -> "SensorBoard":
+        taken: dict[tuple[int, int], str] = {}
+        for name, force in self.forces.items():
+            if force.channel is None:
+                continue
+            if not self.select or force.channel >= 1 << len(self.select):
+                raise ValueError(f"{name} is on channel {force.channel}, which needs more `select` pins")
+            other = taken.setdefault((self.pinout.number(force.pin), force.channel), name)
+            if other != name:
+                raise ValueError(f"{name} and {other} are both on channel {force.channel} of {force.pin}")
+        return self
+
+
+AnyBoard = Annotated[MotorBoard | SensorBoard, Field(discriminator="kind")]
+
+
+class Base(Settings):
+    """Two driven wheels. Their radius and track come from the URDF, times these corrections."""
+
+    left: str
+    right: str
+    left_scale: float = Field(1.0, ge=0.5, le=2)
+    right_scale: float = Field(1.0, ge=0.5, le=2)
+    track_scale: float = Field(1.0, ge=0.5, le=2)
+    cmd_vel_timeout_s: float = Field(0.25, ge=0.05, le=2)
+
+
+class RigFile(Settings):
+    """A whole rig file."""
+
+    version: Literal[1]
+    urdf: str
+    rate_hz: int = Field(100, ge=20, le=250)
+    base: Base | None = None
+    motors: dict[str, Motor] = {}
+    boards: dict[Name, AnyBoard] = Field(min_length=1, max_length=MAX_BOARDS)
+    nodes: dict[str, dict[str, Any] | None] = {"bridge": {}}

@@ -1,0 +1,121 @@
+"""A rig as everything else sees it: its rig file and its URDF, checked against each other."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gripstack.errors import InputError
+from gripstack.resources import CONFIG
+from gripstack.robot import config
+from gripstack.robot.model import RobotModel
+from gripstack.validation import hint, validated
+from gripstack.yaml_file import read_yaml
+
+
+@dataclass(frozen=True)
+class Description:
+    """One robot. `name` is the rig file's name without its suffix."""
+
+    name: str
+    path: Path
+    file: config.RigFile
+    model: RobotModel
+
+    @property
+    def period(self) -> float:
+        """The time between samples in s. Boards count it in whole milliseconds."""
+        return round(1000 / self.file.rate_hz) / 1000
+
+    def axes(self) -> Iterator[tuple[str, config.Axis]]:
+        """Every axis, with its board's name."""
+        for name, board in self.file.boards.items():
+            if isinstance(board, config.MotorBoard):
+                for axis in board.axes:
+                    yield name, axis
+
+    def sensor_boards(self) -> dict[str, config.SensorBoard]:
+        """The sensor boards, by name."""
+        return {name: board for name, board in self.file.boards.items() if isinstance(board, config.SensorBoard)}
+
+    def only(self, boards: Iterable[str]) -> "Description":
+        """The same robot with just these boards, for work on a part of it."""
+        part = replace(self, file=self.file.model_copy(update={"boards": {n: self.file.boards[n] for n in boards}}))
+        base, joints = self.file.base, {axis.joint for _, axis in part.axes()}
+        if base and not {base.left, base.right} <= joints:
+            return replace(part, file=part.file.model_copy(update={"base": None}))
+        return part
+
+
+def load_rig(rig: str | Path) -> Description:
+    """Read a built-in rig by its name, or a rig file by its path."""
+    built_in = {path.stem: path for path in sorted(CONFIG.glob("*.yaml"))}
+    path = built_in.get(str(rig), Path(rig).expanduser())
+    if not path.exists():
+        raise InputError(f"{str(rig)!r} is neither a rig file nor a built-in rig; {hint(str(rig), list(built_in))}")
+    data = read_yaml(path)
+    if isinstance(data.get("version"), int) and data["version"] > config.VERSION:
+        raise InputError(f"{path} has version {data['version']}, and needs a newer gripstack")
+    file = validated(config.RigFile, data, str(path))
+    # A copy of a built-in rig file still finds the built-in URDF.
+    urdf = next((found for folder in (path.parent, CONFIG) if (found := folder / file.urdf).exists()), None)
+    if urdf is None:
+        raise InputError(f"{path}: urdf: there is no file {path.parent / file.urdf}")
+    description = Description(path.stem, path.resolve(), file, RobotModel.load(urdf))
+    problem = next(_problems(description), None)
+    if problem:
+        raise InputError(f"{path}: {problem}")
+    return description
+
+
+def _twice(things: Iterable[object]) -> list[object]:
+    return [thing for thing, count in Counter(things).items() if count > 1]
+
+
+def _problems(rig: Description) -> Iterator[str]:
+    file, model = rig.file, rig.model
+    for board_id in _twice(board.id for board in file.boards.values()):
+        yield f"{' and '.join(name for name, board in file.boards.items() if board.id == board_id)} have one id, {board_id}"
+    driven = [axis.joint for _, axis in rig.axes()]
+    for name in _twice(driven):
+        yield f"joint {name} has two axes"
+    for board_name, axis in rig.axes():
+        yield from (f"boards.{board_name}: {problem}" for problem in _axis_problems(rig, axis))
+
+    boards = rig.sensor_boards().values()
+    rangers = [board.ranger.frame for board in boards if board.ranger]
+    touch = [name for board in boards for name in (*board.forces, *board.switches)]
+    if len(rangers) > 1:
+        yield "a rig can have only one ranger"
+    for name in _twice(touch):
+        yield f"two sensors are named {name}"
+    for frame in rangers + touch:
+        if frame not in model.links:
+            yield f"the URDF has no link for the sensor {frame!r}; {hint(frame, list(model.links))}"
+
+    for wheel in (file.base.left, file.base.right) if file.base else ():
+        if wheel not in driven:
+            yield f"base: no board drives {wheel!r}; {hint(wheel, driven)}"
+        elif not model.joints[wheel].continuous:
+            yield f"base: {wheel} must be a continuous joint"
+    if file.base and file.base.left == file.base.right:
+        yield "base: left and right are the same wheel"
+
+
+def _axis_problems(rig: Description, axis: config.Axis) -> Iterator[str]:
+    joint, motor = rig.model.joints.get(axis.joint), rig.file.motors.get(axis.motor)
+    if joint is None:
+        yield f"the URDF has no joint {axis.joint!r}; {hint(axis.joint, list(rig.model.joints))}"
+    elif motor is None:
+        yield f"there is no motor {axis.motor!r}; {hint(axis.motor, list(rig.file.motors))}"
+    elif joint.mimic or joint.prismatic:
+        yield f"{joint.name} is a {'mimic' if joint.mimic else 'prismatic'} joint, which a motor board cannot drive"
+    elif not (0 < joint.max_effort < math.inf and 0 < joint.max_speed < math.inf):
+        yield f"the URDF must give {joint.name} an effort and a velocity limit above zero"
+    elif not joint.lower <= math.radians(axis.home_deg) <= joint.upper:
+        yield f"home_deg is outside {joint.name}'s limits, {math.degrees(joint.lower):g} to {math.degrees(joint.upper):g}"
+    elif joint.continuous and axis.homing != "pose":
+        yield f"{joint.name} is continuous, so it has no stop to home against"
+    elif axis.homing_torque_nm and axis.homing_torque_nm > min(motor.hold_torque_nm, 0.99 * joint.max_effort):
+        yield "homing_torque_nm must be within the motor's hold_torque_nm, and below the joint's effort limit"

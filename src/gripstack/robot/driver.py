@@ -1,0 +1,78 @@
+"""Runs a Rig on serial ports."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from gripstack.link.ports import Ports
+from gripstack.robot.boards import Board
+from gripstack.robot.rig import Rig
+
+SCAN_PERIOD = 0.25  # s
+STRANGER_TIME = 5.0  # s after which a port that the rig does not need is closed; an Uno is mute for the first 2
+
+
+class Driver:
+    """One thread calls `poll` without pause. Any thread may command the rig inside `with driver.command()`."""
+
+    def __init__(self, rig: Rig, ports: Ports, clock: Callable[[], float] = time.monotonic) -> None:
+        self.rig, self.ports, self.clock = rig, ports, clock
+        self.on_samples: Callable[[Board], None] = lambda board: None
+        self.on_update: Callable[[float], None] = lambda now: None
+        self._lock = threading.RLock()
+        self._period = rig.description.period
+        self._due = self._scan_due = -math.inf
+        self._opened_at: dict[str, float] = {}
+
+    def poll(self) -> None:
+        """Wait for bytes or for the next period, whichever comes first, and deal with it."""
+        if time.monotonic() >= self._scan_due:
+            self._scan()
+        arrivals = self.ports.read(min(max(self._due - self.clock(), 0.0), self._period))
+        with self._lock:
+            now = self.clock()
+            for port, data in arrivals:
+                if not data:
+                    self.rig.close(port, now)
+                elif board := self.rig.receive(port, data, now):
+                    self.on_samples(board)
+            if now >= self._due - 1e-6:
+                self._due = max(self._due + self._period, now + self._period / 2)
+                self.rig.update(now)
+                self._flush(now)
+                self.on_update(now)
+
+    @contextmanager
+    def command(self) -> Iterator[Rig]:
+        """The rig, for this thread alone. What it has to send, such as a stop, is written at once."""
+        with self._lock:
+            try:
+                yield self.rig
+            finally:
+                self._flush(self.clock())
+
+    def close(self) -> None:
+        """Halt the boards without waiting for their watchdogs, and close the ports."""
+        with self.command() as rig:
+            rig.stop("the host is shutting down", leaving=True)
+        self.ports.close()
+
+    def _flush(self, now: float) -> None:
+        for port, data in self.rig.drain(now).items():
+            self.ports.write(port, data)
+
+    def _scan(self) -> None:
+        self._scan_due = time.monotonic() + SCAN_PERIOD
+        self.ports.scan()
+        with self._lock:
+            now = self.clock()
+            self._opened_at = {port: self._opened_at.get(port, now) for port in self.ports.paths}
+            boards = self.rig.boards.values()
+            if any(board.problem for board in boards):
+                return
+            for port in self._opened_at.keys() - {board.port for board in boards}:
+                if now - self._opened_at[port] > STRANGER_TIME:
+                    self.ports.release(port)
+                    self.rig.close(port, now)

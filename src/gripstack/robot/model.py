@@ -1,0 +1,149 @@
+"""The robot's URDF: joints, limits and forward kinematics."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import xacro
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
+from urdf_parser_py import urdf
+
+from gripstack.errors import InputError
+from gripstack.validation import hint
+
+Array = NDArray[np.float64]
+
+
+class Mimic(NamedTuple):
+    """A joint's position is `multiplier` times another's, plus `offset`."""
+
+    joint: str
+    multiplier: float
+    offset: float
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """A joint that moves. Limits that the URDF does not give are infinite."""
+
+    name: str
+    child: str
+    prismatic: bool
+    axis: Array
+    lower: float
+    upper: float
+    max_speed: float
+    max_effort: float
+    mimic: Mimic | None
+
+    @property
+    def continuous(self) -> bool:
+        """Whether it turns without end."""
+        return math.isinf(self.upper)
+
+
+class Chain:
+    """The joints from the root link to one frame."""
+
+    def __init__(self, steps: list[tuple[Array, Joint]], end: Array) -> None:
+        self.joints = [joint for _, joint in steps]
+        self.end = end
+        self._steps = []
+        for origin, joint in steps:
+            twist = np.zeros((4, 4))
+            if joint.prismatic:
+                twist[:3, 3] = joint.axis
+            else:
+                twist[:3, :3] = np.cross(np.eye(3), joint.axis)
+            self._steps.append((joint, origin, origin @ twist, origin @ twist @ twist))
+
+    def pose(self, positions: Mapping[str, float]) -> Array:
+        """The frame's 4×4 pose in the root link. Joints that are not given are at zero."""
+        pose = self.end
+        for joint, origin, first, second in reversed(self._steps):
+            name, multiplier, offset = joint.mimic or (joint.name, 1.0, 0.0)
+            q = multiplier * positions.get(name, 0.0) + offset
+            moved = origin + first * q if joint.prismatic else origin + first * math.sin(q) + second * (1 - math.cos(q))
+            pose = moved @ pose
+        return pose
+
+
+class RobotModel:
+    """A parsed URDF. `xml` is its text, with any xacro expanded."""
+
+    def __init__(self, xml: str) -> None:
+        self.xml = xml
+        self._robot = urdf.Robot.from_xml_string(xml.encode())  # as bytes, since it may declare an encoding
+        self.root: str = self._robot.get_root()
+        self.links: list[str] = [link.name for link in self._robot.links]
+        self.joints = {joint.name: _joint(joint) for joint in self._robot.joints if joint.type != "fixed"}
+
+    @classmethod
+    def load(cls, path: Path) -> "RobotModel":
+        """Read a URDF or xacro file."""
+        try:
+            return cls(xacro.process_file(str(path)).toxml())
+        except Exception as error:  # both libraries raise bare Exception and AssertionError for a bad file
+            raise InputError(f"{path} is not a URDF that can be used: {error}") from error
+
+    def chain(self, frame: str) -> Chain:
+        """The chain that ends at a link."""
+        steps, fixed = [], np.eye(4)
+        for joint in self._joints_to(frame):
+            fixed = fixed @ _transform(joint.origin)
+            if joint.name in self.joints:
+                steps.append((fixed, self.joints[joint.name]))
+                fixed = np.eye(4)
+        return Chain(steps, fixed)
+
+    def mount(self, frame: str) -> tuple[str, Array]:
+        """The moving link (or the root) that a frame is fixed to, and the frame's pose on it."""
+        chain = self.chain(frame)
+        return chain.joints[-1].child if chain.joints else self.root, chain.end
+
+    def wheel_radius(self, joint: str) -> float:
+        """The radius of the cylinder or sphere that a joint turns."""
+        link = self._robot.link_map[self.joints[joint].child]
+        for shape in (*link.collisions, *link.visuals):
+            if hasattr(shape.geometry, "radius"):
+                return float(shape.geometry.radius)
+        raise InputError(f"the URDF must give the wheel {link.name} a cylinder or a sphere as its collision shape")
+
+    def _joints_to(self, frame: str) -> list[Any]:
+        if frame not in self.links:
+            raise InputError(f"the URDF has no link {frame!r}; {hint(frame, self.links)}")
+        return [self._robot.joint_map[name] for name in self._robot.get_chain(self.root, frame, links=False)]
+
+
+def _transform(origin: Any) -> Array:
+    pose = np.eye(4)
+    if origin is not None:
+        pose[:3, :3] = Rotation.from_euler("xyz", origin.rpy or (0, 0, 0)).as_matrix()
+        pose[:3, 3] = origin.xyz or (0, 0, 0)
+    return pose
+
+
+def _joint(joint: Any) -> Joint:
+    if joint.type not in ("revolute", "continuous", "prismatic"):
+        raise ValueError(f"joint {joint.name} is {joint.type}, which is not supported")
+    limit, mimic, bounded = joint.limit, joint.mimic, joint.type != "continuous"
+    if bounded and (limit is None or not -math.inf < limit.lower <= limit.upper < math.inf):
+        raise ValueError(f"joint {joint.name} needs a limit, with lower not above upper")
+    axis = np.array(joint.axis or (1, 0, 0), dtype=float)
+    if not axis.any():
+        raise ValueError(f"joint {joint.name} has an axis of no length")
+    return Joint(
+        name=joint.name,
+        child=joint.child,
+        prismatic=joint.type == "prismatic",
+        axis=axis / np.linalg.norm(axis),
+        lower=float(limit.lower) if bounded else -math.inf,
+        upper=float(limit.upper) if bounded else math.inf,
+        max_speed=limit.velocity if limit else math.inf,
+        max_effort=limit.effort if limit else math.inf,
+        mimic=mimic and Mimic(mimic.joint, 1.0 if mimic.multiplier is None else mimic.multiplier, mimic.offset or 0.0),
+    )

@@ -1,0 +1,118 @@
+"""Streams running trajectories to their servos, and says how each one ends."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from gripstack.errors import InputError
+from gripstack.robot.servo import Servo
+from gripstack.robot.trajectory import START_SLACK, Curve, Point, Trajectory, check
+
+GOAL_TOLERANCE = 0.02  # rad
+PATH_TOLERANCE = 0.25  # rad
+SETTLE_TIME = 1.0  # s after the last point
+
+
+@dataclass(frozen=True)
+class MotionStatus:
+    """A trajectory's state. `holding` means that it ended against something, at its effort limit."""
+
+    run: int
+    source: str
+    state: Literal["moving", "done", "holding", "cancelled", "failed"]
+    reason: str = ""
+
+
+@dataclass
+class _Motion:
+    run: int
+    source: str
+    curve: Curve
+    servos: list[Servo]
+
+
+class Motions:
+    """Trajectories on different joints run side by side. A new one cancels those that share a joint with it."""
+
+    def __init__(self, servos: Mapping[str, Servo], period: float) -> None:
+        self.events: list[MotionStatus] = []  # for the owner to take
+        self._servos = servos
+        self._joints = {name: servo.joint for name, servo in servos.items()}
+        self._lookahead = max(0.04, 3 * period)  # the boards interpolate across this much of the host's jitter
+        self._running: list[_Motion] = []
+        self._runs = 0
+
+    def report(self, source: str, state: Literal["done", "failed"], reason: str = "") -> MotionStatus:
+        """Record a request that ended at once."""
+        self._runs += 1
+        self.events.append(MotionStatus(self._runs, source, state, reason))
+        return self.events[-1]
+
+    def start(self, trajectory: Trajectory, now: float, start: float) -> MotionStatus:
+        """Start a trajectory, or raise InputError and leave all as it was."""
+        check(trajectory, self._joints)
+        servos = [self._servos[name] for name in trajectory.joints]
+        for servo in servos:
+            if not servo.homed:
+                raise InputError(f"{servo.name} is not homed")
+        positions, velocities = zip(*(self._present(servo, now) for servo in servos), strict=True)
+        squeezing = {servo.name for servo in servos if servo.squeezing}
+        curve = Curve(Point(now, positions, velocities), trajectory, start, self._joints, squeezing)
+        self._runs += 1
+        self.cancel(trajectory.joints, f"trajectory {self._runs} took over")
+        self._running.append(_Motion(self._runs, trajectory.source, curve, servos))
+        self.events.append(MotionStatus(self._runs, trajectory.source, "moving"))
+        return self.events[-1]
+
+    def cancel(self, joints: Iterable[str], reason: str, state: Literal["cancelled", "failed"] = "cancelled") -> None:
+        """End the trajectories that move any of these joints. Their joints stay where they have got to."""
+        names = set(joints)
+        for motion in [motion for motion in self._running if names.intersection(motion.curve.names)]:
+            self._end(motion, MotionStatus(motion.run, motion.source, state, reason))
+
+    def update(self, now: float) -> None:
+        """Give the servos their next setpoints."""
+        for motion in list(self._running):
+            ending = self._ending(motion, now)
+            if ending:
+                self._end(motion, ending)
+                continue
+            for servo, position in zip(motion.servos, motion.curve.at(now + self._lookahead).positions, strict=True):
+                servo.go_to(position, self._lookahead)
+
+    def _ending(self, motion: _Motion, now: float) -> MotionStatus | None:
+        over = now - motion.curve.end
+        for servo in motion.servos:
+            if servo.target is None:
+                return None
+            error = abs(servo.target - servo.position)
+            # The target runs ahead of the joint, and one that squeezes may be blocked.
+            lost = error > PATH_TOLERANCE + servo.joint.max_speed * self._lookahead and not servo.squeezing
+            if lost or (over > SETTLE_TIME and error > GOAL_TOLERANCE and not servo.pressing):
+                return MotionStatus(motion.run, motion.source, "failed", f"{servo.name} is {error:.3f} rad behind")
+        if over < 0:
+            return None
+        short = [servo for servo in motion.servos if abs((servo.target or 0) - servo.position) > GOAL_TOLERANCE]
+        if all(servo.pressing for servo in short):
+            return MotionStatus(motion.run, motion.source, "holding" if short else "done")
+        return None
+
+    def _end(self, motion: _Motion, status: MotionStatus) -> None:
+        self._running.remove(motion)
+        self.events.append(status)
+        for servo in motion.servos:
+            # A joint that lags must not go on to catch up, unless it was sent to squeeze.
+            lag = 0.0 if servo.target is None else abs(servo.target - servo.reference)
+            if lag > servo.joint.max_speed * 2 * self._lookahead and status.state != "holding":
+                servo.go_to(servo.reference, self._lookahead)
+
+    def _present(self, servo: Servo, now: float) -> tuple[float, float]:
+        """Where a new trajectory takes a joint over, and at what speed."""
+        position, velocity = servo.reference if servo.target is None else servo.target, 0.0
+        for motion in self._running:
+            if servo in motion.servos:
+                point, index = motion.curve.at(now), motion.servos.index(servo)
+                position, velocity = point.positions[index], point.velocities[index]
+        if abs(position - servo.reference) > START_SLACK + abs(velocity) * self._lookahead:
+            return servo.reference, 0.0
+        return position, velocity

@@ -1,0 +1,260 @@
+"""Everything that spans boards: the stop latch, trajectories, the wheels and homing. It does no I/O."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from gripstack.errors import GripstackError, InputError
+from gripstack.link.messages import Halt, Resume, Stop
+from gripstack.robot.boards import Board, Range, SensorBoard
+from gripstack.robot.description import Description
+from gripstack.robot.homing import home
+from gripstack.robot.motions import Motions, MotionStatus
+from gripstack.robot.roster import Roster
+from gripstack.robot.servo import Servo
+from gripstack.robot.trajectory import Trajectory, check_names
+from gripstack.robot.wheels import Wheels
+
+RESUME_TIME = 0.5  # s for the boards to leave their halt
+JOG_TIMEOUT = 0.2  # s
+
+
+@dataclass(frozen=True)
+class RigStatus:
+    """Only a rig that is `ready` takes motion commands. One that is `stopped` stays so until `resume`."""
+
+    state: Literal["connecting", "ready", "homing", "stopped"]
+    reason: str = ""
+
+
+class Rig:
+    """One robot. Feed it each port's bytes, call `update` once a period, and write what `drain` gives.
+
+    Times are seconds on a clock that never goes back. A refused command raises GripstackError and moves nothing.
+    """
+
+    def __init__(self, description: Description) -> None:
+        self.description = description
+        self.roster = Roster(description)
+        self.boards = self.roster.boards
+        self.servos: dict[str, Servo] = {s.name: s for board in self.boards.values() for s in board.servos}
+        self.sensor_boards = [board for board in self.boards.values() if isinstance(board, SensorBoard)]
+        self.motions = Motions(self.servos, description.period)
+        base = description.file.base
+        self.wheels = base and Wheels(base, description.model, self.servos[base.left], self.servos[base.right])
+        self.status = RigStatus("connecting", "no board has answered")
+        self.receive, self.close = self.roster.receive, self.roster.close
+        self._now = 0.0
+        self._stop: str | None = None  # the latch
+        self._started = False  # whether all boards have been there
+        self._cleared: dict[str, int] = {}  # while resuming: the halt of each board that may be ended
+        self._resume_by = math.inf
+        self._homing: Iterator[None] | None = None
+        self._jogs: dict[Servo, float] = {}  # when each expires
+
+    @property
+    def range(self) -> Range | None:
+        """The ranger's latest ping."""
+        return next((board.range for board in self.sensor_boards if board.ranger and not board.problem), None)
+
+    def touch(self) -> tuple[dict[str, float], dict[str, bool]]:
+        """The forces in N and the switches' states, from the boards that are answering."""
+        forces, switches = {}, {}
+        for board in self.sensor_boards:
+            if not board.problem:
+                forces.update(board.forces)
+                switches.update(board.switches)
+        return forces, switches
+
+    def known_servos(self) -> list[Servo]:
+        """The servos whose positions are known: their boards are answering, and they are homed."""
+        return [s for board in self.boards.values() if not board.problem for s in board.servos if s.homed]
+
+    def follow(self, trajectory: Trajectory, now: float, start: float | None = None) -> MotionStatus:
+        """Start a trajectory, by default now. A refusal is reported as a failed run, like any other ending."""
+        try:
+            if not trajectory.points:
+                check_names(trajectory.joints, self.servos)
+                self.motions.cancel(trajectory.joints or self.servos, "cancelled by an empty trajectory")
+                return self.motions.report(trajectory.source, "done")
+            self._require_ready()
+            status = self.motions.start(trajectory, now, now if start is None else start)
+        except GripstackError as error:
+            return self.motions.report(trajectory.source, "failed", str(error))
+        self._take_over(trajectory.joints)
+        return status
+
+    def drive(self, speed: float, turn_rate: float, now: float) -> None:
+        """Drive the base, in m/s and rad/s, until the command times out."""
+        if self.wheels is None:
+            raise InputError("this rig has no base to drive")
+        self._require_ready()
+        self.wheels.drive(speed, turn_rate, now)
+        self.motions.cancel((self.wheels.left.name, self.wheels.right.name), "cmd_vel took over")
+
+    def limit_efforts(self, limits: Mapping[str, float]) -> None:
+        """Cap joints' torques, in N·m. Infinity lifts a cap."""
+        check_names(list(limits), self.servos)
+        for name, limit in limits.items():
+            if not limit >= 0:
+                raise InputError(f"the effort limit of {name} must be 0 or more, not {limit}")
+        self._require_ready()
+        for name, limit in limits.items():
+            servo = self.servos[name]
+            was_squeezing, servo.effort_limit = servo.squeezing, limit
+            if was_squeezing and not servo.squeezing and servo.pressing:
+                self.motions.cancel([name], f"the effort limit of {name} was lifted during a squeeze")
+                servo.go_to(servo.position, 0.1)  # its target lies inside the object: full torque would crush that
+            elif servo.target is None and servo.homed and not servo.joint.continuous:
+                servo.go_to(servo.reference if servo.squeezing else servo.position, 0.1)  # a cap travels with a target
+
+    def jog(self, joint: str, speed: float, now: float, *, open_loop: bool = False) -> None:
+        """Turn one joint at rad/s, slowly if it is not homed, for `JOG_TIMEOUT`. In open loop `speed` is a duty."""
+        check_names([joint], self.servos)
+        if not math.isfinite(speed):
+            raise InputError(f"the speed of {joint} must be a number, not {speed}")
+        self._require_ready()
+        self.motions.cancel([joint], "a jog took over")
+        self._take_over([joint])
+        servo = self.servos[joint]
+        (servo.apply if open_loop else servo.turn)(speed)
+        self._jogs[servo] = now + JOG_TIMEOUT
+
+    def home(self, joints: Sequence[str] = ()) -> list[str]:
+        """Start homing these joints, or all that are not homed. Returns their names; `status` shows the progress."""
+        check_names(joints, self.servos)
+        self._require_ready()
+        servos = [self.servos[name] for name in joints] or [s for s in self.servos.values() if not s.homed]
+        servos = [servo for servo in servos if not servo.joint.continuous]
+        names = [servo.name for servo in servos]
+        if servos:
+            self.motions.cancel(self.servos, "homing took over")
+            self._take_over(names)
+            self._homing = home(servos, lambda: self._now)
+            self.status = RigStatus("homing", ", ".join(names))
+        return names
+
+    def stop(self, reason: str = "stop was requested", *, leaving: bool = False) -> None:
+        """Halt every board, and latch. A host that is `leaving` does not oblige the next one to resume."""
+        self._stop = self._stop or reason
+        self.status = RigStatus("stopped", self._stop)
+        self._cleared, self._resume_by, self._homing = {}, math.inf, None
+        self.motions.cancel(self.servos, f"the rig stopped: {reason}", "failed")
+        self._take_over(list(self.servos))
+        for board in self.boards.values():
+            for servo in board.servos:
+                servo.release()
+            if board.connection:
+                board.connection.send(Stop(leaving))
+
+    def resume(self) -> None:
+        """Lift the latch. Nothing moves until the next command; `status` shows when the boards have followed."""
+        missing = self._missing()
+        if missing:
+            raise GripstackError(f"cannot resume: {missing}")
+        if self._stop:
+            self._stop = None
+            self._begin_resuming()
+
+    def update(self, now: float) -> None:
+        """Check the boards, and move everything on."""
+        self._now = now
+        self.roster.check(now)
+        self._supervise(now)
+        if self._homing:
+            self._step_homing(self._homing)
+        self.motions.update(now)
+        if self.wheels:
+            self.wheels.update(now)
+        for servo in [servo for servo, expiry in self._jogs.items() if now >= expiry]:
+            del self._jogs[servo]
+            servo.finish_jog()
+        for board in self.boards.values():
+            if board.connection:
+                for servo in board.servos:
+                    for message in servo.messages(now):
+                        board.connection.send(message)
+
+    def drain(self, now: float) -> dict[str, bytes]:
+        """The bytes to write to each port."""
+        return {port: data for port, connection in self.roster.connections.items() if (data := connection.drain(now))}
+
+    def _require_ready(self) -> None:
+        if self.status.state != "ready":
+            raise GripstackError(f"the rig is {self.status.state}: {self.status.reason}")
+
+    def _take_over(self, joints: Sequence[str]) -> None:
+        """Drop the time-outs of older commands on these joints."""
+        self._jogs = {servo: expiry for servo, expiry in self._jogs.items() if servo.name not in joints}
+        if self.wheels and (self.wheels.left.name in joints or self.wheels.right.name in joints):
+            self.wheels.release()
+
+    def _missing(self) -> str:
+        names: dict[str, list[str]] = {}
+        for board in self.boards.values():
+            if board.problem:
+                names.setdefault(board.problem, []).append(board.name)
+        return "; ".join(f"{', '.join(boards)}: {problem}" for problem, boards in names.items())
+
+    def _begin_resuming(self) -> None:
+        self._started = True
+        self._cleared = {board.name: board.epoch for board in self.boards.values()}
+        self._resume_by = self._now + RESUME_TIME
+        self.status = RigStatus("connecting", "the boards are resuming")
+
+    def _supervise(self, now: float) -> None:
+        """A board that is missing or has halted stops them all."""
+        missing = self._missing()
+        halted = [board for board in self.boards.values() if board.halt and not board.problem]
+        if self._stop:
+            for board in self.boards.values():
+                if board.connection and not board.halt:
+                    board.connection.send(Stop(False))
+        elif not self._started:
+            self._start(missing, halted)
+        elif missing:
+            self.stop(missing)
+        elif self._cleared:
+            self._go_on_resuming(halted, now)
+        elif halted:
+            self.stop(_why(halted))
+
+    def _start(self, missing: str, halted: list[Board]) -> None:
+        """Boards that merely lacked a host are resumed. A stop or a fault outlives the host that saw it."""
+        latched = [board for board in halted if board.halt in (Halt.STOP, Halt.FAULT)]
+        if missing:
+            self.status = RigStatus("connecting", missing)
+        elif latched:
+            self._started = True
+            self.stop(_why([board for board in latched if board.fault] or latched))
+        else:
+            self._begin_resuming()
+
+    def _go_on_resuming(self, halted: list[Board], now: float) -> None:
+        # A board's STOP is the host's own doing, even if it was still on its way when `resume` was called.
+        anew = [board for board in halted if board.halt != Halt.STOP and board.epoch != self._cleared[board.name]]
+        if anew:
+            self.stop(_why(anew))
+        elif halted and now > self._resume_by:
+            self.stop(f"{', '.join(board.name for board in halted)} did not resume")
+        elif halted or now < self._resume_by - RESUME_TIME + 3 * self.description.period:
+            for board in halted:
+                assert board.connection is not None
+                board.connection.send(Resume(board.epoch))
+        else:
+            self._cleared = {}
+            self.status = RigStatus("ready")
+
+    def _step_homing(self, homing: Iterator[None]) -> None:
+        try:
+            next(homing)
+        except StopIteration:
+            self._homing, self.status = None, RigStatus("ready")
+        except GripstackError as error:
+            self.stop(f"homing failed: {error}")
+
+
+def _why(halted: list[Board]) -> str:
+    faults = [board for board in halted if board.halt == Halt.FAULT]
+    return "; ".join(board.fault for board in faults) or halted[0].fault or f"{halted[0].name} was stopped earlier"

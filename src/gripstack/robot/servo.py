@@ -1,0 +1,178 @@
+"""The host's side of one motor axis: its settings in the board's units, its latest state, and its command."""
+
+import math
+
+from gripstack.link.connection import KEEPALIVE
+from gripstack.link.messages import (
+    FULL_SCALE,
+    AxisConfig,
+    AxisOption,
+    AxisState,
+    Home,
+    Mode,
+    MotorSample,
+    Setpoint,
+    Unhome,
+)
+from gripstack.link.schema import wrap
+from gripstack.robot import config
+from gripstack.robot.model import Joint
+from gripstack.robot.pins import Pinout
+
+JOG_FRACTION = 0.25  # of the speed limit, while not homed
+LEASH_DUTY = 2.0  # the reference gets far enough ahead of the shaft to ask for this
+_HOMED, _PRESSING, _HOT = int(AxisState.HOMED), int(AxisState.PRESSING), int(AxisState.HOT)
+
+
+class Servo:
+    """One driven joint, in SI units."""
+
+    def __init__(self, index: int, axis: config.Axis, motor: config.Motor, joint: Joint) -> None:
+        self.index, self.axis, self.motor, self.joint = index, axis, motor, joint
+        self.name = joint.name
+        self.stamp = -math.inf  # when the state below was measured
+        self.position = self.velocity = self.effort = self.reference = 0.0
+        self.state = 0
+        self.target: float | None = None  # the position that is commanded, if one is
+        self.effort_limit = math.inf
+        self.outbox: list[tuple] = []
+        self._scale = motor.counts_per_turn / math.tau
+        self._count: int | None = None  # the board's own, which wraps
+        self._turned = 0
+        self._command: tuple[int, int, int] | None = None
+        self._sent: Setpoint | None = None
+        self._sent_at = -math.inf
+
+    @property
+    def homed(self) -> bool:
+        """Whether `position` is measured from the URDF's zero. A continuous joint always is."""
+        return bool(self.state & _HOMED)
+
+    @property
+    def pressing(self) -> bool:
+        """Whether it is blocked and pushes at its effort limit."""
+        return bool(self.state & _PRESSING)
+
+    @property
+    def squeezing(self) -> bool:
+        """Whether its effort limit is so low that it may stay blocked without that being a stall."""
+        return self.effort_limit <= self.motor.hold_torque_nm and self.effort_limit < self.joint.max_effort
+
+    @property
+    def hot(self) -> bool:
+        """Whether the board has cut the torque back to what the motor bears without end."""
+        return bool(self.state & _HOT)
+
+    @property
+    def fault(self) -> str:
+        """Why the board halted on this joint's account, or nothing."""
+        if self.state & AxisState.RUNAWAY:
+            return f"{self.name} ran against its motor and was switched off: a motor or encoder lead may be swapped"
+        if self.state & AxisState.STALLED:
+            return f"{self.name} stalled: it is jammed or overloaded, or its encoder is loose"
+        return ""
+
+    @property
+    def jog_speed(self) -> float:
+        """The speed limit in rad/s while not homed."""
+        return JOG_FRACTION * self.joint.max_speed
+
+    def config(self, pinout: Pinout) -> AxisConfig:
+        """The settings that the board runs on."""
+        axis, motor, joint, scale = self.axis, self.motor, self.joint, self._scale
+        peak = min(1.0, joint.max_effort / motor.stall_torque_nm)
+        return AxisConfig(
+            pwm_pin=pinout.number(axis.pwm),
+            direction_pin=pinout.number(axis.direction),
+            encoder_a_pin=pinout.number(axis.encoder[0]),
+            encoder_b_pin=pinout.number(axis.encoder[1]),
+            options=AxisOption.REVERSE_MOTOR * axis.reverse_motor
+            | AxisOption.REVERSE_ENCODER * axis.reverse_encoder
+            | AxisOption.CONTINUOUS * joint.continuous,
+            counts_per_turn=motor.counts_per_turn,
+            min_count=0 if joint.continuous else wrap(round(joint.lower * scale)),
+            max_count=0 if joint.continuous else wrap(round(joint.upper * scale)),
+            leash=min(400_000, math.ceil(LEASH_DUTY / motor.gains.kp * scale)),
+            stall_ms=round(motor.stall_time_s * 1e3),
+            max_speed=joint.max_speed * scale * 1e-3,
+            jog_speed=self.jog_speed * scale * 1e-3,
+            max_acceleration=motor.max_acceleration_rad_s2 * scale * 1e-6,
+            kv=1e3 / (motor.free_speed_rad_s * scale),
+            kp=motor.gains.kp / scale,
+            ki=motor.gains.ki / scale * 1e-3,
+            kd=motor.gains.kd / scale * 1e3,
+            peak_torque=peak,
+            hold_torque=min(peak, motor.hold_torque_nm / motor.stall_torque_nm),
+            heat_rate=1e-3 / motor.thermal_time_s,
+        )
+
+    def take(self, stamp: float, sample: MotorSample) -> None:
+        """Read a sample."""
+        count = sample.count
+        if not self.joint.continuous:
+            self._turned = count
+        elif self._count is not None:
+            self._turned += wrap(count - self._count)
+        self._count = count
+        self.stamp, self.state = stamp, sample.state
+        self.position = self._turned / self._scale
+        self.reference = (self._turned + sample.lead) / self._scale
+        self.velocity = sample.speed * 1e3 / self._scale
+        self.effort = sample.torque * self.motor.stall_torque_nm / FULL_SCALE
+
+    def forget(self) -> None:
+        """The board was reset, or is gone: its count may start anywhere, and a wheel's position must not jump."""
+        self._count, self.state, self.stamp = None, 0, -math.inf
+        self.release()
+
+    def go_to(self, position: float, duration: float) -> None:
+        """Have the reference reach `position` in `duration` s."""
+        self.target = position = min(max(position, self.joint.lower), self.joint.upper)
+        count = round(position * self._scale) - self._turned + (self._count or 0)
+        self._command = (Mode.POSITION, round(duration * 1e3), wrap(count))
+
+    def turn(self, speed: float) -> None:
+        """Turn at `speed` rad/s."""
+        limit = self.joint.max_speed
+        self.target, self._command = None, (Mode.SPEED, 0, round(min(max(speed, -limit), limit) * self._scale))
+
+    def apply(self, duty: float) -> None:
+        """Drive the motor with no feedback. The board allows no more duty than the hold torque's."""
+        self.target, self._command = None, (Mode.DUTY, 0, round(min(max(duty, -1), 1) * FULL_SCALE))
+
+    def finish_jog(self) -> None:
+        """End a `turn` or an `apply` at once, without waiting for the board's own time-out."""
+        if self._command is not None and self._command[0] != Mode.POSITION:
+            last = self._command[0], 0, 0
+            self.release()
+            self.outbox.append(self._setpoint(*last))
+
+    def release(self) -> None:
+        """Send no more commands. The board holds where it is, and goes on with a squeeze."""
+        self.target = self._command = self._sent = None
+        self.outbox.clear()
+
+    def forget_position(self) -> None:
+        """Have the board drop the joint's zero and its limits."""
+        self.release()
+        self.outbox.append(Unhome(self.index))
+
+    def set_position(self, position: float) -> None:
+        """Tell the board where the joint is."""
+        self.forget_position()
+        self.outbox.append(Home(self.index, round(position * self._scale)))
+
+    def messages(self, now: float) -> list[tuple]:
+        """What to send now. A command is repeated, so that a lost frame costs only time."""
+        messages, self.outbox = self.outbox, []
+        if self._command is not None:
+            setpoint = self._setpoint(*self._command)
+            if setpoint != self._sent or now - self._sent_at >= KEEPALIVE:
+                self._sent, self._sent_at = setpoint, now
+                messages.append(setpoint)
+        return messages
+
+    def _setpoint(self, mode: int, duration_ms: int, value: int) -> Setpoint:
+        # One part less, so that rounding cannot put a cap of exactly the hold torque above it.
+        effort = max(0, round(min(1.0, self.effort_limit / self.motor.stall_torque_nm) * FULL_SCALE) - 1)
+        return Setpoint(self.index, mode, duration_ms, effort, value)

@@ -1,0 +1,153 @@
+"""What is wired to each kind of virtual board: physics in, pins out, with each part's range, resolution and noise."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from gripstack.robot import config
+from gripstack.robot.description import Description
+from gripstack.robot.model import Array
+from gripstack.robot.transducers import ADC_STEPS, RANGER_TYPES, counts_from_force, echo_from_range
+from gripstack.sim.bench import Wires
+from gripstack.sim.scene import Contact, Engine
+
+MOTOR_SPREAD = 0.05  # between motors of one type; assumed
+FORCE_SPREAD = 0.06  # between FSR406s, by their data sheet
+ADC_NOISE = 0.4  # counts, one sigma; assumed
+RANGE_NOISE = 0.001  # m, one sigma: an HC-SR04 is sold as good to 3 mm
+SWITCH_CLOSES, SWITCH_OPENS = 0.78, 0.3  # N; the first is a D2F-01L's operating force
+PROP_STIFFNESS = 4e4  # per unit of a drive's inertia: as stiff as a 1 ms step allows
+RAY_SPACING = math.radians(2.5)
+SAME_FACE = 0.7  # the cosine between a push and a face's normal from which that face feels it
+
+
+class Devices(Protocol):
+    """All the parts on one board."""
+
+    def update(self, time: float, contacts: list[Contact]) -> None:
+        """Bring the pins up to date."""
+
+
+class Motors:
+    """Gear motors with encoders. The virtual board reads and drives the engine's joints directly, each millisecond."""
+
+    def __init__(
+        self, board: config.MotorBoard, wires: Wires, rig: Description, engine: Engine, random: np.random.Generator
+    ) -> None:
+        number = board.pinout.number
+        for axis, wired in zip(board.axes, wires.motors, strict=False):
+            motor = rig.file.motors[axis.motor]
+            wired.position, wired.torque = engine.joint_memory(axis.joint)
+            # A rig file's `reverse` keys describe the wiring, so the simulated leads are swapped to match.
+            wired.counts_per_rad = motor.counts_per_turn / math.tau * (-1 if axis.reverse_encoder else 1)
+            strength = 1 + random.uniform(-MOTOR_SPREAD, MOTOR_SPREAD)
+            wired.stall_torque = motor.stall_torque_nm * strength * (-1 if axis.reverse_motor else 1)
+            wired.prop_stiffness = (
+                0 if rig.model.joints[axis.joint].continuous else PROP_STIFFNESS * motor.inertia_kg_m2
+            )
+            wired.pwm_pin, wired.direction_pin = number(axis.pwm), number(axis.direction)
+            wired.encoder_a_pin, wired.encoder_b_pin = map(number, axis.encoder)
+
+    def update(self, time: float, contacts: list[Contact]) -> None:
+        pass
+
+
+@dataclass
+class _Face:
+    """Sensors of one type under one surface. They share a push, the nearer ones taking more."""
+
+    normal: Array
+    names: list[str]
+    places: list[Array]
+
+
+class Sensors:
+    """Force sensors, microswitches and an ultrasonic ranger. Set `silent` to cut the ranger's wire."""
+
+    def __init__(
+        self, board: config.SensorBoard, wires: Wires, rig: Description, engine: Engine, random: np.random.Generator
+    ) -> None:
+        self.silent = False
+        self._board, self._wires, self._engine, self._random = board, wires, engine, random
+        number = board.pinout.number
+        wires.select_pins[: len(board.select)] = [number(pin) for pin in board.select]
+        self._analog = np.ctypeslib.as_array(wires.analog)
+        self._pins = np.array([number(force.pin) for force in board.forces.values()], dtype=int)
+        self._channels = np.array([force.channel or 0 for force in board.forces.values()], dtype=int)
+        for force in board.forces.values():
+            wires.multiplexed[number(force.pin)] = force.channel is not None
+        self._gains = 1 + random.uniform(-FORCE_SPREAD, FORCE_SPREAD, len(board.forces))
+        self._switch_pins = {name: number(switch.pin) for name, switch in board.switches.items()}
+
+        faces: dict[tuple, _Face] = {}
+        self._faces: dict[str, list[_Face]] = defaultdict(list)  # by link
+        for name in (*board.forces, *board.switches):
+            link, pose = rig.model.mount(name)
+            key = (link, board.forces[name].type if name in board.forces else name, *(pose[:3, 2].round(3) + 0.0))
+            if key not in faces:
+                faces[key] = _Face(pose[:3, 2], [], [])
+                self._faces[link].append(faces[key])
+            faces[key].names.append(name)
+            faces[key].places.append(pose[:3, 3])
+
+        self._pings, self._listen_from = 0, 0.0
+        if ranger := board.ranger:
+            wires.trigger_pin = number(ranger.trigger)
+            wires.echo_pin = number(ranger.trigger if ranger.echo is None else ranger.echo)
+            self._link, pose = rig.model.mount(ranger.frame)
+            self._origin = pose[:3, 3]
+            self._rays = _cone(RANGER_TYPES[ranger.type].field_of_view / 2) @ pose[:3, :3].T
+
+    def update(self, time: float, contacts: list[Contact]) -> None:
+        loads = self._loads(contacts)
+        counts = self._random.normal(0.0, ADC_NOISE, len(self._pins))
+        for index, (name, sensor) in enumerate(self._board.forces.items()) if loads else ():
+            if name in loads:
+                counts[index] += counts_from_force(sensor, loads[name] * self._gains[index])
+        self._analog[self._pins, self._channels] = np.minimum(np.maximum(counts + 0.5, 0), ADC_STEPS - 1)
+        grounded = self._wires.grounded
+        for name, pin in self._switch_pins.items():
+            grounded[pin] = loads.get(name, 0.0) > (SWITCH_OPENS if grounded[pin] else SWITCH_CLOSES)
+        if self._board.ranger:
+            self._update_ranger(self._board.ranger, time)
+
+    def _loads(self, contacts: list[Contact]) -> dict[str, float]:
+        loads: dict[str, float] = defaultdict(float)
+        for contact in contacts:
+            for face in self._faces.get(contact.link, ()):
+                squareness = -float(face.normal @ contact.normal)
+                if squareness > SAME_FACE:
+                    weights = [1 / (math.dist(place, contact.point) + 1e-3) for place in face.places]
+                    for name, weight in zip(face.names, weights, strict=True):
+                        loads[name] += contact.force * squareness * weight / sum(weights)
+        return loads
+
+    def _update_ranger(self, ranger: config.Ranger, time: float) -> None:
+        """Any surface in the cone echoes, even at a grazing angle. Rays are cast only when a ping may be due."""
+        if self._wires.pings != self._pings:
+            self._pings = self._wires.pings
+            self._listen_from = time + RANGER_TYPES[ranger.type].ping_ms * 1e-3 - 0.025
+        if time >= self._listen_from:
+            distance = self._engine.nearest(self._link, self._origin, self._rays) + self._random.normal(0, RANGE_NOISE)
+            self._wires.echo_us = 0 if self.silent else echo_from_range(ranger, distance)
+
+
+def _cone(half_angle: float) -> Array:
+    """Unit rays about the x axis, in rings."""
+    rings = math.ceil(half_angle / RAY_SPACING - 1e-9)
+    rays = [(1.0, 0.0, 0.0)]
+    for ring in range(1, rings + 1):
+        tilt = half_angle * ring / rings
+        for turn in np.linspace(0, math.tau, 4 * ring + 4, endpoint=False):
+            rays.append((math.cos(tilt), math.sin(tilt) * math.cos(turn), math.sin(tilt) * math.sin(turn)))
+    return np.array(rays)
+
+
+KINDS: dict[str, Callable[[Any, Wires, Description, Engine, np.random.Generator], Devices]] = {
+    "motor": Motors,
+    "sensor": Sensors,
+}

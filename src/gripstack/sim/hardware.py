@@ -1,0 +1,54 @@
+"""A whole simulated robot: its boards, their devices and the physics. Only serial bytes go in and out."""
+
+import numpy as np
+
+from gripstack.errors import require
+from gripstack.robot.description import Description
+from gripstack.sim.bench import Bench, VirtualBoard
+from gripstack.sim.devices import KINDS, Devices
+from gripstack.sim.scene import Engine, Scene
+
+STEP_MS = 10
+CLOCK_SPREAD = 0.002  # between the boards' clocks
+
+
+def open_engine(rig: Description, scene: Scene) -> Engine:
+    """The physics for a rig in a scene."""
+    require("mujoco", "sim")
+    from gripstack.sim.mujoco_engine import MujocoEngine
+
+    return MujocoEngine(rig, scene)
+
+
+class Hardware:
+    """The seed sets the sensors' noise, and how each motor, sensor and clock differs from its data sheet."""
+
+    def __init__(self, rig: Description, scene: Scene, seed: int = 0) -> None:
+        self.rig, self.scene = rig, scene
+        self.engine = open_engine(rig, scene)
+        self.boards: dict[str, VirtualBoard] = {}
+        self.devices: dict[str, Devices] = {}
+        self.milliseconds = 0
+        self._bench = Bench()
+        random = np.random.default_rng(seed)
+        for name, spec in rig.file.boards.items():
+            self.boards[name] = board = VirtualBoard(self._bench, spec.code, spec.pinout.model, spec.id)
+            board.wires.clock_rate = 1 + random.uniform(-CLOCK_SPREAD, CLOCK_SPREAD)
+            self.devices[name] = KINDS[spec.kind](spec, board.wires, rig, self.engine, random)
+
+    @property
+    def time(self) -> float:
+        """Simulated seconds so far."""
+        return self.milliseconds / 1e3
+
+    def step(self, milliseconds: int = STEP_MS) -> None:
+        """Set the sensors' pins, then run firmware and physics in turn, a millisecond at a time."""
+        contacts, time = self.engine.contacts(), self.time
+        for devices in self.devices.values():
+            devices.update(time, contacts)
+        self.engine.advance(milliseconds, self._bench.step)
+        self.milliseconds += milliseconds
+
+    def close(self) -> None:
+        """End the physics."""
+        self.engine.close()

@@ -1,0 +1,79 @@
+"""Simulated hardware and the host's Rig in one thread, without ports or ROS. One seed gives one result."""
+
+from collections.abc import Callable
+
+from gripstack.errors import GripstackError
+from gripstack.robot.behaviour import Behaviour, Command, Observation
+from gripstack.robot.rig import Rig
+from gripstack.robot.wheels import Odometry
+from gripstack.sim.hardware import Hardware
+
+
+class Lockstep:
+    """Each board's name stands for its port."""
+
+    def __init__(self, hardware: Hardware) -> None:
+        self.hardware = hardware
+        self.rig = Rig(hardware.rig)
+        self._period_ms = round(hardware.rig.period * 1e3)
+
+    def step(self) -> None:
+        """One sample period of the hardware, then of the host."""
+        hardware, rig = self.hardware, self.rig
+        for port, data in rig.drain(hardware.time).items():
+            hardware.boards[port].write(data)
+        hardware.step(self._period_ms)
+        now = hardware.time
+        for port, board in hardware.boards.items():
+            rig.receive(port, board.read(), now)
+        rig.update(now)
+
+    def run_until(self, condition: Callable[[], object], timeout: float) -> None:
+        """Step until something is so, or raise GripstackError after `timeout` simulated seconds."""
+        deadline = self.hardware.time + timeout
+        while not condition():
+            if self.hardware.time > deadline:
+                raise GripstackError(
+                    f"the rig is {self.rig.status.state} after {timeout:g} s: {self.rig.status.reason}"
+                )
+            self.step()
+
+    def bring_up(self) -> None:
+        """Connect to the boards, and home the joints."""
+        self.run_until(lambda: self.rig.status.state == "ready", 3)
+        self.rig.home()
+        self.run_until(lambda: self.rig.status.state != "homing", 600)
+        self.run_until(lambda: self.rig.status.state == "ready", 0)
+
+    def observe(self) -> Observation:
+        """What the bridge would publish now."""
+        rig = self.rig
+        servos = rig.known_servos()
+        motions, rig.motions.events = rig.motions.events, []
+        forces, switches = rig.touch()
+        return Observation(
+            time=self.hardware.time,
+            rig=rig.status,
+            positions={servo.name: servo.position for servo in servos},
+            velocities={servo.name: servo.velocity for servo in servos},
+            odometry=rig.wheels.odometry if rig.wheels else Odometry(),
+            range=rig.range,
+            forces=forces,
+            switches=switches,
+            motions=motions,
+        )
+
+    def obey(self, command: Command) -> None:
+        """What the bridge would do on receiving this."""
+        now = self.hardware.time
+        if command.effort_limits:
+            self.rig.limit_efforts(command.effort_limits)
+        if command.trajectory:
+            self.rig.follow(command.trajectory, now)
+        if command.twist:
+            self.rig.drive(*command.twist, now)
+
+    def step_with(self, behaviour: Behaviour) -> None:
+        """One period of the hardware, the host and a behaviour."""
+        self.step()
+        self.obey(behaviour.step(self.observe()))

@@ -1,0 +1,86 @@
+"""MuJoCo as the physics behind the virtual boards."""
+
+import math
+from collections.abc import Callable
+
+import mujoco
+import numpy as np
+
+from gripstack.errors import GripstackError
+from gripstack.robot.description import Description
+from gripstack.robot.model import Array
+from gripstack.sim.mujoco_model import HIDDEN_GROUP, build
+from gripstack.sim.scene import Contact, Scene
+
+JAM_TORQUE = 1000.0  # N·m
+MAX_RAY = 5.0  # m
+
+
+class MujocoEngine:
+    """An `Engine`. `model` and `data` are MuJoCo's own, for drawing."""
+
+    def __init__(self, rig: Description, scene: Scene) -> None:
+        self.model = model = build(rig, scene)
+        self.data = data = mujoco.MjData(model)
+        home = {axis.joint: math.radians(axis.home_deg) for _, axis in rig.axes()}
+        for joint in rig.model.joints.values():
+            name, multiplier, offset = joint.mimic or (joint.name, 1.0, 0.0)
+            data.joint(joint.name).qpos = multiplier * home.get(name, 0.0) + offset
+        mujoco.mj_forward(model, data)
+
+        sensors = [name for board in rig.sensor_boards().values() for name in (*board.forces, *board.switches)]
+        links = {rig.model.mount(name)[0] for name in sensors}
+        self._bodies = {
+            name: max(0, mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)) for name in rig.model.links
+        }
+        self._links = {self._bodies[name]: name for name in links}
+        self._felt = np.isin(model.geom_bodyid, list(self._links))
+        self._solid = np.array([group in (0, HIDDEN_GROUP) for group in range(mujoco.mjNGROUP)], dtype=np.uint8)
+
+    def joint_memory(self, joint: str) -> tuple[int, int]:
+        return self.data.joint(joint).qpos.ctypes.data, self.data.actuator(joint).ctrl.ctypes.data
+
+    def advance(self, milliseconds: int, tick: Callable[[], object]) -> None:
+        model, data, step = self.model, self.data, mujoco.mj_step
+        began = data.time
+        for _ in range(milliseconds):
+            tick()
+            step(model, data)
+        if data.time < began + (milliseconds - 0.5) * 1e-3:  # MuJoCo starts afresh when its numbers blow up
+            raise GripstackError("the simulation became unstable: check the rig's masses, inertias and gains")
+
+    def contacts(self) -> list[Contact]:
+        data, contact = self.data, self.data.contact
+        geoms = contact.geom
+        found = []
+        for index, side in zip(*np.nonzero(self._felt[geoms]), strict=True):
+            row = contact.efc_address[index]
+            if row >= 0 and (force := data.efc_force[row]) > 0:
+                body = self.model.geom_bodyid[geoms[index, side]]
+                rotation = data.xmat[body].reshape(3, 3)
+                normal = contact.frame[index, :3] @ rotation  # from the first geom to the second
+                point = (contact.pos[index] - data.xpos[body]) @ rotation
+                found.append(Contact(self._links[body], point, normal if side else -normal, float(force)))
+        return found
+
+    def nearest(self, link: str, origin: Array, directions: Array) -> float:
+        body, count = self._bodies[link], len(directions)
+        rotation = self.data.xmat[body].reshape(3, 3)
+        distances, geoms = np.empty(count), np.empty(count, dtype=np.int32)
+        start, rays = self.data.xpos[body] + rotation @ origin, (directions @ rotation.T).ravel()
+        mujoco.mj_multiRay(
+            self.model, self.data, start, rays, self._solid, True, body, geoms, distances, None, count, MAX_RAY
+        )
+        return float(distances[distances >= 0].min(initial=math.inf))
+
+    def jam(self, joint: str) -> None:
+        dof = self.model.joint(joint).dofadr[0]
+        self.model.dof_frictionloss[dof] = JAM_TORQUE
+        self.model.dof_damping[dof] = JAM_TORQUE
+
+    def cylinder_pose(self) -> tuple[Array, Array]:
+        body = self.data.body("cylinder")
+        return body.xpos.copy(), body.xmat[2::3].copy()
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,47 @@
+"""The base of every settings model, and its errors in plain words."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from gripstack.errors import InputError
+
+
+class Settings(BaseModel):
+    """Frozen, finite, and without keys that nothing reads."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}; {hint(str(key), list(cls.model_fields))}")
+        return data
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def hint(name: str, valid: list[str]) -> str:
+    """What to tell someone who wrote `name` where one of `valid` belongs."""
+    close = difflib.get_close_matches(name.lower(), valid, n=1, cutoff=0.75)
+    return (f"did you mean {close[0]!r}? " if close else "") + f"(valid: {', '.join(valid) or 'none'})"
+
+
+def validated(model: type[S], data: Any, source: str = "") -> S:
+    """`data` as a `model`, or an InputError that names each wrong value."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors()[:5]:
+            where = ".".join(str(part) for part in problem["loc"])
+            text = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] != "value_error" and not isinstance(problem["input"], (dict, list)):
+                text += f", not {problem['input']!r}"
+            problems.append(f"{where}: {text}" if where else text)
+        raise InputError((f"{source}: " if source else "") + "; ".join(problems)) from None
