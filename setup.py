@@ -7,7 +7,7 @@ from setuptools import find_packages, setup
 # The ROS wheels exist for this platform alone. Elsewhere, source a ROS 2 installation.
 WHEELS = "; sys_platform == 'linux' and platform_machine == 'x86_64'"
 
-SIM = ["mujoco>=4.2,<5", "imageio>=2.31", "imageio-ffmpeg>=0.5", "matplotlib>=3.6"]
+SIM = ["mujoco>=4.2,<5", "pillow>=10.1", "imageio-ffmpeg>=0.5", "matplotlib>=3.6"]
 ROS = ["ros-jazzy-rclpy[fastrtps]" + WHEELS, "ros-jazzy-common-interfaces" + WHEELS]
 COMPILER = ["ziglang>=0.13"]
 

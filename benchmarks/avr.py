@@ -15,7 +15,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 
 from avr.chip import Chip
 from avr.host import AXIS_PINS, PERIOD_MS, Host, sensors
-
 from gripstack.bringup.toolchain import build
 from gripstack.link.messages import MAX_ANALOGS, Kind, Mode, Model
 from gripstack.robot.pins import PINOUTS

@@ -10,8 +10,7 @@ from pathlib import Path
 from gripstack.bringup.toolchain import TARGETS, Firmware
 from gripstack.errors import GripstackError
 from gripstack.link.messages import Model
-
-BAUD = 250000
+from gripstack.link.ports import BAUD
 
 
 def _port(letter: str, bits: str) -> list[str]:

@@ -1,18 +1,13 @@
-import os
 import shutil
 
 import pytest
+
 from avr.chip import Chip, simavr_headers
 from avr.host import Host
-
 from gripstack.bringup.toolchain import DEBIAN_HARDWARE, build
 from gripstack.errors import GripstackError
 from gripstack.link.messages import Kind, Model
-
-
-def lacking(reason):
-    """A developer may do without the tools. CI may not."""
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+from support.tools import lacking
 
 
 @pytest.fixture(scope="session")

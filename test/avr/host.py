@@ -1,9 +1,9 @@
 """The host's `Connection` in lock-step with a simulated chip, and configurations to give it."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from avr.chip import Chip, Motor
-
 from gripstack.link.connection import Connection
 from gripstack.link.messages import (
     FULL_SCALE,
@@ -18,9 +18,11 @@ from gripstack.link.messages import (
     Resume,
     Sample,
     SensorConfig,
+    SetId,
     Setpoint,
 )
 from gripstack.link.schema import pack
+from gripstack.robot.description import Description
 
 PERIOD_MS = 10
 FREE_SPEED = 40000.0  # counts/s
@@ -68,6 +70,16 @@ def sensors(
     return SensorConfig(*ranger, 60, 5, *(bytes(pins).ljust(size, bytes([NO_PIN])) for pins, size in lists))
 
 
+def wire_motor(chip: Chip, rig: Description, joint: str) -> tuple[Motor, float]:
+    """The joint's motor, without a load, and its counts per radian."""
+    board, axis = next((name, axis) for name, axis in rig.axes() if axis.joint == joint)
+    motor, pinout = rig.file.motors[axis.motor], rig.file.boards[board].pinout
+    pins = tuple(pinout.number(pin) for pin in (axis.pwm, axis.direction, *axis.encoder))
+    counts_per_rad = motor.counts_per_turn / math.tau
+    time_constant = motor.inertia_kg_m2 * motor.free_speed_rad_s / motor.stall_torque_nm
+    return chip.motor(0, pins, motor.free_speed_rad_s * counts_per_rad, time_constant), counts_per_rad
+
+
 class Host:
     """All its times are simulated, so nothing depends on the machine's speed."""
 
@@ -102,6 +114,10 @@ class Host:
         last = self.connection.hello
         self.until(lambda: self.connection.hello is not last)
         return self.hello
+
+    def name(self, board_id: int) -> None:
+        self.connection.send(SetId(board_id, self.hello.boot))
+        self.until(lambda: self.hello.id == board_id)
 
     def configure(self, *records: tuple) -> bool:
         """Whether the board takes this configuration."""

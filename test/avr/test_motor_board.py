@@ -1,8 +1,8 @@
 """The motor sketch's binaries in simavr. All times are simulated."""
 
 import pytest
-from avr.host import AXIS_PINS, FREE_SPEED, PERIOD_MS, TIME_CONSTANT, axis
 
+from avr.host import AXIS_PINS, FREE_SPEED, PERIOD_MS, TIME_CONSTANT, axis
 from gripstack.link.messages import AxisOption, Halt, Kind, Mode, Model
 
 SPEED = 10000  # counts/s

@@ -1,8 +1,8 @@
 """pins.py against the binaries: they accept the same pins, and each of those does its job."""
 
 import pytest
-from avr.host import AXIS_PINS, axis, sensors
 
+from avr.host import AXIS_PINS, axis, sensors
 from gripstack.link.messages import NO_PIN, Kind, Mode
 from gripstack.robot.pins import PINOUTS
 

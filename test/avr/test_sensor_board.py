@@ -3,8 +3,8 @@
 import struct
 
 import pytest
-from avr.host import sensors
 
+from avr.host import sensors
 from gripstack.link.messages import NO_ECHO, NO_PIN, SILENT_RANGER, Kind, Model
 from gripstack.robot.pins import PINOUTS
 

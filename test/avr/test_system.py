@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from avr.host import AXIS_PINS, FREE_SPEED, TIME_CONSTANT, axis, sensors
 
+from avr.host import AXIS_PINS, FREE_SPEED, TIME_CONSTANT, axis, sensors
 from gripstack.link.messages import NO_ID, PROTOCOL, Kind, Model, SetId
 
 BOOT_CELLS = 512
@@ -26,8 +26,7 @@ def test_a_new_board_says_what_it_is_and_has_no_id(power_on, kind, model):
 @pytest.mark.parametrize("kind", Kind)
 def test_the_id_survives_a_loss_of_power(power_on, kind, model):
     host = power_on(kind, model)
-    host.connection.send(SetId(42, host.hello.boot))
-    host.until(lambda: host.hello.id == 42)
+    host.name(42)
     assert restart(host).id == 42
 
 

@@ -1,10 +1,11 @@
 """The `gripstack` command. Each command imports what it needs when it runs, so `--help` stays quick."""
 
+import signal
 import sys
 
 import typer
 
-from gripstack.cli import pinch
+from gripstack.cli import demo, pinch, sim, trials, up
 from gripstack.errors import GripstackError, InputError
 
 app = typer.Typer(
@@ -13,16 +14,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(demo.app, name="demo")
+app.add_typer(trials.app, name="trials")
+app.command(context_settings={"allow_extra_args": True})(up.up)
+app.command()(sim.sim)
 app.command()(pinch.pinch)
-
-
-@app.callback()
-def _root() -> None:
-    pass
 
 
 def main() -> None:
     """Run the command line. Exit status: 0 done, 1 the task failed, 2 bad input."""
+    for number in (signal.SIGINT, signal.SIGTERM):  # each ends a command in good order
+        signal.signal(number, signal.default_int_handler)
     try:
         app(prog_name="gripstack")
     except GripstackError as error:

@@ -31,6 +31,17 @@ class Ports:
         """The ports that are open."""
         return list(self._open)
 
+    def summary(self) -> str:
+        """A sentence on what was found, for an error message."""
+        causes: dict[str, list[str]] = {"open": self.paths} if self._open else {}
+        for path, cause in self.errors.items():
+            causes.setdefault(cause, []).append(path)
+        if not causes:
+            return f"No port matches {', '.join(self.patterns)}." if self.patterns else "No Arduino is plugged in."
+        return " ".join(
+            f"{', '.join(paths[:3])}{' and others' * (len(paths) > 3)}: {cause}." for cause, paths in causes.items()
+        )
+
     def scan(self) -> None:
         """Open the ports that have appeared."""
         devices: dict[str, str] = {}  # a port that has two names is opened once, under the first

@@ -13,6 +13,7 @@ from gripstack.link.messages import (
     NO_PIN,
     SELECT_LINES,
     Halt,
+    Hello,
     MotorSample,
     SensorConfig,
     SensorSample,
@@ -22,6 +23,8 @@ from gripstack.robot import config
 from gripstack.robot.description import Description
 from gripstack.robot.servo import Servo
 from gripstack.robot.transducers import ADC_STEPS, RANGER_TYPES, force_from_counts, range_from_echo
+
+SILENT = "fell silent"
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,29 @@ class Board:
         if self.halt == Halt.FAULT:
             return "; ".join(servo.fault for servo in self.servos if servo.fault) or f"{self.name} has a fault"
         return f"{self.name} halted, as it stopped hearing the host" if self.halt in (Halt.NO_HOST, Halt.BOOT) else ""
+
+    def health(self) -> tuple[str, str]:
+        """A level (`ok`, `warning`, `error` or `stale`) and a message."""
+        if self.problem:
+            return "stale" if self.problem == SILENT else "error", self.problem
+        if self.halt == Halt.FAULT:
+            return "error", self.fault
+        warning = self.warning() or ("halted" if self.halt else "")
+        return ("warning", warning) if warning else ("ok", "ok")
+
+    def link_facts(self) -> dict[str, float | str]:
+        """Its port, and how well its link and its loop are doing."""
+        if self.connection is None or not isinstance(hello := self.connection.hello, Hello):
+            return {"id": self.spec.id}
+        return {
+            "id": self.spec.id,
+            "port": self.port or "",
+            "boot": hello.boot,
+            "lost_frames": self.connection.decoder.lost,
+            "damaged_frames": self.connection.decoder.damaged,
+            "damaged_frames_at_board": hello.bad_frames,
+            "worst_loop_us": hello.worst_loop_us,
+        }
 
     def take(self, stamp: float, sample: Any) -> None:
         """Read one of its samples."""

@@ -6,7 +6,7 @@ from collections import defaultdict
 from gripstack.link.connection import Connection
 from gripstack.link.frames import ForeignHello
 from gripstack.link.messages import HELLO_MS, PROTOCOL, Hello, Kind, Model
-from gripstack.robot.boards import KINDS, Board
+from gripstack.robot.boards import KINDS, SILENT, Board
 from gripstack.robot.description import Description
 
 SILENCE = 0.2  # s without a sample, after which a board's readings are stale
@@ -22,6 +22,11 @@ class Roster:
         self._on_port: dict[str, Board] = {}
         self._absence = {name: board.problem for name, board in self.boards.items()}  # while it has no port
         self._matched_at = -math.inf
+
+    @property
+    def any_seen(self) -> bool:
+        """Whether any of the rig's boards has ever been on a port."""
+        return any(board.boot is not None for board in self.boards.values())
 
     def receive(self, port: str, data: bytes, now: float) -> Board | None:
         """Read a port's bytes. Returns the board that they brought samples of."""
@@ -56,7 +61,7 @@ class Roster:
             elif connection.refused:
                 board.problem = "refused its configuration: check its pins, gains and limits"
             elif SILENCE < now - board.heard_at < math.inf:
-                board.problem = "fell silent"
+                board.problem = SILENT
 
     def _match(self, now: float) -> None:
         self._matched_at = now
@@ -90,7 +95,7 @@ class Roster:
         spec = board.spec
         if not ports:
             if board.port is not None:
-                self._absence[board.name] = "fell silent" if board.port in self.connections else "unplugged"
+                self._absence[board.name] = SILENT if board.port in self.connections else "unplugged"
             return self._absence[board.name]
         if len(ports) > 1:
             return f"has a twin: the boards on {' and '.join(sorted(ports))} both have id {spec.id}"

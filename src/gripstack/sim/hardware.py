@@ -12,7 +12,7 @@ STEP_MS = 10
 CLOCK_SPREAD = 0.002  # between the boards' clocks
 
 
-def open_engine(rig: Description, scene: Scene) -> Engine:
+def open_engine(name: str, rig: Description, scene: Scene) -> Engine:
     """The physics for a rig in a scene."""
     require("mujoco", "sim")
     from gripstack.sim.mujoco_engine import MujocoEngine
@@ -23,9 +23,9 @@ def open_engine(rig: Description, scene: Scene) -> Engine:
 class Hardware:
     """The seed sets the sensors' noise, and how each motor, sensor and clock differs from its data sheet."""
 
-    def __init__(self, rig: Description, scene: Scene, seed: int = 0) -> None:
+    def __init__(self, rig: Description, scene: Scene, seed: int = 0, engine: str = "mujoco") -> None:
         self.rig, self.scene = rig, scene
-        self.engine = open_engine(rig, scene)
+        self.engine = open_engine(engine, rig, scene)
         self.boards: dict[str, VirtualBoard] = {}
         self.devices: dict[str, Devices] = {}
         self.milliseconds = 0

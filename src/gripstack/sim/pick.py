@@ -61,6 +61,7 @@ class Trial:
     settings: HandSettings
     seed: int = 0
     fault: Fault | None = None
+    engine: str = "mujoco"
 
 
 def pick_scene(rig: Description, target: PickObject, desk_height: float, present: bool = True) -> Scene:
@@ -77,7 +78,7 @@ def pick_scene(rig: Description, target: PickObject, desk_height: float, present
 def set_up(rig: Description, trial: Trial) -> Hardware:
     """The hardware for a trial, with its fault in place."""
     scene = pick_scene(rig, trial.target, trial.settings.desk_height_m, trial.fault != "no-object")
-    hardware = Hardware(rig, scene, trial.seed)
+    hardware = Hardware(rig, scene, trial.seed, trial.engine)
     if trial.fault == "jammed-finger":
         hardware.engine.jam("j8")
     for devices in hardware.devices.values():

@@ -1,0 +1,71 @@
+"""Wires simulated hardware to real ROS nodes: pseudo-terminals, `/clock`, and a process for each node."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from glob import escape
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gripstack.errors import GripstackError, require
+from gripstack.nodes.isolation import private_domain
+from gripstack.nodes.processes import Processes
+from gripstack.robot.behaviour import Status
+from gripstack.sim.hardware import Hardware
+from gripstack.sim.terminals import Terminals
+
+if TYPE_CHECKING:
+    from gripstack.nodes.sim_clock import SimClock
+
+Parameters = Mapping[str, Mapping[str, object]]  # by node
+
+
+@contextmanager
+def simulated_robot(
+    hardware: Hardware, nodes: Iterable[str], parameters: Parameters, namespace: str = "", quiet: bool = False
+) -> Iterator[tuple[Terminals, "SimClock", Processes]]:
+    """The nodes on the hardware, which homes itself. The caller keeps calling `Terminals.step`."""
+    require("rclpy", "ros")
+    from gripstack.nodes.sim_clock import SimClock
+
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="gripstack-"))
+        clock = stack.enter_context(SimClock(namespace))
+        terminals = stack.enter_context(Terminals(hardware, Path(folder), clock))
+        processes = stack.enter_context(Processes())
+        for node in nodes:
+            own = {"ports": f"{escape(folder)}/*", "home_on_start": True} if node == "bridge" else {}
+            common = {"rig": str(hardware.rig.path), "use_sim_time": True}
+            processes.start(node, {**common, **own, **parameters.get(node, {})}, namespace, quiet)
+        yield terminals, clock, processes
+
+
+def run_live(
+    hardware: Hardware,
+    service: str,
+    parameters: Parameters,
+    finished: Callable[[Status], bool],
+    on_status: Callable[[float, Status], None],
+    on_step: Callable[[], None],
+) -> tuple[Status, float]:
+    """One run of a behaviour, on a private ROS domain. Gives its last status, and the real seconds that it took."""
+    try:
+        require("rclpy", "ros")
+    except GripstackError as error:
+        raise GripstackError(f"{error}, or source ROS 2. --no-ros needs neither.") from None
+    from gripstack.nodes.run_client import RunClient
+
+    nodes = {"bridge", *parameters, *hardware.rig.file.nodes}
+    with private_domain(), simulated_robot(hardware, sorted(nodes), parameters, quiet=True) as robot:
+        terminals, clock, processes = robot
+        client = RunClient(clock.node, *service.split("/"))
+        began = time.monotonic()
+        while not finished(status := client.status):
+            terminals.step()
+            processes.check()
+            client.poll()
+            while client.events:
+                on_status(hardware.time, client.events.popleft())
+            on_step()
+        return status, time.monotonic() - began

@@ -1,0 +1,108 @@
+"""Arguments and flags that several commands share, so that each means the same in all of them."""
+
+import re
+from contextlib import AbstractContextManager, suppress
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from gripstack.hand.settings import HandSettings
+    from gripstack.robot.description import Description
+    from gripstack.sim.pick import PickObject
+
+
+class Strategy(str, Enum):
+    """How to pick."""
+
+    paper = "paper"
+
+
+class ObjectName(str, Enum):
+    """The paper's objects."""
+
+    bottle_a = "bottle-a"
+    bottle_b = "bottle-b"
+    bottle_c = "bottle-c"
+    plant_pot = "plant-pot"
+    trash_box = "trash-box"
+    bucket = "bucket"
+
+
+class EngineName(str, Enum):
+    """The physics engines."""
+
+    mujoco = "mujoco"
+
+
+def _namespace(text: str) -> str:
+    if text.strip("/") and not all(
+        re.fullmatch(r"[A-Za-z_]\w*", part, re.ASCII) for part in text.strip("/").split("/")
+    ):
+        raise typer.BadParameter(f"{text!r} is not a ROS name: use letters, digits and _, and begin with a letter")
+    return text.strip("/")
+
+
+RIG_HELP = "A built-in rig's name, or a rig file's path."
+RigArgument = Annotated[str, typer.Argument(metavar="RIG", help=RIG_HELP, show_default=False)]
+RigFlag = Annotated[str, typer.Option("--rig", metavar="RIG", help=RIG_HELP)]
+PortsFlag = Annotated[
+    str | None, typer.Option("--ports", metavar="GLOB", help="The serial ports, in quotes. By default, any Arduino's.")
+]
+SeedFlag = Annotated[int, typer.Option("--seed", min=0, help="Sets the sensors' noise and the parts' tolerances.")]
+StrategyFlag = Annotated[Strategy | None, typer.Option("--strategy", help="By default, the rig file's.")]
+EngineFlag = Annotated[EngineName, typer.Option("--engine", help="The physics engine.")]
+ViewFlag = Annotated[bool, typer.Option("--view", help="Show the simulation in a window.")]
+VideoFlag = Annotated[Path | None, typer.Option("--video", metavar="FILE", help="Draw the run into an .mp4 file.")]
+ObjectFlag = Annotated[ObjectName | None, typer.Option("--object", help="One of the paper's objects.")]
+NamespaceFlag = Annotated[str, typer.Option("--namespace", callback=_namespace, help="The ROS namespace.")]
+SetFlag = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change one of the strategy's parameters, such as friction=0.7."),
+]
+
+
+def until_interrupted() -> AbstractContextManager[None]:
+    """For a command that runs until Ctrl-C, which is then its ordinary end."""
+    return suppress(KeyboardInterrupt)
+
+
+def open_rig(rig: str) -> "Description":
+    """Read a rig, and check all of it, its nodes' parameters too."""
+    from gripstack.nodes.catalog import check_nodes
+    from gripstack.robot.description import load_rig
+
+    description = load_rig(rig)
+    check_nodes(description)
+    return description
+
+
+def hand_settings(
+    rig: "Description", strategy: Strategy | None = None, changes: list[str] | None = None
+) -> "HandSettings":
+    """The rig file's settings for the strategy, with those from the command line over them."""
+    from gripstack.errors import InputError
+    from gripstack.hand.settings import HandSettings
+    from gripstack.nodes.catalog import node_settings
+    from gripstack.validation import validated
+
+    values: dict[str, Any] = node_settings(rig, "hand_strategy", HandSettings).model_dump()
+    for change in changes or ():
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, not {change!r}")
+        values[name.strip()] = value.strip()
+    if strategy:
+        values["strategy"] = strategy.value
+    return validated(HandSettings, values, "--set")
+
+
+def pick_object(name: ObjectName, **changes: float | None) -> "PickObject":
+    """One of the paper's objects, with whatever the flags change."""
+    from gripstack.sim.pick import OBJECTS, PickObject
+    from gripstack.validation import validated
+
+    given = {key: value for key, value in changes.items() if value is not None}
+    return validated(PickObject, OBJECTS[name.value].model_dump() | given)

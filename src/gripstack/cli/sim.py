@@ -1,0 +1,63 @@
+"""`gripstack sim`: the simulated hardware alone."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gripstack.cli import options
+from gripstack.cli.options import EngineName, ObjectName
+from gripstack.cli.output import console
+
+if TYPE_CHECKING:
+    from gripstack.robot.description import Description
+    from gripstack.sim.hardware import Hardware
+
+
+def make_hardware(rig: "Description", name: ObjectName | None, seed: int, engine: str) -> "Hardware":
+    """A rig on an empty floor or, if it has the hand, in front of an object on a desk."""
+    from gripstack.errors import InputError
+    from gripstack.sim.hardware import Hardware
+    from gripstack.sim.pick import pick_scene
+    from gripstack.sim.scene import Scene
+
+    if "hand_strategy" in rig.file.nodes:
+        target = options.pick_object(name or ObjectName.bottle_a)
+        return Hardware(rig, pick_scene(rig, target, options.hand_settings(rig).desk_height_m), seed, engine)
+    if name:
+        raise InputError(f"--object needs a rig with the node hand_strategy, which {rig.name} has not")
+    return Hardware(rig, Scene(), seed, engine)
+
+
+def sim(
+    rig: options.RigArgument,
+    ports: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the links to the boards' ports.")],
+    name: options.ObjectFlag = None,
+    clock: Annotated[bool, typer.Option("--clock", help="Publish /clock, for nodes with use_sim_time.")] = False,
+    namespace: options.NamespaceFlag = "",
+    engine: options.EngineFlag = EngineName.mujoco,
+    seed: options.SeedFlag = 0,
+    view: options.ViewFlag = False,
+) -> None:
+    """Simulate a rig's hardware, with one pseudo-terminal for each board, until Ctrl-C."""
+    from gripstack.errors import require
+    from gripstack.sim.terminals import Terminals
+    from gripstack.sim.video import Window
+
+    with ExitStack() as stack:
+        hardware = stack.enter_context(closing(make_hardware(options.open_rig(rig), name, seed, engine.value)))
+        shared = None
+        if clock:
+            require("rclpy", "ros")
+            from gripstack.nodes.sim_clock import SimClock
+
+            shared = stack.enter_context(SimClock(namespace))
+        window = stack.enter_context(closing(Window(hardware))) if view else None
+        terminals = stack.enter_context(Terminals(hardware, ports, shared))
+        console().print(f"{len(hardware.boards)} simulated boards are in {ports}. Ctrl-C ends them.")
+        with options.until_interrupted():
+            while True:
+                terminals.step()
+                if window:
+                    window.draw()

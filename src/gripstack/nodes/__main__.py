@@ -1,0 +1,52 @@
+"""Runs one node: `python -m gripstack.nodes NAME --ros-args -p rig:=RIG`."""
+
+import importlib
+import signal
+import sys
+import threading
+
+from gripstack.errors import GripstackError, InputError, require
+from gripstack.nodes.catalog import NODES
+from gripstack.nodes.processes import die_with_parent
+from gripstack.validation import hint
+
+
+def run(name: str) -> None:
+    """Spin a node until SIGINT or SIGTERM, or until it gives up."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    die_with_parent()
+    try:
+        _spin(name, stop)
+    except GripstackError as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _spin(name: str, stop: threading.Event) -> None:
+    if name not in NODES:
+        raise InputError(f"unknown node; {hint(name, list(NODES))}")
+    rclpy = require("rclpy", "ros")
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    module, kind = NODES[name].target.split(":")
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # the node must outlive the signal, to stop the robot
+    executor = SingleThreadedExecutor()
+    node = getattr(importlib.import_module(module), kind)()
+    try:
+        executor.add_node(node)
+        while not stop.is_set():
+            executor.spin_once(timeout_sec=0.1)
+            if node.fatal:
+                raise node.fatal
+    finally:
+        node.close()
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+if __name__ == "__main__":
+    run(sys.argv[1] if len(sys.argv) > 1 else "")

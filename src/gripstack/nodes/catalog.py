@@ -1,0 +1,52 @@
+"""The nodes that a rig file can name, and their settings. It does not import rclpy."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import Field
+
+from gripstack.errors import InputError
+from gripstack.hand.settings import HandSettings
+from gripstack.robot.description import Description
+from gripstack.validation import Settings, hint, validated
+
+S = TypeVar("S", bound=Settings)
+
+
+class BridgeSettings(Settings):
+    """The parameters of the node `bridge`. Those that are frozen are read once, at the start."""
+
+    ports: str = Field("", frozen=True, description="Serial ports as globs, with commas between. Empty: any Arduino.")
+    connect_timeout_s: float = Field(8.0, gt=0, frozen=True, description="Exit if no board has answered by then.")
+    range_topic: str = Field("range", frozen=True, description="Where the ranger is published.")
+    touch_topic: str = Field("touch", frozen=True, description="Where the force sensors and switches are published.")
+    stamped_cmd_vel: bool = Field(False, frozen=True, description="Take TwistStamped on cmd_vel, and not Twist.")
+    home_on_start: bool = Field(False, frozen=True, description="Home at once. Only for a robot in its home pose.")
+    home_joints: str = Field("", description="What `home` homes, with commas between. Empty: all that are not homed.")
+
+
+@dataclass(frozen=True)
+class NodeKind:
+    """A node's class, as `module:name`, and its settings."""
+
+    target: str
+    settings: type[Settings]
+
+
+NODES = {
+    "bridge": NodeKind("gripstack.nodes.bridge:Bridge", BridgeSettings),
+    "hand_strategy": NodeKind("gripstack.nodes.hand_strategy:HandStrategy", HandSettings),
+}
+
+
+def node_settings(rig: Description, name: str, model: type[S]) -> S:
+    """A node's settings as the rig file gives them."""
+    return validated(model, rig.file.nodes.get(name) or {}, f"{rig.path}: nodes.{name}")
+
+
+def check_nodes(rig: Description) -> None:
+    """Refuse a rig file that names an unknown node or parameter."""
+    for name in rig.file.nodes:
+        if name not in NODES:
+            raise InputError(f"{rig.path}: nodes: unknown node {name!r}; {hint(name, list(NODES))}")
+        node_settings(rig, name, NODES[name].settings)

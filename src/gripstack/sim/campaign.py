@@ -1,0 +1,43 @@
+"""Many lock-step picks, on all cores."""
+
+import math
+import multiprocessing
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from gripstack.robot.description import load_rig
+from gripstack.sim.build import host_library
+from gripstack.sim.pick import Trial, run_lockstep, set_up
+
+_rig = cache(load_rig)
+
+
+def run_trial(rig: Path, trial: Trial) -> dict[str, Any]:
+    """One pick's result."""
+    with closing(set_up(_rig(rig), trial)) as hardware:
+        return run_lockstep(hardware, trial.settings)
+
+
+def run_trials(rig: Path, trials: Sequence[Trial], jobs: int | None = None) -> Iterator[dict[str, Any]]:
+    """The results in the trials' order. They do not depend on the number of processes."""
+    jobs = min(jobs or len(os.sched_getaffinity(0)), len(trials))
+    if jobs == 1:
+        yield from (run_trial(rig, trial) for trial in trials)
+        return
+    host_library()  # once, and not in every worker
+    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)  # leaving the pool ends the workers
+    with multiprocessing.get_context("spawn").Pool(jobs, signal.signal, ignore_ctrl_c) as pool:
+        yield from pool.imap(partial(run_trial, rig), trials)
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    """The 95% confidence interval of a success rate."""
+    z2 = 1.96**2
+    middle = (successes + z2 / 2) / (trials + z2)
+    half = math.sqrt(z2 * (successes * (trials - successes) / trials + z2 / 4)) / (trials + z2)
+    return max(0.0, middle - half), min(1.0, middle + half)

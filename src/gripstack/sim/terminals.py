@@ -1,0 +1,119 @@
+"""Puts simulated hardware on pseudo-terminals, and runs it in real time, or as fast as a slow host can follow."""
+
+import os
+import select
+import time
+import tty
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from gripstack.errors import InputError
+from gripstack.sim.hardware import STEP_MS, Hardware
+
+MAX_LEAD = 0.07  # simulated s ahead of the host's last bytes; a host that is running writes more often
+PATIENCE = 10.0  # s after which a host that holds the ports and says nothing is taken to be gone
+CATCH_UP = 0.25  # s of delay that is made up by running faster
+
+
+class SharedClock(Protocol):
+    """Whoever else runs on simulated time."""
+
+    def publish(self, now: float) -> None:
+        """Tell them the time."""
+
+    def must_wait(self, now: float) -> bool:
+        """Whether they are too far behind."""
+
+
+class Terminals:
+    """A context with one pseudo-terminal for each board, linked in a folder under the board's name."""
+
+    def __init__(self, hardware: Hardware, folder: Path, clock: SharedClock | None = None) -> None:
+        self.hardware, self.folder, self._clock = hardware, folder, clock
+        self._boards: dict[int, str] = {}  # by the master's descriptor
+        self._links: dict[int, Path] = {}
+        self._poll = select.poll()
+        self._closed: set[int] = set()  # those that no host has open
+        self._heard_at: float | None = None  # simulated time, while there is a host to wait for
+        self._due = time.monotonic()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for name in hardware.boards:
+                self.plug(name)
+        except OSError as error:
+            self.__exit__()
+            raise InputError(f"cannot make the port {error.filename2 or error.filename}: {error.strerror}") from None
+
+    def plug(self, board: str, link: str | None = None) -> None:
+        """Connect a board's cable, by default under its own name."""
+        path = self.folder / (link or board)
+        if path.is_symlink() and not path.exists():
+            path.unlink()  # left by a simulator that was killed
+        master, slave = os.openpty()
+        try:
+            tty.setraw(slave)
+            path.symlink_to(os.ttyname(slave))
+        except OSError:
+            os.close(master)
+            raise
+        finally:
+            os.close(slave)
+        os.set_blocking(master, False)
+        self._boards[master], self._links[master] = board, path
+        self._poll.register(master, select.POLLIN)
+        self._closed.add(master)
+
+    def unplug(self, board: str) -> None:
+        """Pull a board's cable. The board keeps its power."""
+        master = next(master for master, name in self._boards.items() if name == board)
+        self._poll.unregister(master)
+        self._links.pop(master).unlink(missing_ok=True)
+        del self._boards[master]
+        os.close(master)
+
+    def step(self) -> None:
+        """Wait until the next step is due and the host has kept up, then run it."""
+        hardware = self.hardware
+        self._due = max(self._due + STEP_MS / 1e3, time.monotonic() - CATCH_UP)
+        time.sleep(max(0.0, self._due - time.monotonic()))
+        self._receive()
+        began = repeated = time.monotonic()
+        while self._host_is_behind() or (self._clock and self._clock.must_wait(hardware.time)):
+            time.sleep(0.001)
+            self._receive()
+            if time.monotonic() - began > PATIENCE:
+                self._heard_at = None
+            if self._clock and time.monotonic() - repeated > 0.05:  # /clock is sent without a guarantee
+                repeated = time.monotonic()
+                self._clock.publish(hardware.time)
+        hardware.step()
+        sent = {name: board.read() for name, board in hardware.boards.items()}
+        for master, name in self._boards.items():
+            if sent[name] and master not in self._closed:
+                with suppress(OSError):  # the host does not read, or has just gone
+                    os.write(master, sent[name])
+        if self._clock:
+            self._clock.publish(hardware.time)
+
+    def __enter__(self) -> "Terminals":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for board in list(self._boards.values()):
+            self.unplug(board)
+
+    def _host_is_behind(self) -> bool:
+        return self._heard_at is not None and self.hardware.time - self._heard_at > MAX_LEAD
+
+    def _receive(self) -> None:
+        self._closed = set()
+        for master, events in self._poll.poll(0):
+            if events & select.POLLIN:
+                with suppress(OSError):
+                    self.hardware.boards[self._boards[master]].write(os.read(master, 4096))
+                    self._heard_at = self.hardware.time
+            if events & select.POLLHUP:
+                self._closed.add(master)
+        if len(self._closed) == len(self._boards):
+            self._heard_at = None

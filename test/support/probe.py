@@ -1,0 +1,64 @@
+"""A user's ROS node, to watch and command a robot from a test."""
+
+import threading
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from gripstack.nodes import convert
+from support.programs import wait_for
+
+
+class Probe:
+    """It spins in a thread of its own."""
+
+    def __init__(self):
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        self.node = rclpy.create_node("probe", context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._publishers, self._clients, self._closing = {}, {}, False
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    def listen(self, kind, topic, qos=50, read=lambda message: message):
+        """A list that grows with each message."""
+        heard = []
+        self.node.create_subscription(kind, topic, lambda message: heard.append(read(message)), qos)
+        return heard
+
+    def statuses(self, topic):
+        """A list that grows with the stage and the values of each message on a `…/status` topic."""
+        return self.listen(DiagnosticArray, topic, convert.EVENTS, convert.read_status)
+
+    def publish(self, topic, message, listeners=1):
+        """Publish, once that many subscribers are connected."""
+        if topic not in self._publishers:
+            self._publishers[topic] = self.node.create_publisher(type(message), topic, 10)
+        wait_for(lambda: self._publishers[topic].get_subscription_count() >= listeners, f"a listener on {topic}")
+        self._publishers[topic].publish(message)
+
+    def call(self, service, kind=Trigger, request=None):
+        """A service's answer."""
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, service)
+        wait_for(self._clients[service].service_is_ready, f"the service {service}")
+        answer = self._clients[service].call_async(request or kind.Request())
+        wait_for(answer.done, f"an answer from {service}")
+        return answer.result()
+
+    def close(self):
+        self._closing = True
+        self._executor.wake()
+        self._thread.join()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        rclpy.shutdown(context=self._context)
+
+    def _spin(self):
+        while not self._closing:
+            self._executor.spin_once(timeout_sec=0.2)
