@@ -145,4 +145,4 @@ def _decision(status: "Status") -> str:
     return (
         "{mode}: range {range_mm:.1f} mm and angle {angle_deg:.1f}° give a radius of {radius_mm:.1f} mm "
         "and a contact {contact_mm:.1f} mm along the finger;"
-    ).format(**status.values)
+    ).format_map(status.values)

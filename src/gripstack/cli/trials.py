@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -47,7 +47,8 @@ def pick(
     settings = options.hand_settings(description, strategy, changes)
     trials = [Trial(target, settings, seed + row, engine=engine.value) for row, target in enumerate(targets)]
 
-    out, began, results = console(as_json), time.monotonic(), []
+    out, began = console(as_json), time.monotonic()
+    results: list[dict[str, Any]] = []
     running = run_trials(description.path, trials, jobs)
     for result in track(running, "picking", len(trials), console=out, transient=True, disable=not out.is_terminal):
         trial = trials[len(results)]

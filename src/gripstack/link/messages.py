@@ -95,7 +95,7 @@ class MotorSample(NamedTuple):
     epoch: U8
     axis: U8
     state: U8
-    count: I32
+    count: I32  # type: ignore[assignment]
     lead: I32  # counts from the shaft to the moving reference
     speed: F32  # counts per ms
     torque: I16  # parts of the stall torque, estimated from duty and speed
@@ -171,7 +171,7 @@ class Home(NamedTuple):
     """Tells an axis that is not homed where it is."""
 
     axis: U8
-    count: I32
+    count: I32  # type: ignore[assignment]
 
 
 class AxisConfig(NamedTuple):

@@ -1,4 +1,4 @@
-"""The node `bridge`: ROS in and out of one Rig. One thread reads the ports and publishes; the executor takes commands."""
+"""The node `bridge`: one Rig on ROS. One thread reads the ports and publishes; the executor takes commands."""
 
 import threading
 from collections.abc import Callable

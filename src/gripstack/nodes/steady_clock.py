@@ -11,7 +11,7 @@ from gripstack.nodes import convert
 
 
 class SteadyClock:
-    """It runs with `/clock` under `use_sim_time`, and else with the monotonic clock, so setting the date is harmless."""
+    """It runs with `/clock` under `use_sim_time`, and else with the monotonic clock: a new date is harmless."""
 
     def __init__(self, clock: ROSClock) -> None:
         self._clock = clock

@@ -197,6 +197,6 @@ class RigFile(Settings):
     urdf: str
     rate_hz: int = Field(100, ge=20, le=250)
     base: Base | None = None
-    motors: dict[str, Motor] = {}
+    motors: dict[str, Motor] = Field({})
     boards: dict[Name, AnyBoard] = Field(min_length=1, max_length=MAX_BOARDS)
-    nodes: dict[str, dict[str, Any] | None] = {"bridge": {}}
+    nodes: dict[str, dict[str, Any] | None] = Field({"bridge": {}})

@@ -76,7 +76,8 @@ def _twice(things: Iterable[object]) -> list[object]:
 def _problems(rig: Description) -> Iterator[str]:
     file, model = rig.file, rig.model
     for board_id in _twice(board.id for board in file.boards.values()):
-        yield f"{' and '.join(name for name, board in file.boards.items() if board.id == board_id)} have one id, {board_id}"
+        twins = [name for name, board in file.boards.items() if board.id == board_id]
+        yield f"{' and '.join(twins)} have one id, {board_id}"
     driven = [axis.joint for _, axis in rig.axes()]
     for name in _twice(driven):
         yield f"joint {name} has two axes"
@@ -114,7 +115,8 @@ def _axis_problems(rig: Description, axis: config.Axis) -> Iterator[str]:
     elif not (0 < joint.max_effort < math.inf and 0 < joint.max_speed < math.inf):
         yield f"the URDF must give {joint.name} an effort and a velocity limit above zero"
     elif not joint.lower <= math.radians(axis.home_deg) <= joint.upper:
-        yield f"home_deg is outside {joint.name}'s limits, {math.degrees(joint.lower):g} to {math.degrees(joint.upper):g}"
+        lower, upper = math.degrees(joint.lower), math.degrees(joint.upper)
+        yield f"home_deg is outside {joint.name}'s limits, {lower:g} to {upper:g}"
     elif joint.continuous and axis.homing != "pose":
         yield f"{joint.name} is continuous, so it has no stop to home against"
     elif axis.homing_torque_nm and axis.homing_torque_nm > min(motor.hold_torque_nm, 0.99 * joint.max_effort):

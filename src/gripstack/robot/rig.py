@@ -42,7 +42,7 @@ class Rig:
         self.sensor_boards = [board for board in self.boards.values() if isinstance(board, SensorBoard)]
         self.motions = Motions(self.servos, description.period)
         base = description.file.base
-        self.wheels = base and Wheels(base, description.model, self.servos[base.left], self.servos[base.right])
+        self.wheels = Wheels(base, description.model, self.servos[base.left], self.servos[base.right]) if base else None
         self.status = RigStatus("connecting", "no board has answered")
         self.receive, self.close = self.roster.receive, self.roster.close
         self._now = 0.0

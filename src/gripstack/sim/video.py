@@ -70,10 +70,11 @@ class Video:
     def _begin(self, hardware: Hardware) -> None:
         import mujoco
 
+        engine: Any = hardware.engine
         if self._renderer:
             self._renderer.close()
         try:
-            self._renderer = mujoco.Renderer(hardware.engine.model, SIZE[1], SIZE[0])  # type: ignore[attr-defined]
+            self._renderer = mujoco.Renderer(engine.model, SIZE[1], SIZE[0])
         except Exception as error:  # each OpenGL backend has its own kinds
             raise GripstackError(f"{NO_GL} ({error})") from error
         self._renderer.scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False  # they cost 25 times the rest
