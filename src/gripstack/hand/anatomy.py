@@ -103,7 +103,7 @@ class Anatomy:
             tilt = (pose[:3, :3] - np.eye(3)).ravel()
             return np.concatenate([(pose[1, 3] - side, pose[2, 3] - height), 0.2 * tilt, 1e-4 * (angles - start)])
 
-        solution = least_squares(errors, start, bounds=(lower, upper), method="dogbox", xtol=1e-6, gtol=1e-10)
+        solution = least_squares(errors, start, bounds=(lower, upper), xtol=1e-6, gtol=1e-10)
         if np.abs(solution.fun).max() > 1e-3:
             return None
         return dict(zip(self.arm, solution.x.tolist(), strict=True))

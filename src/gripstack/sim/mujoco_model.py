@@ -81,6 +81,15 @@ def _set_surfaces(spec: Any, frictions: dict[str | None, float], pad_friction: f
 
 def _add_room(spec: Any) -> None:
     spec.add_texture(
+        name="sky",
+        type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,
+        builtin=mujoco.mjtBuiltin.mjBUILTIN_FLAT,
+        rgb1=(0.9, 0.93, 0.97),
+        rgb2=(0.9, 0.93, 0.97),
+        width=4,
+        height=24,
+    )
+    spec.add_texture(
         name="tiles",
         type=mujoco.mjtTexture.mjTEXTURE_2D,
         builtin=mujoco.mjtBuiltin.mjBUILTIN_CHECKER,
