@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gripstack.cli import demo, pinch, sim, trials, up
+from gripstack.cli import bag, demo, pinch, sim, trials, up
 from gripstack.errors import GripstackError, InputError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.add_typer(trials.app, name="trials")
 app.command(context_settings={"allow_extra_args": True})(up.up)
 app.command()(sim.sim)
 app.command()(pinch.pinch)
+app.add_typer(bag.app, name="bag")
 
 
 def main() -> None:
