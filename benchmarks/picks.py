@@ -26,9 +26,7 @@ RANGES = {
 def random_cylinders(count: int, seed: int, ranges: dict[str, tuple[int | float, ...]]) -> list[PickObject]:
     """Each property is uniform in its range."""
     random = np.random.default_rng(seed)
-    return [
-        PickObject(**{key: round(random.uniform(*span), 2) for key, span in ranges.items()}) for _ in range(count)
-    ]
+    return [PickObject(**{key: round(random.uniform(*span), 2) for key, span in ranges.items()}) for _ in range(count)]
 
 
 def row(name: str, trials: list[Trial], jobs: int | None) -> list[dict[str, Any]]:

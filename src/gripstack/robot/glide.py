@@ -20,6 +20,7 @@ HORIZON = (0.15, 0.3)  # s; the points of a piece, before the one at which it re
 BRAKING = 0.1  # s
 ARRIVED = 0.01  # rad
 SETTLE_TIME = 1.5  # s
+STUCK_LAG, STUCK_SPEED = 0.08, 0.05  # rad and rad/s: a joint this far behind and this slow is not following
 TOP_SPEED = 0.85  # of each joint's limit
 
 
@@ -70,6 +71,8 @@ def glide(run: Behaviour, path: Path, until: Callable[[], bool] = lambda: False,
     while not until():
         time = run.elapsed - began
         if time - sent >= RESEND - 1e-6 and sent + HORIZON[-1] < path.duration:
+            if settle:
+                _check_following(run, path, time)
             run.command.trajectory, sent = path.piece(time, run.source), time
         if time >= path.duration:
             errors = {name: abs(position - run.seen.positions[name]) for name, position in goal.items()}
@@ -82,6 +85,13 @@ def glide(run: Behaviour, path: Path, until: Callable[[], bool] = lambda: False,
     run.command.trajectory = Trajectory(path.joints, (), run.source)
     yield
     return True
+
+
+def _check_following(run: Behaviour, path: Path, time: float) -> None:
+    for name, position in zip(path.joints, path.at(time).tolist(), strict=True):
+        lag = abs(position - run.seen.positions[name])
+        if lag > STUCK_LAG and abs(run.seen.velocities[name]) < STUCK_SPEED:
+            raise Failure(f"{name} stood still, {np.degrees(lag):.1f}° behind its path: it is jammed or blocked")
 
 
 def pause(run: Behaviour, seconds: float) -> Steps:

@@ -1,0 +1,56 @@
+"""Rig files as users edit them."""
+
+import pytest
+
+from gripstack.cli.options import open_rig
+from gripstack.errors import InputError
+
+
+@pytest.fixture
+def edited(jinzu, tmp_path):
+    def edit(old, new, encoding="utf-8"):
+        text = jinzu.path.read_text()
+        assert old in text
+        (tmp_path / "mine.yaml").write_bytes(text.replace(old, new, 1).encode(encoding))
+        return str(tmp_path / "mine.yaml")
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("rate_hz:", "rate_Hz:", "unknown key 'rate_Hz'; did you mean 'rate_hz'"),
+        ("stall_torque_nm: 60", "stal_torque_nm: 60", "motors.arm: unknown key 'stal_torque_nm'"),
+        ("desk_height_m:", "desk_hight_m:", "nodes.hand_strategy: unknown key 'desk_hight_m'"),
+        ("  hand_strategy:", "  hand_stratgy:", "unknown node 'hand_stratgy'"),
+        ("kp: 60", "kp: .nan", "motors.arm.gains.kp"),
+        ("kp: 60", "kp: -60", "motors.arm.gains.kp: Input should be greater than 0, not -60"),
+        ("hold_torque_nm: 1.2", "hold_torque_nm: 1,2", "not '1,2'"),
+        ("hold_torque_nm: 20", "hold_torque_nm: 200", "must not exceed stall_torque_nm"),
+        ("joint: j1,", "joint: j11,", "the URDF has no joint 'j11'"),
+        ("joint: j1,", "joint: j2,", "joint j2 has two axes"),
+        ("motor: wrist", "motor: wirst", "did you mean 'wrist'"),
+        ("id: 4", "id: 3", "motor_j1 and motor_j2 have one id, 3"),
+        ("home_deg: 20", "home_deg: 200", "outside j3's limits"),
+        ("left_pad:", "left_pat:", "no link for the sensor 'left_pat'"),
+        ("  motor_j2:", "  motor_j1:", "'motor_j1' stands twice"),
+        ("    id: 4", "\tid: 4", "line "),
+        ("jinzu.urdf.xacro", "gone.urdf", "there is no file"),
+        ("version: 1", "version: 99", "needs a newer gripstack"),
+    ],
+)
+def test_a_mistake_is_named(edited, old, new, message):
+    with pytest.raises(InputError, match="mine.yaml") as error:
+        open_rig(edited(old, new))
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_copy_that_notepad_saved_is_the_same_rig(jinzu, edited, encoding):
+    assert open_rig(edited("\n", "\r\n", encoding)).file == jinzu.file
+
+
+def test_an_unknown_rig_lists_the_built_in_ones():
+    with pytest.raises(InputError, match="did you mean 'jinzu'"):
+        open_rig("jinzo")

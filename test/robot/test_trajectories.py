@@ -1,0 +1,131 @@
+"""Trajectories and effort limits, through the firmware, on JINZU with nothing around it."""
+
+import math
+
+import pytest
+
+from gripstack.errors import InputError
+from gripstack.robot.trajectory import MAX_POINTS, Curve, Point, Trajectory
+from support.robots import Simulated
+
+NAN = math.nan
+
+
+@pytest.fixture
+def robot(jinzu):
+    return Simulated(jinzu)
+
+
+@pytest.fixture(scope="module")
+def idle(jinzu):
+    """Shared by the tests in which nothing may move."""
+    robot = Simulated(jinzu)
+    robot.wait(1)
+    return robot
+
+
+def test_any_joints_in_any_order_pass_through_their_points(robot):
+    robot.follow(["j7", "j1"], Point(1.0, [0.8, -0.4]), Point(2.0, [0.2, 0.1]))
+    robot.wait(1)
+    assert [robot.angles()[name] for name in ("j7", "j1", "j9")] == pytest.approx([0.8, -0.4, 0], abs=0.03)
+    assert robot.endings(1.5) == ["done"]
+    assert [robot.angles()[name] for name in ("j7", "j1")] == pytest.approx([0.2, 0.1], abs=0.01)
+
+
+def test_the_mirrored_scissor_joint_follows_its_motor(robot):
+    robot.follow(["j6"], Point(1.0, [0.5]))
+    robot.wait(1.3)
+    assert robot.angles()["j6_mirror"] == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("joints", "points", "reason"),
+    [
+        (["j1", "j11"], [Point(1, [0.3, 0])], "unknown joint 'j11'"),
+        (["J1"], [Point(1, [0.3])], "did you mean 'j1'"),
+        (["j6_mirror"], [Point(1, [0.3])], "unknown joint 'j6_mirror'"),
+        (["j1", "j1"], [Point(1, [0.3, 0.3])], "j1 is named twice"),
+        ([], [Point(1, [])], "names no joint"),
+        (["j1", "j7"], [Point(1, [0.3, 0.3]), Point(2, [0.3, NAN])], "point 2 gives j7 the position nan"),
+        (["j1"], [Point(1, [0.3], [NAN])], "the velocity nan"),
+        (["j1"], [Point(NAN, [0.3])], "point 1 is at nan s"),
+        (["j1"], [Point(1, [0.3]), Point(9, [1.6])], "point 2 puts j1 at 1.6 rad, past its limits"),
+        (["j1", "j7"], [Point(1, [0.3])], "1 positions and 0 velocities for 2 joints"),
+        (["j1"], [Point(2, [0.3]), Point(2, [0.3])], "times must rise"),
+        (["j1"], [Point(0, [1.0])], "its limit is 0.7 rad/s"),
+        (["j1"], [Point(1, [0.3]), Point(1.1, [0.6])], "point 2 moves j1 by 0.3 rad in 0.1 s"),
+        (["j1"], [Point(1 + n * 1e-3, [0.3]) for n in range(MAX_POINTS + 1)], f"the limit is {MAX_POINTS}"),
+    ],
+)
+def test_a_bad_trajectory_is_refused_whole_and_nothing_moves(idle, joints, points, reason):
+    status = idle.follow(joints, *points)
+    assert status.state == "failed"
+    assert reason in status.reason
+    assert idle.drift(0.4) < 0.005
+
+
+@pytest.mark.parametrize("limits", [{"j6": NAN}, {"j6": -1}, {"j6": 1, "jaw": 1}])
+def test_a_bad_effort_limit_is_refused_whole(idle, limits):
+    with pytest.raises(InputError, match=list(limits)[-1]):
+        idle.rig.limit_efforts(limits)
+    assert idle.rig.servos["j6"].effort_limit == math.inf
+
+
+def test_a_refused_trajectory_leaves_the_running_one_alone(robot):
+    robot.follow(["j1"], Point(1, [0.5]))
+    robot.wait(0.3)
+    robot.follow(["j1"], Point(1, [NAN]))
+    assert robot.endings(1.2) == ["failed", "done"]
+    assert robot.angles()["j1"] == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_new_trajectory_takes_over_only_those_that_share_a_joint(robot):
+    robot.follow(["j1"], Point(1, [0.5]))
+    robot.follow(["j7", "j9"], Point(2, [1, 1]))
+    robot.wait(0.5)
+    robot.follow(["j7"], Point(1, [0]))
+    assert robot.endings(1.5) == ["cancelled", "done", "done"]
+    assert [robot.angles()[name] for name in ("j1", "j7", "j9")] == pytest.approx([0.5, 0, 0.25], abs=0.04)
+
+
+def test_an_empty_trajectory_stops_the_joints_where_they_are(robot):
+    robot.follow(["j1"], Point(2, [1]))
+    robot.wait(1)
+    robot.follow([])
+    robot.wait(0.4)
+    assert robot.drift(1) < 0.005
+    assert robot.angles()["j1"] == pytest.approx(0.5, abs=0.04)
+
+
+def test_a_stamp_in_the_past_is_refused_and_one_in_the_future_delays_the_end(robot):
+    trajectory, now = Trajectory(["j1"], [Point(1, [0.5])]), robot.hardware.time
+    assert "ended 4 s ago" in robot.rig.follow(trajectory, now, now - 5).reason
+    robot.rig.follow(trajectory, now, now + 1)
+    assert robot.endings(1.9) == ["failed"]
+    assert robot.endings(0.4) == ["done"]
+
+
+def test_a_joint_with_an_effort_limit_presses_with_just_that_and_ends_holding(robot):
+    robot.rig.limit_efforts({"j6": 2.0})
+    robot.follow(["j6"], Point(1, [0.5]))
+    robot.wait(0.4)
+    robot.hardware.engine.jam("j6")
+    assert robot.endings(3) == ["holding"]
+    assert robot.rig.status.state == "ready"
+    assert robot.hardware.engine.data.actuator("j6").ctrl[0] == pytest.approx(2.0, rel=0.06)
+
+
+def test_a_jam_without_an_effort_limit_stops_the_rig(robot):
+    robot.follow(["j1", "j6"], Point(2, [1, 0.8]))
+    robot.wait(0.4)
+    robot.hardware.engine.jam("j6")
+    assert robot.endings(1) == ["failed"]
+    assert "j6 stalled" in robot.rig.status.reason
+    assert robot.drift(1) < 0.01
+
+
+def test_points_with_velocities_are_joined_by_cubics(jinzu):
+    """t³/8 has the slope 3/8 at 1."""
+    trajectory = Trajectory(["j7"], [Point(1, [1 / 8], [3 / 8])])
+    point = Curve(Point(0, [0], [0]), trajectory, 0, jinzu.model.joints, ()).at(0.5)
+    assert (*point.positions, *point.velocities) == pytest.approx((1 / 64, 3 / 32))

@@ -1,0 +1,41 @@
+"""A simulated robot in lock-step, with the truth about its joints."""
+
+from gripstack.robot.trajectory import Trajectory
+from gripstack.sim.hardware import Hardware
+from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.scene import Scene
+
+
+class Simulated:
+    """A homed rig, on an empty floor unless its hardware is given."""
+
+    def __init__(self, description, hardware=None):
+        self.hardware = hardware or Hardware(description, Scene())
+        self.loop = Lockstep(self.hardware)
+        self.rig = self.loop.rig
+        self.loop.bring_up()
+
+    def step(self):
+        self.loop.step()
+
+    def wait(self, seconds):
+        for _ in range(round(seconds / self.hardware.rig.period)):
+            self.step()
+
+    def follow(self, joints, *points):
+        return self.rig.follow(Trajectory(joints, points), self.hardware.time)
+
+    def endings(self, seconds):
+        """How trajectories have ended, since the last call and until this much later."""
+        self.wait(seconds)
+        return [motion.state for motion in self.loop.observe().motions if motion.state != "moving"]
+
+    def angles(self):
+        data = self.hardware.engine.data
+        return {name: float(data.joint(name).qpos[0]) for name in self.hardware.rig.model.joints}
+
+    def drift(self, seconds=1.0):
+        """The most that any joint or wheel turns in this time, in rad."""
+        before = self.angles()
+        self.wait(seconds)
+        return max(abs(angle - before[name]) for name, angle in self.angles().items())
