@@ -56,7 +56,8 @@ class Servo:
     @property
     def squeezing(self) -> bool:
         """Whether its effort limit is so low that it may stay blocked without that being a stall."""
-        return self.effort_limit <= self.motor.hold_torque_nm and self.effort_limit < self.joint.max_effort
+        bearable = self.effort_limit <= self.motor.hold_torque_nm and self.effort_limit < self.joint.max_effort
+        return bearable and not self.joint.continuous
 
     @property
     def hot(self) -> bool:
@@ -67,7 +68,7 @@ class Servo:
     def fault(self) -> str:
         """Why the board halted on this joint's account, or nothing."""
         if self.state & AxisState.RUNAWAY:
-            return f"{self.name} ran against its motor and was switched off: a motor or encoder lead may be swapped"
+            return f"{self.name} ran against its motor and was switched off: a lead is swapped, or it was forced"
         if self.state & AxisState.STALLED:
             return f"{self.name} stalled: it is jammed or overloaded, or its encoder is loose"
         return ""

@@ -19,6 +19,7 @@ constexpr uint16_t kSettleMs = 100;
 constexpr uint16_t kPressingMs = 60;
 constexpr uint16_t kParkMs = 300;  // a wheel that has rested this long is switched off
 constexpr uint16_t kEncoderProofMs = 500;  // a squeeze is believed if the encoder counted this shortly before it
+constexpr uint8_t kGivesPerTurn = 32;  // a squeeze may be pushed back by this part of a turn
 
 __attribute__((always_inline)) inline float clamp(float value, float low, float high) {
   return below(value, low) ? low : above(value, high) ? high : value;
@@ -123,7 +124,9 @@ int16_t Axis::step(uint32_t edges) {
   count_ = add(count_, moved);
   const float movement = moved;
   speed_ += (movement - speed_) * kSpeedFilter;
-  age(still_ms_, moved != 0);
+  // To and fro over one edge is no travel: an encoder with one loose wire shows that at any speed.
+  age(still_ms_, moved > (rising_ ? 0 : 1) || moved < (rising_ ? -1 : 0));
+  if (moved) rising_ = moved > 0;
   if (still_ms_ == kSettleMs) speed_ = 0;
 
   if (left_ms_ && --left_ms_ == 0 && mode_ != Mode::kPosition) hold();
@@ -178,8 +181,9 @@ float Axis::control() {
   pushing_ = above(proportional, kPushing) ? 1 : below(proportional, -kPushing) ? -1 : 0;
   const float duty = saturated_ > 0 ? high : saturated_ < 0 ? low : wanted;
 
-  if (!pushing_ && still_ms_ > kSettleMs && rest_ms_ > kSettleMs) {
+  if (still_ms_ > kSettleMs && stall_.blockedMs() < kPressingMs) {
     // Let go until the encoder shows a slip. One that has come loose never does, and its motor ends up off.
+    // So the torque builds up against a still encoder only while the stall guard is counting.
     integral_ -= duty * kRelax;
   } else if (saturated_ == 0 || (saturated_ > 0) != above(lead_, 0)) {
     integral_ += config_.ki * lead_;
@@ -209,19 +213,28 @@ void Axis::watch(int16_t moved) {
     const float limit = cap_ < config_.hold_torque ? cap_ : config_.hold_torque;
     return limit / config_.kv * (0.25f * RunawayGuard::kWindowMs);
   };
-  if (runaway_.step(saturated_, moved, fast)) {
+  if (runaway_.step(saturated_, moved, fast) || (moved && givesWay())) {
     fail(AxisState::kRunaway);
+    stall_.reset();
     state_ &= continuous() ? 0xFF : ~AxisState::kHomed;
     return switchOff();
   }
 
   stall_.step(pushing_, moved, config_.leash / 16);
-  if (stall_.blockedMs() == config_.stall_ms && (!squeezing() || still_ms_ > config_.stall_ms + kEncoderProofMs)) {
+  if (stall_.blockedMs() != config_.stall_ms) return;
+  blocked_at_ = count_;
+  if (!squeezing() || still_ms_ > config_.stall_ms + kEncoderProofMs) {
     fail(AxisState::kStalled);
     stall_.reset();
     lead_ = integral_ = 0;
     energise();
   }
+}
+
+// Wired backwards, with a torque cap that barely beats the friction, a squeeze creeps away too slowly for RunawayGuard.
+bool Axis::givesWay() const {
+  if (stall_.blockedMs() <= config_.stall_ms) return false;
+  return fabsf(offsetTo(blocked_at_)) > config_.counts_per_turn / kGivesPerTurn;
 }
 
 void Axis::fail(uint8_t fault) {

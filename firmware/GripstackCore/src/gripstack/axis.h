@@ -38,7 +38,8 @@ class Axis {
   bool continuous() const { return config_.options & AxisOption::kContinuous; }
   bool homed() const { return state_ & AxisState::kHomed; }
   bool limited() const { return homed() && !continuous(); }
-  bool squeezing() const { return cap_ <= config_.hold_torque && cap_ < config_.peak_torque; }
+  // Never a continuous joint: with a loose encoder it would seem to press, and turn for ever.
+  bool squeezing() const { return !continuous() && cap_ <= config_.hold_torque && cap_ < config_.peak_torque; }
   float offsetTo(int32_t count) const;
 
   void energise();
@@ -47,6 +48,7 @@ class Axis {
   float control();
   float openLoop();
   void watch(int16_t moved);
+  bool givesWay() const;
   void fail(uint8_t fault);
 
   // The busiest members come first: an AVR reaches an object's first 64 bytes in one instruction.
@@ -64,15 +66,17 @@ class Axis {
   float max_heat_ = 0;
   float leash_ = 0;
   uint16_t left_ms_ = 0;  // until the target is due, or a speed or duty expires
-  uint16_t still_ms_ = 0;  // since the last encoder edge
+  uint16_t still_ms_ = 0;  // since the encoder last showed travel
   uint16_t rest_ms_ = 0;  // since the reference last moved
   int8_t saturated_ = 0;  // the direction in which the torque is at its limit
   int8_t pushing_ = 0;  // the direction in which the shaft is well behind the reference
+  bool rising_ = false;  // the direction of the last encoder edge
   uint8_t mode_ = kOff;
   uint8_t state_ = 0;
   bool off_after_duty_ = false;
   bool new_fault_ = false;
   AxisConfig config_ = {};
+  int32_t blocked_at_ = 0;  // the count at which a squeeze was believed
   StallGuard stall_;
   RunawayGuard runaway_;
 };

@@ -1,0 +1,1 @@
+"""The firmware core on virtual boards."""

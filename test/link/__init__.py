@@ -1,0 +1,1 @@
+"""The serial link, and what the host does when it fails."""
