@@ -10,11 +10,12 @@ WHEELS = "; sys_platform == 'linux' and platform_machine == 'x86_64'"
 SIM = ["mujoco>=4.2,<5", "pillow>=10.1", "imageio-ffmpeg>=0.5", "matplotlib>=3.6"]
 ROS = ["ros-jazzy-rclpy[fastrtps]" + WHEELS, "ros-jazzy-common-interfaces" + WHEELS]
 COMPILER = ["ziglang>=0.13"]
+COLCON = ["colcon-ros", "colcon-bash", "colcon-recursive-crawl", "setuptools<80"]
 
 
 def files(folder: str) -> list[str]:
     """Every file under one of the repository's data folders."""
-    return sorted(str(path) for path in Path(folder).rglob("*") if path.is_file())
+    return sorted(str(path) for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".pyc")
 
 
 setup(
@@ -29,32 +30,50 @@ setup(
     package_data={
         "gripstack": [
             "py.typed",
+            "sim/gazebo/*.cpp",
             *(f"share/{file}" for folder in ("config", "firmware", "urdf") for file in files(folder)),
         ]
     },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/gripstack"]),
         ("share/gripstack", ["package.xml"]),
+        ("share/gripstack/config", files("config")),
+        ("share/gripstack/launch", files("launch")),
+        ("share/gripstack/urdf", files("urdf")),
+        # Where `ros2 run` looks. As console scripts, pip would put them on the PATH, over iproute2's `bridge`.
+        ("lib/gripstack", files("scripts")),
     ],
     install_requires=[
         "cobs>=1.2",
+        "mcap>=1.6",
         "numpy>=1.26",
         "platformdirs>=2.5",
         "pydantic>=2.5",
         "pyserial>=3.5",
         "PyYAML>=6",
         "rich>=13",
+        "rosbags>=0.11",
         "scipy>=1.11",
-        "typer>=0.12",
+        "typer>=0.16",
         "urdf_parser_py>=0.0.4",
         "xacro>=2.0",
+        "zstandard>=0.22",
     ],
     extras_require={
         "plot": ["matplotlib>=3.6"],
         "sim": SIM,
         "ros": ROS,
         "demo": SIM + ROS + COMPILER,
-        "test": ["pytest>=8", "pytest-xdist>=3", "hypothesis>=6", "ruff", "mypy", "types-PyYAML", "types-pyserial"],
+        "test": [
+            "pytest>=8",
+            "pytest-xdist>=3",
+            "hypothesis>=6",
+            "ruff",
+            "mypy",
+            "types-PyYAML",
+            "types-pyserial",
+            *COLCON,
+        ],
     },
-    entry_points={"console_scripts": ["gripstack = gripstack.cli:main"]},
+    entry_points={"console_scripts": ["gripstack = gripstack.__main__:main"]},
 )

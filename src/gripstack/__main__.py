@@ -1,6 +1,21 @@
-"""`python -m gripstack` is the `gripstack` command."""
+"""The `gripstack` command, which is also `python -m gripstack`."""
 
-from gripstack.cli import main
+import sys
+
+from gripstack.errors import GripstackError
+from gripstack.libraries import check_libraries
+
+
+def main() -> None:
+    """Check the libraries before any of them is imported, then run the command line."""
+    try:
+        check_libraries()
+    except GripstackError as error:
+        sys.exit(f"gripstack: {error}")
+    from gripstack import cli
+
+    cli.main()
+
 
 if __name__ == "__main__":
     main()

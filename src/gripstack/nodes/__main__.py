@@ -6,9 +6,7 @@ import sys
 import threading
 
 from gripstack.errors import GripstackError, InputError, require
-from gripstack.nodes.catalog import NODES
-from gripstack.nodes.processes import die_with_parent
-from gripstack.validation import hint
+from gripstack.libraries import check_libraries
 
 
 def run(name: str) -> None:
@@ -16,8 +14,8 @@ def run(name: str) -> None:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    die_with_parent()
     try:
+        check_libraries()
         _spin(name, stop)
     except GripstackError as error:
         print(f"{name}: {error}", file=sys.stderr)
@@ -25,6 +23,9 @@ def run(name: str) -> None:
 
 
 def _spin(name: str, stop: threading.Event) -> None:
+    from gripstack.nodes.catalog import NODES
+    from gripstack.validation import hint
+
     if name not in NODES:
         raise InputError(f"unknown node; {hint(name, list(NODES))}")
     rclpy = require("rclpy", "ros")
@@ -32,7 +33,10 @@ def _spin(name: str, stop: threading.Event) -> None:
     from rclpy.signals import SignalHandlerOptions
 
     module, kind = NODES[name].target.split(":")
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # the node must outlive the signal, to stop the robot
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # the node outlives the signal, to stop the robot
+    except RuntimeError as error:
+        raise InputError(f"ROS refused the arguments or its variables: {error}") from None
     executor = SingleThreadedExecutor()
     node = getattr(importlib.import_module(module), kind)()
     try:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from importlib.util import find_spec
 
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -57,6 +58,11 @@ class Bridge(RigNode[BridgeSettings]):
         slow = ReentrantCallbackGroup()  # these answer when the boards have, and must not hold up `stop` meanwhile
         self.create_service(Trigger, "resume", self._on_resume, callback_group=slow)
         self.create_service(Trigger, "home", self._on_home, callback_group=slow)
+        self._action = None
+        if find_spec("control_msgs"):
+            from gripstack.nodes.trajectory_action import TrajectoryAction
+
+            self._action = TrajectoryAction(self, self._driver, self._steady)
 
         self._closing = False
         self._thread = threading.Thread(target=self._serve, name="ports")
@@ -65,6 +71,8 @@ class Bridge(RigNode[BridgeSettings]):
     def close(self) -> None:
         self._closing = True
         self._thread.join()
+        if self._action:
+            self._action.close()
         self._boards.close()
 
     def _serve(self) -> None:
@@ -86,6 +94,8 @@ class Bridge(RigNode[BridgeSettings]):
         if self._home_pending and rig.status.state == "ready":
             self._home_pending = False
             rig.home()
+        if self._action:
+            self._action.on_update(now)
         self._reports.on_update(now)
         self._boards.on_update(now)
         if self._waiting and rig.status.state in ("ready", "stopped"):

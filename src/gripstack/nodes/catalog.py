@@ -21,6 +21,7 @@ class BridgeSettings(Settings):
     range_topic: str = Field("range", frozen=True, description="Where the ranger is published.")
     touch_topic: str = Field("touch", frozen=True, description="Where the force sensors and switches are published.")
     stamped_cmd_vel: bool = Field(False, frozen=True, description="Take TwistStamped on cmd_vel, and not Twist.")
+    publish_tf: bool = Field(True, frozen=True, description="Put odom on /tf. Turn it off if a filter does that.")
     home_on_start: bool = Field(False, frozen=True, description="Home at once. Only for a robot in its home pose.")
     home_joints: str = Field("", description="What `home` homes, with commas between. Empty: all that are not homed.")
 
@@ -36,6 +37,7 @@ class NodeKind:
 NODES = {
     "bridge": NodeKind("gripstack.nodes.bridge:Bridge", BridgeSettings),
     "hand_strategy": NodeKind("gripstack.nodes.hand_strategy:HandStrategy", HandSettings),
+    "odom_tf": NodeKind("gripstack.nodes.odom_tf:OdomTf", Settings),
 }
 
 

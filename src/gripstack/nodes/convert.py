@@ -13,6 +13,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from gripstack.robot.topics import Value, seconds, status_level, text
+from gripstack.robot.topics import read_odometry as read_odometry
+from gripstack.robot.topics import read_status as read_status
+from gripstack.robot.topics import value as value
 from gripstack.robot.trajectory import Point, Trajectory
 from gripstack.robot.wheels import Odometry
 
@@ -20,13 +24,6 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # for what is not worth sending twice
 EVENTS = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # for a reader that must miss no status
 OK, WARN, ERROR, STALE = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR, DiagnosticStatus.STALE
-
-Value = float | str | bool
-
-
-def seconds(time: Time | Duration) -> float:
-    """A stamp or a duration in s."""
-    return float(time.sec + time.nanosec * 1e-9)
 
 
 def stamp(time: float) -> Time:
@@ -37,34 +34,14 @@ def stamp(time: float) -> Time:
 
 def diagnostic(name: str, level: bytes, message: str, values: Mapping[str, Value]) -> DiagnosticStatus:
     """One status."""
-    pairs = [KeyValue(key=key, value=_text(value)) for key, value in values.items()]
+    pairs = [KeyValue(key=key, value=text(value)) for key, value in values.items()]
     return DiagnosticStatus(name=name, level=level, message=message, values=pairs)
 
 
 def status_message(at: Time, name: str, stage: str, values: Mapping[str, Value]) -> DiagnosticArray:
     """What a `…/status` topic carries."""
-    level = {"failed": ERROR, "stopped": ERROR, "cancelled": WARN, "connecting": WARN}.get(stage, OK)
+    level = bytes([status_level(stage)])
     return DiagnosticArray(header=Header(stamp=at), status=[diagnostic(name, level, stage, values)])
-
-
-def read_status(message: DiagnosticArray) -> tuple[str, dict[str, str]]:
-    """The stage and the values of a `…/status` message."""
-    status = message.status[0] if message.status else DiagnosticStatus()
-    return status.message, {pair.key: pair.value for pair in status.values}
-
-
-def value(text: str) -> Value:
-    """A status value as the number or the truth value that it was."""
-    try:
-        return float(text)
-    except ValueError:
-        return {"true": True, "false": False}.get(text, text)
-
-
-def _text(value: Value) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def read_trajectory(message: JointTrajectory) -> Trajectory:
@@ -75,23 +52,20 @@ def read_trajectory(message: JointTrajectory) -> Trajectory:
 
 def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
     """Without a stamp, so that it starts on arrival whatever the two hosts' clocks say."""
-    message = JointTrajectory(header=Header(frame_id=trajectory.source), joint_names=list(trajectory.joints))
-    for point in trajectory.points:
-        time = stamp(point.time)
-        message.points.append(
-            JointTrajectoryPoint(
-                positions=list(map(float, point.positions)),
-                velocities=list(map(float, point.velocities)),
-                time_from_start=Duration(sec=time.sec, nanosec=time.nanosec),
-            )
-        )
-    return message
+    points = [point_message(point) for point in trajectory.points]
+    return JointTrajectory(
+        header=Header(frame_id=trajectory.source), joint_names=list(trajectory.joints), points=points
+    )
 
 
-def read_odometry(message: OdometryMessage) -> Odometry:
-    """The motion in the plane."""
-    position, turn, twist = message.pose.pose.position, message.pose.pose.orientation, message.twist.twist
-    return Odometry(position.x, position.y, 2 * math.atan2(turn.z, turn.w), twist.linear.x, twist.angular.z)
+def point_message(point: Point) -> JointTrajectoryPoint:
+    """One point of a trajectory."""
+    time = stamp(point.time)
+    return JointTrajectoryPoint(
+        positions=list(map(float, point.positions)),
+        velocities=list(map(float, point.velocities)),
+        time_from_start=Duration(sec=time.sec, nanosec=time.nanosec),
+    )
 
 
 def fill_odometry(message: OdometryMessage, odometry: Odometry) -> None:

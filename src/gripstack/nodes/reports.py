@@ -8,7 +8,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import JointState, Range
 from std_msgs.msg import String
 
-from gripstack.nodes import convert
+from gripstack.nodes import convert, odom_tf
 from gripstack.nodes.base import RigNode
 from gripstack.nodes.catalog import BridgeSettings
 from gripstack.nodes.steady_clock import SteadyClock
@@ -40,6 +40,7 @@ class Reports:
             self._odometry = Odometry(child_frame_id=node.prefix + model.root)
             self._odometry.header.frame_id = node.prefix + "odom"
             self._odometry.pose.covariance[::7] = self._odometry.twist.covariance[::7] = COVARIANCE
+            self._tf = odom_tf.OdomBroadcaster(node) if settings.publish_tf and odom_tf.TFMessage else None
 
         specs = rig.description.sensor_boards().values()
         self._touch = None
@@ -104,6 +105,8 @@ class Reports:
             self._odometry.header.stamp = at
             convert.fill_odometry(self._odometry, wheels.odometry)
             self._odom.publish(self._odometry)
+            if self._tf:
+                self._tf.publish(self._odometry)
         states = {servo.name: (servo.position, servo.velocity, servo.effort) for servo in servos}
         for name, (leader, multiplier, offset) in self._mimics:
             if leader in states:

@@ -1,4 +1,4 @@
-"""The simulator's node: it publishes `/clock`, and knows whether a behaviour has fallen behind."""
+"""The simulator's node: it publishes the time, and knows whether a behaviour has fallen behind."""
 
 import threading
 import time
@@ -10,6 +10,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
 from gripstack.nodes import convert
+from gripstack.nodes.isolation import clock_topic
 
 PROGRESS_TOPIC = "sim/progress"  # a behaviour's name and its simulated time during a run; zero when the run has ended
 PROGRESS_PERIOD = 0.04  # s
@@ -24,7 +25,7 @@ class SimClock:
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node("simulator", namespace=namespace, context=self._context)
-        self._clock = self.node.create_publisher(Clock, "/clock", 1)
+        self._clock = self.node.create_publisher(Clock, clock_topic(namespace), 1)
         self._progress: dict[str, tuple[float, float]] = {}  # each behaviour's simulated time, and when it said so
         self.node.create_subscription(Header, PROGRESS_TOPIC, self._on_progress, 10)
         self._executor = SingleThreadedExecutor(context=self._context)

@@ -1,0 +1,71 @@
+"""Reads the launch files' arguments, which are all text, into the same plans that `gripstack up` makes."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import typer
+
+from gripstack.cli import options
+from gripstack.cli.options import EngineName, ObjectName
+from gripstack.errors import InputError
+from gripstack.nodes.plan import Simulation, Tools, replay_plan, rig_plan
+from gripstack.nodes.processes import Process
+from gripstack.validation import hint
+
+Values = Mapping[str, str]
+
+
+def rig(values: Values, folder: Path) -> list[Process]:
+    """The plan of a rig's launch file."""
+    engine = _choice(values, "sim", ["none", *(engine.value for engine in EngineName)])
+    name = _choice(values, "object", [name.value for name in ObjectName]) if values["object"] else None
+    view = _truth(values, "view")
+    if engine == "none" and (name or view):
+        raise InputError("object:= and view:= need sim:=")
+    return rig_plan(
+        options.open_rig(values["rig"]),
+        folder,
+        _tools(values),
+        sim=None if engine == "none" else Simulation(engine, name, view=view),
+        ports=values["ports"],
+        only=values["only"].replace(",", " ").split(),
+        namespace=_namespace(values),
+        record=Path(values["record"]).expanduser() if values["record"] else None,
+    )
+
+
+def replay(values: Values, folder: Path) -> list[Process]:
+    """The plan of replay.launch.py."""
+    try:
+        rate = float(values["rate"])
+    except ValueError:
+        rate = math.nan
+    if not 0 < rate < math.inf:
+        raise InputError(f"rate:={values['rate']} must be a number above 0")
+    bag, tools, loop = Path(values["bag"]).expanduser(), _tools(values), _truth(values, "loop")
+    description, namespace = options.open_rig(values["rig"]), _namespace(values)
+    return replay_plan(description, folder, tools, bag, rate=rate, loop=loop, namespace=namespace)
+
+
+def _choice(values: Values, name: str, valid: list[str]) -> str:
+    value = values[name].lower()
+    if value not in valid:
+        raise InputError(f"{name}:={values[name]} is unknown; {hint(value, valid)}")
+    return value
+
+
+def _truth(values: Values, name: str) -> bool:
+    """As launch's own conditions read it."""
+    return values[name] == "1" or (values[name] != "0" and _choice(values, name, ["true", "false"]) == "true")
+
+
+def _tools(values: Values) -> Tools:
+    return Tools(_truth(values, "state_publisher"), _truth(values, "rviz"))
+
+
+def _namespace(values: Values) -> str:
+    try:
+        return options._namespace(values["namespace"])
+    except typer.BadParameter as error:
+        raise InputError(f"namespace: {error}") from None

@@ -1,0 +1,123 @@
+"""What the launch files are made of: their arguments, and a plan of processes as launch actions.
+
+A rig's launch file is `generate_launch_description = rig_launch("RIG")`.
+"""
+
+import atexit
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from gripstack.errors import GripstackError, InputError
+from gripstack.libraries import check_libraries
+from gripstack.nodes.processes import Process
+
+_RIG = "A built-in rig's name, or a rig file's path."
+_STATE_PUBLISHER = "true or false: start robot_state_publisher, which publishes the links' frames."
+
+
+@dataclass(frozen=True)
+class LaunchFile:
+    """Calling it gives the LaunchDescription. `arguments` has each one's default, if any, and its description."""
+
+    kind: Literal["rig", "replay"]
+    name: str
+    arguments: Mapping[str, tuple[str | None, str]]
+
+    def plan(self, given: Mapping[str, str], folder: Path) -> list[Process]:
+        """The processes for these arguments, or an error that names what is wrong with them."""
+        check_libraries()  # only now, since launch buries an error that comes while a file is loaded
+        from gripstack.cli import launch_values
+        from gripstack.validation import hint
+
+        for name in given:
+            if name not in self.arguments:
+                raise InputError(f"unknown launch argument {name!r}; {hint(name, list(self.arguments))}")
+        values = {name: given.get(name, default or "") for name, (default, _) in self.arguments.items()}
+        return (launch_values.rig if self.kind == "rig" else launch_values.replay)(values, folder)
+
+    def __call__(self) -> Any:
+        from launch.actions import DeclareLaunchArgument, OpaqueFunction
+        from launch.launch_description import LaunchDescription
+
+        declared = [
+            DeclareLaunchArgument(name, default_value=default, description=about)
+            for name, (default, about) in self.arguments.items()
+        ]
+        return LaunchDescription([*declared, OpaqueFunction(function=self._actions)])
+
+    def _actions(self, context: Any) -> list[Any]:
+        from launch.actions import ExecuteProcess
+
+        given = {name: context.launch_configurations[name] for name in self.arguments}
+        if any(Path(word).name == f"{self.name}.launch.py" for word in sys.argv):
+            # launch ignores a misspelt argument, and `sin:=mujoco` would start the real robot. In a file that
+            # includes this one, the arguments on the command line are that file's own.
+            typed = (word.partition(":=")[0] for word in context.argv)
+            given = {name: "" for name in typed if not name.startswith("launch-prefix")} | given
+        if pushed := context.launch_configurations.get("ros_namespace"):  # by PushRosNamespace
+            own = given["namespace"]
+            given["namespace"] = own if own.startswith("/") else f"{pushed}/{own}"
+        folder = tempfile.TemporaryDirectory(prefix="gripstack-")
+        atexit.register(folder.cleanup)
+        return [
+            ExecuteProcess(
+                cmd=process.tethered(),
+                name=process.name,
+                additional_env={**process.environment, "PYTHONUNBUFFERED": "1"},
+                output="screen",
+                on_exit=partial(_end_all, process.name) if process.required else None,
+            )
+            for process in self.plan(given, Path(folder.name))
+        ]
+
+
+def _end_all(name: str, event: Any, context: Any) -> list[Any]:
+    from launch.actions import Shutdown
+
+    if context.is_shutdown:
+        return []
+    if event.returncode:
+        raise GripstackError(f"{name} ended with status {event.returncode}")  # so that `ros2 launch` fails too
+    return [Shutdown(reason=f"{name} ended")]
+
+
+def rig_launch(rig: str) -> LaunchFile:
+    """The launch file that starts a rig."""
+    return LaunchFile(
+        "rig",
+        rig,
+        {
+            "sim": ("none", "none, mujoco or gazebo: the real boards, or simulated ones on that physics engine."),
+            "rviz": ("false", "true or false: show the robot in RViz."),
+            "record": ("", "A new folder to record a bag into."),
+            "rig": (rig, _RIG),
+            "ports": ("", "The boards' serial ports, as a glob. Empty: any Arduino's."),
+            "namespace": ("", "The ROS namespace. It also prefixes the frames and the diagnostics' names."),
+            "state_publisher": ("true", _STATE_PUBLISHER),
+            "only": ("", "The nodes to start on this computer, with commas between. Empty: all of the rig's."),
+            "object": ("", "With sim: the object in front of the hand, such as bottle-a or bucket."),
+            "view": ("false", "true or false. With sim: open the simulator's own window."),
+        },
+    )
+
+
+def replay_launch() -> LaunchFile:
+    """The launch file that shows a recording."""
+    return LaunchFile(
+        "replay",
+        "replay",
+        {
+            "bag": (None, "The bag's folder."),
+            "rate": ("1", "How many times as fast as it was recorded."),
+            "loop": ("false", "true or false: start again at the end."),
+            "rviz": ("true", "true or false: show the recording in RViz."),
+            "rig": ("jinzu", f"The rig that was recorded. {_RIG}"),
+            "namespace": ("", "The namespace that it was recorded in."),
+            "state_publisher": ("true", f"{_STATE_PUBLISHER[:-1]}, unless the bag has them."),
+        },
+    )

@@ -1,0 +1,145 @@
+"""The processes that run a rig or replay a bag. `gripstack up` and the launch files both start exactly these.
+
+Making a plan checks all that can be checked, and starts nothing. It imports neither rclpy nor launch.
+"""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from glob import escape
+from pathlib import Path
+
+from gripstack.bags.reader import Bag
+from gripstack.bags.writer import check_new
+from gripstack.errors import GripstackError, InputError, require
+from gripstack.nodes.isolation import clock_topic, this_computer_only
+from gripstack.nodes.processes import Process, node_command, ros_arguments
+from gripstack.nodes.rviz import rviz_config
+from gripstack.robot.description import Description
+from gripstack.validation import hint
+
+GRIPSTACK = (sys.executable, "-m", "gripstack")
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Simulated hardware in place of the boards."""
+
+    engine: str
+    object: str | None = None
+    seed: int = 0
+    view: bool = False
+
+
+@dataclass(frozen=True)
+class Tools:
+    """The ROS tools that run beside the rig."""
+
+    state_publisher: bool = False
+    rviz: bool = False
+
+
+def rig_plan(
+    rig: Description,
+    folder: Path,
+    tools: Tools,
+    *,
+    sim: Simulation | None = None,
+    ports: str | None = None,
+    only: Sequence[str] = (),
+    namespace: str = "",
+    record: Path | None = None,
+) -> list[Process]:
+    """A rig's nodes, or `only` some. `folder` takes the files that they need, and must last as long as they do."""
+    for node in only:
+        if node not in rig.file.nodes:
+            raise InputError(f"{rig.name} has no node {node!r}; {hint(node, list(rig.file.nodes))}")
+    if sim and ports:
+        raise InputError("a simulation makes its own ports: give sim or ports, not both")
+    if record:
+        check_new(record)
+    require("rclpy", "ros")
+
+    within = [f"--namespace={namespace}"] if namespace else []
+    common: dict[str, object] = {"use_sim_time": True} if sim else {}
+    bridge: dict[str, object] = {"ports": ports} if ports else {}
+    clock = clock_topic(namespace) if sim else "/clock"
+    plan = []
+    if sim:
+        bridge = {"ports": f"{escape(str(folder))}/ports/*", "home_on_start": True}
+        flags = [f"--ports={folder}/ports", "--clock", f"--engine={sim.engine}", f"--seed={sim.seed}", *within]
+        flags += [f"--object={sim.object}"] * bool(sim.object) + ["--view"] * sim.view
+        plan.append(Process("simulator", [*GRIPSTACK, "sim", str(rig.path), *flags]))
+    if record:
+        flags = ["--use-sim-time"] * bool(sim) + within
+        plan.append(Process("recorder", [*GRIPSTACK, "bag", "record", str(record.absolute()), *flags]))
+    for node in dict.fromkeys(only or rig.file.nodes):
+        parameters = {"rig": str(rig.path), **common, **(bridge if node == "bridge" else {})}
+        plan.append(Process(node, node_command(node, ros_arguments(parameters, namespace, clock))))
+    plan += _tools(rig, folder, tools, namespace, ros_arguments(common, namespace, clock))
+    return _confined(plan) if sim else plan
+
+
+def replay_plan(
+    rig: Description,
+    folder: Path,
+    tools: Tools,
+    bag: Path,
+    *,
+    rate: float = 1.0,
+    loop: bool = False,
+    namespace: str = "",
+) -> list[Process]:
+    """The player for a bag, and whatever publishes the frames that the bag lacks."""
+    with Bag(bag) as opened:
+        topics = {topic for topic, count in opened.counts.items() if count}
+    root = f"/{namespace}/" if namespace else "/"
+    if f"{root}joint_states" not in topics:
+        found = sorted(topic for topic in topics if topic.endswith("/joint_states"))
+        advice = f"set the namespace for {' or '.join(found)}" if found else "`gripstack bag play` plays any bag"
+        raise InputError(f"{bag} has no {root}joint_states, so there is no robot to show: {advice}")
+    require("rclpy", "ros")
+
+    flags = ["--clock", f"--rate={rate}"] + ["--loop"] * loop
+    plan = [Process("player", [*GRIPSTACK, "bag", "play", str(bag.absolute()), *flags], required=not tools.rviz)]
+    if "/tf" not in topics and f"{root}odom" in topics and (tools.rviz or tools.state_publisher):
+        parameters = {"rig": str(rig.path), "use_sim_time": True}
+        plan.append(Process("odom_tf", node_command("odom_tf", ros_arguments(parameters, namespace))))
+    if "/tf_static" in topics:
+        tools = replace(tools, state_publisher=False)
+    shown = _tools(rig, folder, tools, namespace, ros_arguments({"use_sim_time": True}, namespace))
+    return _confined(plan + [replace(process, required=True) for process in shown])
+
+
+def _tools(rig: Description, folder: Path, tools: Tools, namespace: str, arguments: list[str]) -> list[Process]:
+    plan = []
+    if tools.state_publisher:
+        program = _ros_program("robot_state_publisher")
+        # Quoted, and in a file: a URDF is not YAML, and may be longer than one argument can be.
+        parameters = {"robot_description": rig.model.xml, "frame_prefix": f"{namespace}/".lstrip("/")}
+        file = folder / "state_publisher.yaml"
+        lines = [f"    {name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in parameters.items()]
+        file.write_text("".join(["/**:\n  ros__parameters:\n", *lines]), encoding="utf-8")
+        plan.append(Process("robot_state_publisher", [program, *arguments, "--params-file", str(file)]))
+    if tools.rviz:
+        command = [_ros_program("rviz2"), "-d", str(rviz_config(rig, namespace, folder)), *arguments]
+        plan.append(Process("rviz2", command, required=False))  # closing a window must not end a robot's work
+    return plan
+
+
+def _ros_program(package: str) -> str:
+    """The executable that has its package's name."""
+    from ament_index_python import get_package_prefix
+
+    try:
+        return str(Path(get_package_prefix(package), "lib", package, package))
+    except (KeyError, OSError):  # no such package, or no ROS installation is sourced
+        raise GripstackError(
+            f"{package} is not installed: run `sudo apt install ros-jazzy-{package.replace('_', '-')}` "
+            "and source ROS 2, or start without it"
+        ) from None
+
+
+def _confined(plan: list[Process]) -> list[Process]:
+    return [replace(process, environment=this_computer_only()) for process in plan]

@@ -1,0 +1,19 @@
+"""`python tether.py PID COMMAND…` becomes that command, and Linux sends it SIGTERM when its parent PID ends.
+
+However the parent ends, nothing that it started goes on driving the robot. This runs without site-packages.
+"""
+
+import ctypes
+import os
+import signal
+import sys
+
+_PR_SET_PDEATHSIG = 1
+
+if __name__ == "__main__":
+    parent, *command = sys.argv[1:]
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    if os.getppid() != int(parent):
+        sys.exit(1)
+    os.execvp(command[0], command)

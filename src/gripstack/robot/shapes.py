@@ -1,0 +1,27 @@
+"""Shapes that a behaviour draws for people, each in a named frame. Lengths are in metres."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gripstack.robot.model import Array
+
+Colour = tuple[float, float, float, float]  # red, green, blue and opacity, from 0 to 1
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A sphere or a text stands at `start`. The others run from `start` to `end`; a cone's apex is at `start`.
+
+    `width` is a diameter, or a text's height. `group` is what a viewer can switch off, and `number` tells the shape
+    from the others of its group, from one drawing to the next.
+    """
+
+    kind: Literal["sphere", "text", "cylinder", "cone", "arrow"]
+    group: str
+    number: int
+    frame: str
+    colour: Colour
+    width: float
+    start: Array
+    end: Array | None = None
+    text: str = ""
