@@ -41,7 +41,7 @@ def edited(jinzu, tmp_path):
     ],
 )
 def test_a_mistake_is_named(edited, old, new, message):
-    with pytest.raises(InputError, match="mine.yaml") as error:
+    with pytest.raises(InputError, match=r"mine\.yaml") as error:
         open_rig(edited(old, new))
     assert message in str(error.value)
 

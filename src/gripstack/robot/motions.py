@@ -64,6 +64,10 @@ class Motions:
         self.events.append(MotionStatus(self._runs, trajectory.source, "moving"))
         return self.events[-1]
 
+    def curve(self, run: int) -> Curve:
+        """The path of a trajectory that is running."""
+        return next(motion.curve for motion in self._running if motion.run == run)
+
     def cancel(self, joints: Iterable[str], reason: str, state: Literal["cancelled", "failed"] = "cancelled") -> None:
         """End the trajectories that move any of these joints. Their joints stay where they have got to."""
         names = set(joints)

@@ -8,12 +8,14 @@ from gripstack.robot.rig import Rig
 from gripstack.robot.wheels import Odometry
 from gripstack.sim.hardware import Hardware
 
+Tap = Callable[[Behaviour, Command], None]  # sees each step of a behaviour, before its events are taken
+
 
 class Lockstep:
     """Each board's name stands for its port."""
 
-    def __init__(self, hardware: Hardware) -> None:
-        self.hardware = hardware
+    def __init__(self, hardware: Hardware, tap: Tap | None = None) -> None:
+        self.hardware, self._tap = hardware, tap
         self.rig = Rig(hardware.rig)
         self._period_ms = round(hardware.rig.period * 1e3)
 
@@ -76,4 +78,7 @@ class Lockstep:
     def step_with(self, behaviour: Behaviour) -> None:
         """One period of the hardware, the host and a behaviour."""
         self.step()
-        self.obey(behaviour.step(self.observe()))
+        command = behaviour.step(self.observe())
+        if self._tap:
+            self._tap(behaviour, command)
+        self.obey(command)

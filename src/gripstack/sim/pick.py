@@ -13,7 +13,7 @@ from gripstack.robot.behaviour import ENDINGS, Status
 from gripstack.robot.description import Description
 from gripstack.sim.devices import Sensors
 from gripstack.sim.hardware import Hardware
-from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.lockstep import Lockstep, Tap
 from gripstack.sim.scene import Cylinder, Desk, Scene
 from gripstack.validation import Settings
 
@@ -140,9 +140,10 @@ def run_lockstep(
     settings: HandSettings,
     on_status: Callable[[float, Status], None] = lambda time, status: None,
     on_step: Callable[[], None] = lambda: None,
+    tap: Tap | None = None,
 ) -> dict[str, Any]:
     """Pick once, without ROS."""
-    loop, hand, referee = Lockstep(hardware), Hand(hardware.rig), Referee(hardware)
+    loop, hand, referee = Lockstep(hardware, tap), Hand(hardware.rig), Referee(hardware)
     loop.bring_up()
     loop.step_with(hand)
     hand.pick(settings)

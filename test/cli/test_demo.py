@@ -1,0 +1,82 @@
+"""`gripstack demo pick`."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from support.programs import wait_for
+
+
+def descendants(pid):
+    children = [int(word) for file in Path(f"/proc/{pid}/task").glob("*/children") for word in file.read_text().split()]
+    return [*children, *(each for child in children for each in descendants(child))]
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def test_a_bottle_is_pinched_through_ros_even_if_the_nodes_are_kept_waiting(has_ros, programs):
+    """Each node in turn is frozen for longer than any watchdog, as on a busy computer."""
+    demo = programs("demo", "pick", "--object", "bottle-a", "--distance-mm", 60, "--json")
+    demo.says("fold")
+    for node, stage in zip(descendants(demo.process.pid), ("approach", "close"), strict=False):
+        demo.says(stage)
+        os.kill(node, signal.SIGSTOP)
+        programs.start("sleep", 1).wait()
+        os.kill(node, signal.SIGCONT)
+    assert demo.wait() == 0
+    result = demo.json
+    assert [result[key] for key in ("success", "mode", "claimed", "lifted")] == [True, "pinch", True, True]
+    assert result["radius_mm"] == pytest.approx(32.5, abs=3)
+    assert 0 < result["contact_ratio"] < 0.6
+    assert f"a radius of {result['radius_mm']:.1f} mm" in demo.stderr
+
+
+@pytest.mark.parametrize("flags", [["--no-ros"], pytest.param([], marks=pytest.mark.slow)])
+def test_with_no_arguments_a_bottle_is_pinched_and_the_bucket_grasped(request, programs, flags):
+    if not flags:
+        request.getfixturevalue("has_ros")
+    demo = programs("demo", "pick", "--json", *flags)
+    assert demo.wait() == 0
+    assert [(pick["mode"], pick["lifted"]) for pick in demo.json["picks"]] == [("pinch", True), ("grasp", True)]
+
+
+def test_a_failed_pick_exits_with_1_and_its_reason(programs):
+    demo = programs("demo", "pick", "--fault", "silent-ranger", "--no-ros", "--json")
+    assert demo.wait() == 1
+    assert [demo.json[key] for key in ("success", "mode", "claimed", "radius_mm")] == [False, "none", False, None]
+    assert "the ranger is silent" in demo.json["reason"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--radius-mm", "-5"], "radius_mm"),
+        (["--friction", "nan"], "friction: Input should be a finite number"),
+        (["--set", "frcition=0.7"], "did you mean 'friction'"),
+        (["--object", "teapot"], "teapot"),
+    ],
+)
+def test_bad_input_is_named_before_anything_starts(programs, flags, cause):
+    demo = programs("demo", "pick", *flags)
+    assert demo.wait() == 2
+    assert cause in demo.stderr
+    assert "Traceback" not in demo.stderr and demo.stdout == ""
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_outlives_the_demo(has_ros, programs, how):
+    demo = programs("demo", "pick")
+    demo.says("fold")
+    started = descendants(demo.process.pid)
+    assert len(started) >= 2
+    os.killpg(demo.process.pid, how)
+    assert demo.wait() != 0
+    wait_for(lambda: not any(map(alive, started)), "the nodes to end", timeout=0 if how == signal.SIGINT else 60)
+    assert "Traceback" not in demo.stderr

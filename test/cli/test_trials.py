@@ -1,0 +1,32 @@
+"""`gripstack trials pick`."""
+
+import pytest
+
+HEADER = "radius_mm,height_mm,mass_g,friction,distance_mm,offset_mm\n"
+
+
+def test_trials_come_back_in_the_files_order(programs, tmp_path):
+    (tmp_path / "objects.csv").write_text(HEADER + "40,200,50,0.7,60,0\n40,200,50,0.7,2000,0\n")
+    trials = programs("trials", "pick", tmp_path / "objects.csv", "--strategy", "paper", "--seed", 5, "--json")
+    assert trials.wait() == 0
+    near, far = trials.json["trials"]
+    assert (near["success"], near["mode"], near["seed"]) == (True, "pinch", 5)
+    assert (far["success"], far["mode"], far["seed"]) == (False, "none", 6)
+    assert trials.json["success_rate"] == 0.5
+    assert trials.json["sim_time_s"] == pytest.approx(near["sim_time_s"] + far["sim_time_s"])
+
+
+@pytest.mark.parametrize(
+    ("text", "causes"),
+    [
+        (HEADER + "40,200,50,0.7,60,0\n-4,200,50,0.7,60,0\n", ["3", "radius_mm"]),
+        (HEADER + "40,200,50,nan,60,0\n", ["2", "friction"]),
+        (HEADER.replace("mass_g", "mass_kg") + "40,200,0.05,0.7,60,0\n", ["mass_g"]),
+    ],
+)
+def test_a_bad_row_is_named_and_no_trial_runs(programs, tmp_path, text, causes):
+    (tmp_path / "objects.csv").write_text(text)
+    trials = programs("trials", "pick", "objects.csv", cwd=tmp_path)
+    assert trials.wait() == 2
+    assert [cause for cause in causes if cause not in trials.stderr] == []
+    assert trials.stdout == ""
