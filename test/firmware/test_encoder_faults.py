@@ -81,6 +81,22 @@ def test_a_squeeze_that_begins_with_a_bad_encoder_is_a_fault(jinzu, torque, spoi
     assert_comes_to_rest(bed, shaft, 0, within=0.25)
 
 
+@pytest.mark.parametrize("travel", [0.1, 0.5])
+@pytest.mark.parametrize("joint", JOINTS)
+def test_an_encoder_that_fails_while_the_joint_closes_is_not_taken_for_an_object(jinzu, joint, travel, spoil):
+    bed = Bed(jinzu, f"motor_{joint}")
+    shaft = bed.shafts[joint]
+    bed.rig.limit_efforts({joint: 0.8 * shaft.motor.hold_torque_nm})
+    bed.move(4.0, **{joint: shaft.position + travel})
+    bed.run(2)
+    start = shaft.position
+    spoil(shaft.wires)
+    bed.run(3, lambda: pytest.fail("it claimed a grip") if bed.rig.servos[joint].pressing and spoil is loose else None)
+    assert bed.rig.status.reason.startswith(f"{joint} ")
+    bed.run(1)
+    assert_comes_to_rest(bed, shaft, start, within=0.15 if "loose" in spoil.__name__ else 0.3)
+
+
 @pytest.mark.parametrize("torque", [math.inf, 0.5], ids=["full_torque", "capped"])
 def test_a_wheel_stops_the_rig_although_cmd_vel_goes_on(jinzu, torque, spoil):
     bed = Bed(jinzu, *WHEELS)
@@ -105,7 +121,7 @@ def test_a_parked_wheel_that_is_pushed_does_not_drive_off(jinzu, spoil):
     assert (shaft.speed, bed.stopped) == (0, False)
 
 
-def test_an_encoder_that_comes_loose_in_a_squeeze_leaves_the_torque_capped_and_is_found_on_opening(jinzu):
+def test_an_encoder_that_comes_loose_in_a_grip_leaves_the_torque_capped_and_is_found_on_opening(jinzu):
     """The board cannot tell it from a firm grip, and keeps the grip."""
     bed = Bed(jinzu, "motor_j7")
     shaft = bed.shafts["j7"]

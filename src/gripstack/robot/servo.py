@@ -120,6 +120,9 @@ class Servo:
         self.reference = (self._turned + sample.lead) / self._scale
         self.velocity = sample.speed * 1e3 / self._scale
         self.effort = sample.torque * self.motor.stall_torque_nm / FULL_SCALE
+        if sample.state & _PRESSING and self._sent_at == -math.inf and not self.squeezing:
+            # An earlier host began this squeeze. Without its cap, the next command would crush the object.
+            self.effort_limit = min(abs(self.effort), self.motor.hold_torque_nm)
 
     def forget(self) -> None:
         """The board was reset, or is gone: its count may start anywhere, and a wheel's position must not jump."""

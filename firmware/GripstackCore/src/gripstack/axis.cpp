@@ -16,9 +16,9 @@ constexpr float kCoolEnough = 0.8f;  // of the heat at which the torque was cut 
 constexpr float kPerPart = 1.0f / kFullScale;
 constexpr float kBrakingMs = 60;  // how far ahead an open-loop move looks for a limit
 constexpr uint16_t kSettleMs = 100;
+constexpr uint16_t kProofMs = 40;  // see `proveEncoder`
 constexpr uint16_t kPressingMs = 60;
 constexpr uint16_t kParkMs = 300;  // a wheel that has rested this long is switched off
-constexpr uint16_t kEncoderProofMs = 500;  // a squeeze is believed if the encoder counted this shortly before it
 constexpr uint8_t kGivesPerTurn = 32;  // a squeeze may be pushed back by this part of a turn
 
 __attribute__((always_inline)) inline float clamp(float value, float low, float high) {
@@ -179,6 +179,10 @@ float Axis::control() {
   const float low = clamp(back_emf - limit, -1, 0);
   saturated_ = above(wanted, high) ? 1 : below(wanted, low) ? -1 : 0;
   pushing_ = above(proportional, kPushing) ? 1 : below(proportional, -kPushing) ? -1 : 0;
+  if (probing_ && pushing_) {
+    saturated_ = 0;
+    return pushing_ > 0 ? low : high;
+  }
   const float duty = saturated_ > 0 ? high : saturated_ < 0 ? low : wanted;
 
   if (still_ms_ > kSettleMs && stall_.blockedMs() < kPressingMs) {
@@ -213,33 +217,53 @@ void Axis::watch(int16_t moved) {
     const float limit = cap_ < config_.hold_torque ? cap_ : config_.hold_torque;
     return limit / config_.kv * (0.25f * RunawayGuard::kWindowMs);
   };
-  if (runaway_.step(saturated_, moved, fast) || (moved && givesWay())) {
+  if (runaway_.step(saturated_, moved, fast) || (moved && creepsBackwards())) {
     fail(AxisState::kRunaway);
-    stall_.reset();
     state_ &= continuous() ? 0xFF : ~AxisState::kHomed;
     return switchOff();
   }
 
-  stall_.step(pushing_, moved, config_.leash / 16);
-  if (stall_.blockedMs() != config_.stall_ms) return;
-  blocked_at_ = count_;
-  if (!squeezing() || still_ms_ > config_.stall_ms + kEncoderProofMs) {
+  stall_.step(pushing_, probing_ ? 0 : moved, config_.leash / 16);
+  proveEncoder(moved);
+  if (stall_.blockedMs() >= config_.stall_ms && !(proven_ && squeezing())) {
     fail(AxisState::kStalled);
-    stall_.reset();
     lead_ = integral_ = 0;
     energise();
   }
 }
 
-// Wired backwards, with a torque cap that barely beats the friction, a squeeze creeps away too slowly for RunawayGuard.
-bool Axis::givesWay() const {
-  if (stall_.blockedMs() <= config_.stall_ms) return false;
-  return fabsf(offsetTo(blocked_at_)) > config_.counts_per_turn / kGivesPerTurn;
+// An encoder that came loose on the way looks like an object. So a squeeze that is blocked backs off until the encoder
+// counts, which takes two edges. The proof holds for one push at one place: the way back must not call for another.
+void Axis::proveEncoder(int16_t moved) {
+  const uint16_t blocked_ms = stall_.blockedMs();
+  if (probing_) {
+    if (still_ms_ == 0 && moved * pushing_ < 0) proven_ = pushing_;
+    probing_ = pushing_ && !proven_ && squeezing();
+  } else if (proven_) {
+    if (proven_ == pushing_ && (blocked_ms || !above(advance(), leash_ / 4))) return;
+    proven_ = 0;
+    stall_.reset();
+  } else if (blocked_ms >= kProofMs && squeezing()) {
+    probing_ = (saturated_ && still_ms_ >= kProofMs) || blocked_ms >= config_.stall_ms / 2;
+    blocked_at_ = count_;
+  }
+}
+
+// The counts that a squeeze has gained since it was blocked.
+float Axis::advance() const { return pushing_ > 0 ? -offsetTo(blocked_at_) : offsetTo(blocked_at_); }
+
+// Wired backwards, a squeeze seems to gain while it backs off, and to give way while it pushes. With a torque cap that
+// barely beats the friction, that is too slow for RunawayGuard.
+bool Axis::creepsBackwards() const {
+  if (probing_) return above(advance(), leash_ / 16 + 1);
+  return proven_ && proven_ == pushing_ && above(-advance(), config_.counts_per_turn / kGivesPerTurn);
 }
 
 void Axis::fail(uint8_t fault) {
   state_ |= fault;
   new_fault_ = true;
+  probing_ = false;
+  stall_.reset();
 }
 
 bool Axis::takeFault() {
@@ -249,7 +273,7 @@ bool Axis::takeFault() {
 }
 
 void Axis::describe(MotorSample& sample) const {
-  const bool pressing = squeezing() && stall_.blockedMs() >= kPressingMs;
+  const bool pressing = squeezing() && proven_ && stall_.blockedMs() >= kPressingMs;
   sample.state = state_ | (pressing ? AxisState::kPressing : 0);
   sample.count = count_;
   sample.lead = lroundf(lead_);

@@ -48,7 +48,9 @@ class Axis {
   float control();
   float openLoop();
   void watch(int16_t moved);
-  bool givesWay() const;
+  void proveEncoder(int16_t moved);
+  float advance() const;
+  bool creepsBackwards() const;
   void fail(uint8_t fault);
 
   // The busiest members come first: an AVR reaches an object's first 64 bytes in one instruction.
@@ -70,13 +72,15 @@ class Axis {
   uint16_t rest_ms_ = 0;  // since the reference last moved
   int8_t saturated_ = 0;  // the direction in which the torque is at its limit
   int8_t pushing_ = 0;  // the direction in which the shaft is well behind the reference
+  int8_t proven_ = 0;  // the direction of a squeeze whose encoder has been proven
+  bool probing_ = false;  // backing off, for that proof
   bool rising_ = false;  // the direction of the last encoder edge
   uint8_t mode_ = kOff;
   uint8_t state_ = 0;
   bool off_after_duty_ = false;
   bool new_fault_ = false;
   AxisConfig config_ = {};
-  int32_t blocked_at_ = 0;  // the count at which a squeeze was believed
+  int32_t blocked_at_ = 0;  // the count at which a squeeze began to back off
   StallGuard stall_;
   RunawayGuard runaway_;
 };
