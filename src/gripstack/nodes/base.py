@@ -7,6 +7,7 @@ from rclpy.node import Node
 
 from gripstack.errors import InputError
 from gripstack.nodes.catalog import check_nodes, node_settings
+from gripstack.robot.calibration import calibrated
 from gripstack.robot.description import load_rig
 from gripstack.validation import Settings, hint, validated
 
@@ -23,6 +24,10 @@ class RigNode(Node, Generic[S]):
         about = ParameterDescriptor(description="A built-in rig's name, or a rig file's path.", read_only=True)
         self.description = load_rig(self.declare_parameter("rig", "jinzu", about).value)
         check_nodes(self.description)
+        if not self.get_parameter(
+            "use_sim_time"
+        ).value:  # what was measured on the real robot is wrong for a simulated one
+            self.description = calibrated(self.description)
 
         self._model = model
         for key in self._parameter_overrides:

@@ -1,7 +1,7 @@
 """The keys of a rig file. docs/rig-files.md explains them."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -11,9 +11,20 @@ from gripstack.validation import Settings
 
 VERSION = 1
 MAX_BOARDS = 254  # ids are one byte, and 255 is a blank board's
+DIVIDER_OHM = {"fsr406": 3300.0, "a201": 30000.0}  # a force sensor's fixed resistor, unless the rig file names one
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]  # a valid ROS node name
 Need = Literal["usable", "analog", "pwm", "interrupt"]  # which of a Pinout's sets a pin must be in
+
+
+class Lead(NamedTuple):
+    """One wire: what it is for, its pin, what that pin must be able to do, and where its other end goes."""
+
+    purpose: str
+    pin: Pin
+    need: Need
+    goes_to: str
+    shared: bool = False  # with the other channels of a multiplexer
 
 
 class Gains(Settings):
@@ -87,6 +98,11 @@ class Force(Settings):
     scale: PositiveFloat = 1.0
     offset_n: float = 0.0
 
+    @property
+    def divider_ohm(self) -> float:
+        """The fixed resistor."""
+        return self.resistor_ohm or DIVIDER_OHM[self.type]
+
 
 class Switch(Settings):
     """A microswitch from its pin to ground."""
@@ -106,20 +122,28 @@ class Board(Settings):
         """What this board's pins can do."""
         return PINOUTS[self.model]
 
-    def wiring(self) -> Iterator[tuple[str, Pin, Need]]:
-        """Each wire: what it is for, its pin, and what that pin must be able to do."""
+    def wiring(self) -> Iterator[Lead]:
+        """Each of its wires."""
+        raise NotImplementedError
+
+    def parts(self) -> list[str]:
+        """The names of its joints or sensors."""
         raise NotImplementedError
 
     @model_validator(mode="after")
     def _pins_are_real(self) -> "Board":
-        taken: dict[int, str] = {}
-        for purpose, pin, need in self.wiring():
-            number, able = self.pinout.number(pin), getattr(self.pinout, need)
-            if number not in able:
-                valid = ", ".join(self.pinout.label(other) for other in sorted(able))
-                raise ValueError(f"{purpose} is on {pin}, but a {self.model.title()}'s {need} pins are {valid}")
-            if taken.setdefault(number, purpose) != purpose:
-                raise ValueError(f"{purpose} and {taken[number]} are both on pin {self.pinout.label(number)}")
+        taken: dict[int, Lead] = {}
+        for lead in self.wiring():
+            able = getattr(self.pinout, lead.need)
+            if self.pinout.find(lead.pin) not in able:
+                valid = ", ".join(self.pinout.label(other, analog=lead.need == "analog") for other in sorted(able))
+                raise ValueError(
+                    f"{lead.purpose} is on {lead.pin}, but the {self.model.title()}'s {lead.need} pins are {valid}"
+                )
+            number = self.pinout.number(lead.pin)
+            other = taken.setdefault(number, lead)
+            if other is not lead and not (other.shared and lead.shared):
+                raise ValueError(f"{lead.purpose} and {other.purpose} are both on pin {self.pinout.label(number)}")
         return self
 
 
@@ -130,12 +154,15 @@ class MotorBoard(Board):
     kind: Literal["motor"]
     axes: list[Axis] = Field(min_length=1, max_length=MAX_AXES)
 
-    def wiring(self) -> Iterator[tuple[str, Pin, Need]]:
+    def wiring(self) -> Iterator[Lead]:
         for axis in self.axes:
-            yield f"{axis.joint} PWM", axis.pwm, "pwm"
-            yield f"{axis.joint} direction", axis.direction, "usable"
-            yield f"{axis.joint} encoder A", axis.encoder[0], "interrupt"
-            yield f"{axis.joint} encoder B", axis.encoder[1], "interrupt"
+            yield Lead(f"{axis.joint} PWM", axis.pwm, "pwm", "driver PWM, and 10 kΩ to ground")
+            yield Lead(f"{axis.joint} direction", axis.direction, "usable", "driver DIR")
+            for pin, phase in zip(axis.encoder, "AB", strict=True):
+                yield Lead(f"{axis.joint} encoder {phase}", pin, "interrupt", f"encoder {phase}")
+
+    def parts(self) -> list[str]:
+        return [axis.joint for axis in self.axes]
 
 
 class SensorBoard(Board):
@@ -149,18 +176,23 @@ class SensorBoard(Board):
     select: list[Pin] = Field([], max_length=SELECT_LINES)
     debounce_ms: int = Field(4, ge=1, le=100)
 
-    def wiring(self) -> Iterator[tuple[str, Pin, Need]]:
+    def wiring(self) -> Iterator[Lead]:
         if self.ranger and self.ranger.echo is None:
-            yield "ranger signal", self.ranger.trigger, "interrupt"
+            yield Lead("ranger signal", self.ranger.trigger, "interrupt", "PING SIG")
         elif self.ranger and self.ranger.echo is not None:
-            yield "ranger trigger", self.ranger.trigger, "usable"
-            yield "ranger echo", self.ranger.echo, "interrupt"
+            yield Lead("ranger trigger", self.ranger.trigger, "usable", "HC-SR04 Trig")
+            yield Lead("ranger echo", self.ranger.echo, "interrupt", "HC-SR04 Echo")
         for line, pin in enumerate(self.select):
-            yield f"multiplexer S{line}", pin, "usable"
+            yield Lead(f"select line {line}", pin, "usable", f"S{line} of each multiplexer")
         for name, force in self.forces.items():
-            yield name if force.channel is None else "multiplexer output", force.pin, "analog"
+            divider = f"{force.type.upper()} to 5 V, and {force.divider_ohm / 1e3:g} kΩ to ground"
+            route = "" if force.channel is None else f"multiplexer channel {force.channel}: "
+            yield Lead(name, force.pin, "analog", route + divider, shared=force.channel is not None)
         for name, switch in self.switches.items():
-            yield name, switch.pin, "usable"
+            yield Lead(name, switch.pin, "usable", "switch NO, with COM to ground")
+
+    def parts(self) -> list[str]:
+        return [*([self.ranger.frame] if self.ranger else []), *self.forces, *self.switches]
 
     @model_validator(mode="after")
     def _channels_exist(self) -> "SensorBoard":

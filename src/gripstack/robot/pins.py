@@ -1,10 +1,13 @@
 """What the pins of each supported Arduino can do, in Arduino's own numbering."""
 
+import re
 from dataclasses import dataclass
+
+from pydantic import StrictInt
 
 from gripstack.link.messages import Model
 
-Pin = int | str  # 9, "D9" or "A0"
+Pin = StrictInt | str  # 9, "D9" or "A0". Strict, since YAML reads `on` and `no` as truth values, which pass for 1 and 0
 
 
 @dataclass(frozen=True)
@@ -17,21 +20,29 @@ class Pinout:
     pwm: frozenset[int]  # on a 16-bit timer, which gives the MD10C its 20 kHz
     interrupt: frozenset[int]  # external or pin-change: for encoders and echoes
 
-    def number(self, pin: Pin) -> int:
-        """The digital number of a pin as it is printed on the board."""
-        text = str(pin).upper()
-        digits = text[1:] if text[:1] in "AD" else text
-        if digits.isdecimal():
-            index = int(digits)
-            if text[0] == "A" and index < len(self.analog):
-                return self.analog[index]
-            if text[0] != "A" and index in self.usable:
-                return index
-        raise ValueError(f"a {self.model.name.title()} has no free pin {pin}")
+    def find(self, pin: Pin) -> int | None:
+        """The digital number of a pin as it is printed on the board, if the board has it free."""
+        match = re.fullmatch(r"([AD]?)([0-9]{1,3})", str(pin).upper())
+        if not match:
+            return None
+        index = int(match[2])
+        if match[1] == "A":
+            return self.analog[index] if index < len(self.analog) else None
+        return index if index in self.usable else None
 
-    def label(self, number: int) -> str:
-        """A pin's name on the board."""
-        return f"A{self.analog.index(number)}" if number >= self.analog[0] else f"D{number}"
+    def number(self, pin: Pin) -> int:
+        """The same, for a pin that must be there."""
+        number = self.find(pin)
+        if number is None:
+            raise ValueError(f"the {self.model.name.title()} has no free pin {pin}")
+        return number
+
+    def label(self, number: int, *, analog: bool = False) -> str:
+        """A pin's name on the board. A Leonardo's A6 to A11 are printed as digital pins, so they get both names."""
+        if number not in self.analog:
+            return f"D{number}"
+        name = f"A{self.analog.index(number)}"
+        return name if number >= self.analog[0] else f"D{number} ({name})" if analog else f"D{number}"
 
 
 PINOUTS = {

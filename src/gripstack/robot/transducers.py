@@ -18,13 +18,12 @@ class ForceType:
     exponent: float
     least: float
     most: float
-    resistor_ohm: float  # the divider's other half, unless the rig file names one
 
 
 # The ranges are the data sheets'. The curves are typical ones, and parts differ: calibration corrects them.
 FORCE_TYPES = {
-    "fsr406": ForceType(siemens=1.6e-4, exponent=0.72, least=0.2, most=20.0, resistor_ohm=3300),
-    "a201": ForceType(siemens=7.5e-8, exponent=1.0, least=0.0, most=445.0, resistor_ohm=30000),
+    "fsr406": ForceType(siemens=1.6e-4, exponent=0.72, least=0.2, most=20.0),
+    "a201": ForceType(siemens=7.5e-8, exponent=1.0, least=0.0, most=445.0),
 }
 
 
@@ -48,7 +47,7 @@ RANGER_TYPES = {
 def force_from_counts(sensor: config.Force, counts: int) -> float:
     """The force in N, within the sensor's range."""
     film = FORCE_TYPES[sensor.type]
-    siemens = counts / max(ADC_STEPS - counts, 1) / (sensor.resistor_ohm or film.resistor_ohm)
+    siemens = counts / max(ADC_STEPS - counts, 1) / sensor.divider_ohm
     newtons = sensor.scale * (siemens / film.siemens) ** (1 / film.exponent) + sensor.offset_n
     return min(newtons, film.most) if newtons >= film.least else 0.0
 
@@ -58,7 +57,7 @@ def counts_from_force(sensor: config.Force, newtons: float) -> float:
     film = FORCE_TYPES[sensor.type]
     if newtons < film.least:
         return 0.0
-    ratio = film.siemens * min(newtons, film.most) ** film.exponent * (sensor.resistor_ohm or film.resistor_ohm)
+    ratio = film.siemens * min(newtons, film.most) ** film.exponent * sensor.divider_ohm
     return ADC_STEPS * ratio / (1 + ratio)
 
 

@@ -1,0 +1,93 @@
+"""Tells which port is which board, before and after an upload, and gives a board its id."""
+
+from collections.abc import Collection
+
+from gripstack.bringup.session import CONNECT_TIME, Session
+from gripstack.errors import GripstackError
+from gripstack.link.frames import ForeignHello
+from gripstack.link.messages import HELLO_MS, PROTOCOL, Hello, SetId
+from gripstack.robot import config
+from gripstack.robot.description import Description
+
+PLUG_TIME = 300.0  # s for someone to plug a board in
+RETURN_TIME = 15.0  # s for a board to come back from its bootloader
+SETTLE_TIME = 0.6  # s in which a second new port would show
+NAMING_ATTEMPTS = 5
+
+AnyHello = Hello | ForeignHello
+
+
+class Census:
+    """Who is on each port. No board is configured, and only one that is being named is written to."""
+
+    def __init__(self, session: Session, rig: Description) -> None:
+        self._session = session
+        self._roster = session.roster(rig.only(()))
+        session.listen(self._roster)
+
+    @property
+    def ports(self) -> set[str]:
+        """All matching ports, whether or not they opened."""
+        return {*self._session.ports.paths, *self._session.ports.errors}
+
+    @property
+    def errors(self) -> str:
+        """Why some ports did not open, or nothing."""
+        return " ".join(f"{port}: {cause}." for port, cause in self._session.ports.errors.items())
+
+    def hello(self, port: str) -> AnyHello | None:
+        """What the board on a port last said of itself."""
+        connection = self._roster.connections.get(port)
+        return connection.hello if connection else None
+
+    def take(self) -> dict[str, AnyHello | None]:
+        """Give every open port the time to speak."""
+        ports = self._session.ports
+        self._session.wait(self._roster, lambda: all(map(self.hello, ports.paths)), CONNECT_TIME)
+        return {port: self.hello(port) for port in ports.paths}
+
+    def await_plug(self) -> str:
+        """The port of the next board that is plugged in, even under a name that was there before."""
+        known, session = self.ports, self._session
+
+        def new() -> set[str]:
+            known.intersection_update(self.ports)
+            return self.ports - known
+
+        if not session.wait(self._roster, new, PLUG_TIME):
+            raise GripstackError(f"no board was plugged in within {PLUG_TIME:g} s. {session.ports.summary()}")
+        session.wait(self._roster, lambda: False, SETTLE_TIME)
+        session.wait(self._roster, lambda: new() and all(map(self.hello, new())), CONNECT_TIME)
+        if len(found := new()) != 1:
+            raise GripstackError(f"{len(found)} new ports are there, not one. Plug the boards in one at a time")
+        return found.pop()
+
+    def name(self, spec: config.Board, others: Collection[str]) -> str:
+        """Give its id to the one board that is on none of the `others`. Returns its port."""
+        session = self._session
+
+        def speaking() -> list[str]:
+            return sorted(port for port in self.ports if port not in others and self.hello(port))
+
+        if not session.wait(self._roster, speaking, RETURN_TIME):
+            raise GripstackError(
+                f"the board does not answer. It may be back under a name that --ports misses. {session.ports.summary()}"
+            )
+        session.wait(self._roster, lambda: False, SETTLE_TIME)
+        if len(found := speaking()) != 1:
+            raise GripstackError("the ports changed meanwhile, so the board was not named. Flash it again")
+        port = found[0]
+        hello = self.hello(port)
+        if not isinstance(hello, Hello) or (hello.kind, hello.model) != (spec.code, spec.pinout.model):
+            wanted = f"the {spec.code.name.lower()} sketch of protocol {PROTOCOL} on a {spec.model.title()}"
+            raise GripstackError(f"the board on {port} does not run {wanted}")
+
+        def named() -> bool:
+            return getattr(self.hello(port), "id", None) == spec.id
+
+        for _ in range(NAMING_ATTEMPTS):
+            if not named() and port in self._roster.connections:
+                self._roster.connections[port].send(SetId(spec.id, hello.boot))
+            if session.wait(self._roster, named, 2 * HELLO_MS / 1e3):
+                return port
+        raise GripstackError(f"the board on {port} did not take the id {spec.id}")

@@ -1,0 +1,74 @@
+"""Moves one joint slowly, whether or not it is homed."""
+
+import math
+from collections.abc import Callable
+
+from gripstack.bringup.session import Control
+from gripstack.errors import GripstackError, InputError
+from gripstack.robot.servo import Servo
+
+MAX_TURNS = 10  # of a wheel, in one jog
+APPROACH = 6.0  # rad/s for each rad that is left
+SETTLE_TIME = 0.3  # s
+KEY_TIME = 0.15  # s of motion for one key press; a key that is held repeats sooner
+ARRIVED = math.radians(0.05)
+
+
+def be_gentle(servo: Servo) -> None:
+    """Cap the torque just above what the motor holds without end. At or below that, a block would count as a grip."""
+    servo.effort_limit = 1.02 * servo.motor.hold_torque_nm
+
+
+def jog_speed(servo: Servo, wanted: float | None) -> float:
+    """The speed in rad/s: by default half of the most that a jog allows."""
+    if wanted is None:
+        return servo.jog_speed / 2
+    if not servo.jog_speed / 100 <= wanted <= servo.jog_speed * (1 + 1e-3):
+        most = math.degrees(servo.jog_speed)
+        raise InputError(f"{servo.name} jogs at {most / 100:.3g} to {most:.4g}°/s, not {math.degrees(wanted):g}")
+    return min(wanted, servo.jog_speed)
+
+
+def jog_by(control: Control, servo: Servo, angle: float, speed: float) -> None:
+    """Turn through `angle` rad, and hold there."""
+    joint = servo.joint
+    most = MAX_TURNS * math.tau if joint.continuous else joint.upper - joint.lower
+    if not abs(angle) <= most:
+        raise InputError(f"{servo.name} jogs by at most {math.degrees(most):g}°, not {math.degrees(angle):g}")
+    target, near = servo.position + angle, max(ARRIVED, math.tau / servo.motor.counts_per_turn)
+    if servo.homed:
+        if not joint.lower - 10 * near <= target <= joint.upper + 10 * near:
+            now, end, lower, upper = map(math.degrees, (servo.position, target, joint.lower, joint.upper))
+            raise InputError(
+                f"{servo.name} is at {now:.1f}°, and {end:.1f}° is past its limits, {lower:g} to {upper:g}"
+            )
+        target = min(max(target, joint.lower), joint.upper)
+    for _ in control.during(2 * abs(angle) / speed + 5):
+        left = target - servo.reference
+        if abs(left) <= near:
+            break
+        braking = math.sqrt(servo.motor.max_acceleration_rad_s2 * abs(left))
+        control.rig.jog(servo.name, math.copysign(min(speed, braking, APPROACH * abs(left)), left), control.now)
+    else:
+        raise GripstackError(f"{servo.name} is still {math.degrees(abs(target - servo.position)):.1f}° short")
+    _settle(control, servo)
+
+
+def jog_with(control: Control, servo: Servo, speed: float, pressed: Callable[[], int | None]) -> None:
+    """Turn only while presses keep coming. `pressed` gives 1 or -1 for a press, 0 for none, and None to end."""
+    direction, until = 0, -math.inf
+    while (press := pressed()) is not None:
+        if press:
+            direction, until = press, control.now + KEY_TIME
+        if direction:
+            direction *= control.now < until
+            control.rig.jog(servo.name, direction * speed, control.now)
+        control.step()
+    if until > -math.inf:
+        _settle(control, servo)
+
+
+def _settle(control: Control, servo: Servo) -> None:
+    """Stay long enough to hear of a stall."""
+    control.rig.jog(servo.name, 0.0, control.now)
+    control.pause(SETTLE_TIME + servo.motor.stall_time_s)

@@ -1,0 +1,111 @@
+"""A DC motor's constants from its step responses, and the gains that suit them. No I/O."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from gripstack.robot.config import Gains
+from gripstack.robot.model import Array
+
+# The firmware's loop: its step in s, and the share of each step's count in its speed estimate.
+TICK, SPEED_FILTER = 0.001, 0.125
+MAX_SENSITIVITY = 1.4  # keeps a gain margin of 3.5 and a phase margin of 42°
+LOAD_RANGE = (0.7, 1.0, 2.0)  # multiples of the measured inertia at which that must hold
+INTEGRAL_RATIO = 8.0  # the loop's bandwidth over the integrator's corner
+DUTY_PER_COUNT = 0.05  # the most that one encoder count may change the duty, through kp or kd
+MIN_TIME_CONSTANT = 0.002  # s
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A joint's samples: the board's time in s, position and reference in rad, and the duty."""
+
+    time: Array
+    position: Array
+    reference: Array
+    duty: Array
+
+
+@dataclass(frozen=True)
+class MotorModel:
+    """`time_constant * acceleration + speed = free_speed * (duty - load - friction * sign(speed))`, in SI units."""
+
+    free_speed: float
+    time_constant: float
+    friction: float
+    load: float
+
+    def positions(self, time: Array, duty: Array) -> Array:
+        """Where a shaft that starts at rest is at these times. A new duty is taken to begin midway between two."""
+        position = speed = 0.0
+        found = [0.0]
+        for span, before, after in zip(np.diff(time).tolist(), duty[:-1].tolist(), duty[1:].tolist(), strict=True):
+            for drive in (before - self.load, after - self.load):
+                travel, speed = self._advance(speed, drive, span / 2)
+                position += travel
+            found.append(position)
+        return np.array(found)
+
+    def _advance(self, speed: float, drive: float, span: float) -> tuple[float, float]:
+        if speed == 0 and abs(drive) <= self.friction:
+            return 0.0, 0.0
+        final = self.free_speed * (drive - math.copysign(self.friction, speed or drive))
+        if speed * final < 0 and (stop := self.time_constant * math.log(1 - speed / final)) < span:
+            travel, after = self._advance(0.0, drive, span - stop)
+            return final * stop + speed * self.time_constant + travel, after
+        after = final + (speed - final) * math.exp(-span / self.time_constant)
+        return final * span + (speed - after) * self.time_constant, after
+
+
+def fit_motor(trace: Trace) -> tuple[MotorModel, float]:
+    """The model that best follows an open-loop trace, and the share of the motion that it leaves unexplained."""
+    # Travel over short spans is compared, so that an early miss does not weigh on all that follows.
+    span = max(1, round(0.04 / float(np.median(np.diff(trace.time)))))
+    moved = trace.position[span:] - trace.position[:-span]
+    size = float(np.sqrt(np.mean(moved**2)))
+
+    def model(values: Array) -> MotorModel:
+        return MotorModel(math.exp(values[0]), math.exp(values[1]), float(values[2]), float(values[3]))
+
+    def misses(values: Array) -> Array:
+        position = model(values).positions(trace.time, trace.duty)
+        return (position[span:] - position[:-span] - moved) / size
+
+    speed = size / 0.04 / float(np.sqrt(np.mean(trace.duty**2)))
+    bounds = ([math.log(speed / 20), math.log(MIN_TIME_CONSTANT), 0, -1], [math.log(speed * 50), math.log(5), 1, 1])
+    starts = ([math.log(speed), math.log(lag), 0.01, 0] for lag in (0.02, 0.2))
+    best = min(
+        (least_squares(misses, x, bounds=bounds, x_scale=(1, 1, 0.1, 0.1)) for x in starts), key=lambda r: r.cost
+    )
+    return model(best.x), float(np.sqrt(np.mean(best.fun**2)))
+
+
+def propose_gains(motor: MotorModel, count: float, bandwidth: float) -> Gains:
+    """The stiffest gains that keep the margins, the `bandwidth` in rad/s, and the noise of a `count` rad encoder."""
+    s = 1j * np.geomspace(0.02, 2000, 240)
+    delay = np.exp(-s * TICK)
+    derivative = SPEED_FILTER * (1 - delay) / TICK / (1 - (1 - SPEED_FILTER) * delay)
+    plants = [motor.free_speed * delay / (s * (load * motor.time_constant * s + 1)) for load in LOAD_RANGE]
+    most_kd = DUTY_PER_COUNT * TICK / (SPEED_FILTER * count)
+    kd = np.concatenate(([0.0], np.geomspace(0.05, 100, 50) / motor.free_speed))
+    kd = kd[kd <= most_kd, None]
+    kp = min(DUTY_PER_COUNT / count, 50 * bandwidth / motor.free_speed)
+    while True:
+        corner = motor.free_speed * kp / (1 + motor.free_speed * kd)  # the closed loop's slow pole
+        ki = kp * corner / INTEGRAL_RATIO
+        loops = np.array([(kp + ki / s + kd * derivative) * plant for plant in plants])
+        sensitivity = (1 / np.abs(1 + loops)).max(axis=(0, 2))
+        phases = np.unwrap(np.angle(1 + loops))
+        stable = (np.abs(phases[..., -1] - phases[..., 0] - math.pi) < 0.9 * math.pi).all(axis=0)  # Nyquist
+        slow_enough = (np.abs(loops[LOAD_RANGE.index(1.0)][:, s.imag >= bandwidth]) < 1).all(axis=1)
+        good = np.flatnonzero(stable & slow_enough & (sensitivity <= MAX_SENSITIVITY))
+        if good.size:
+            return Gains(kp=rounded(kp), ki=rounded(ki[good[0], 0]), kd=rounded(kd[good[0], 0]))
+        kp *= 0.95
+
+
+def rounded(value: float) -> float:
+    """To three significant digits, for a rig file."""
+    return float(f"{value:.3g}")

@@ -1,0 +1,148 @@
+"""The serial ports for the length of one bring-up command, and the boards on them for one step of it.
+
+Between two steps nothing is sent, so the boards are halted whenever a command waits for a person.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from gripstack.errors import GripstackError
+from gripstack.link.ports import Ports
+from gripstack.robot.description import Description
+from gripstack.robot.rig import Rig
+from gripstack.robot.roster import Roster
+
+CONNECT_TIME = 4.0  # s; an Uno is deaf for the first 2
+SCAN_PERIOD = 0.25  # s
+MAX_BACKLOG = 64  # reads that empty a port's buffer
+
+
+class Session:
+    """Keeps every matching port open until it is closed, since opening an Uno's port again would reset it."""
+
+    def __init__(self, pattern: str | None, *, resume: bool = False) -> None:
+        """`pattern` is globs with commas between. With `resume`, a stop or a fault from before is lifted."""
+        self.ports = Ports([part.strip() for part in (pattern or "").split(",") if part.strip()])
+        self.resume = resume
+        self._due = self._scan_due = -math.inf
+
+    @property
+    def now(self) -> float:
+        """The time in s."""
+        return time.monotonic()
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.ports.close()
+
+    def roster(self, rig: Description) -> Roster:
+        """A fresh view of a rig's boards. It configures them, and neither resumes nor stops any."""
+        self._forget_backlog()
+        return Roster(rig)
+
+    def listen(self, roster: Roster, period: float = 0.01) -> None:
+        """Send what is waiting, and read for one period."""
+        self._send(roster)
+        if self.now >= self._scan_due:
+            self._scan_due = self.now + SCAN_PERIOD
+            self.ports.scan()
+        self._due = max(self._due + period, self.now + period / 2)
+        while True:
+            for port, data in self.ports.read(max(self._due - self.now, 0.0)):
+                if data:
+                    roster.receive(port, data, self.now)
+                else:
+                    roster.close(port, self.now)
+            if self.now >= self._due - 1e-6:
+                return roster.check(self.now)
+
+    def wait(self, roster: Roster, condition: Callable[[], object], timeout: float) -> bool:
+        """Listen until something is so. False if the time ran out first."""
+        deadline = self.now + timeout
+        while not condition():
+            if self.now > deadline:
+                return False
+            self.listen(roster)
+        return True
+
+    def find(self, roster: Roster) -> None:
+        """Wait for all of the roster's boards, or say which are missing and why."""
+        boards = roster.boards.values()
+        if not self.wait(roster, lambda: not any(board.problem for board in boards), CONNECT_TIME):
+            causes: dict[str, list[str]] = {}
+            for board in boards:
+                if board.problem:
+                    causes.setdefault(board.problem, []).append(board.name)
+            missing = "; ".join(f"{', '.join(names)}: {cause}" for cause, names in causes.items())
+            raise GripstackError(f"{missing}. {self.ports.summary()} `gripstack doctor` says more.")
+
+    @contextmanager
+    def control(self, description: Description, *, resume: bool = False) -> Iterator["Control"]:
+        """These boards, ready to move. However the block ends, they are halted."""
+        self._forget_backlog()
+        control = Control(self, Rig(description))
+        try:
+            self.find(control.rig.roster)
+            resume, self.resume = resume or self.resume, False  # a fault that comes later is not lifted unasked
+            control.start(resume)
+            yield control
+        finally:
+            control.rig.stop("the command has ended", leaving=True)
+            self._send(control.rig.roster)
+
+    def _send(self, roster: Roster) -> None:
+        for port, connection in roster.connections.items():
+            if data := connection.drain(self.now):
+                self.ports.write(port, data)
+
+    def _forget_backlog(self) -> None:
+        """Samples from before a prompt must not pass for new ones."""
+        for _ in range(MAX_BACKLOG):
+            if not self.ports.read(0):
+                break
+
+
+class Control:
+    """A Rig that is run one period at a time. A stop, for whatever reason, raises GripstackError."""
+
+    def __init__(self, session: Session, rig: Rig) -> None:
+        self.rig, self._session = rig, session
+
+    @property
+    def now(self) -> float:
+        """The time in s."""
+        return self._session.now
+
+    def start(self, resume: bool) -> None:
+        """Bring boards that are all answering out of their halt."""
+        rig = self.rig
+        rig.update(self.now)
+        if rig.status.state == "stopped":
+            if not resume:
+                raise GripstackError(f"{rig.status.reason}. Put the cause right, then add --resume")
+            rig.resume()
+        while rig.status.state != "ready":
+            self.step()
+
+    def step(self) -> None:
+        """Send the commands given since the last call, and take one period's samples."""
+        self.rig.update(self.now)
+        if self.rig.status.state == "stopped":
+            raise GripstackError(self.rig.status.reason)
+        self._session.listen(self.rig.roster, self.rig.description.period)
+
+    def during(self, seconds: float) -> Iterator[None]:
+        """For a loop that gives a command in each period, for at most this long."""
+        deadline = self.now + seconds
+        while self.now < deadline:
+            yield
+            self.step()
+
+    def pause(self, seconds: float) -> None:
+        """Give no command for a while."""
+        for _ in self.during(seconds):
+            pass

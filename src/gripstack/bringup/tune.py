@@ -1,0 +1,172 @@
+"""Measures a joint's step responses without feedback, proposes gains, and tries them on the joint."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import cycle
+
+import numpy as np
+
+from gripstack.bringup.joints import boards_of
+from gripstack.bringup.leads import nudge
+from gripstack.bringup.motor_fit import MotorModel, Trace, fit_motor, propose_gains, rounded
+from gripstack.bringup.session import Control, Session
+from gripstack.errors import GripstackError
+from gripstack.link.messages import FULL_SCALE, MotorSample
+from gripstack.link.schema import wrap
+from gripstack.robot import config
+from gripstack.robot.description import Description
+from gripstack.robot.servo import Servo
+
+RATE_HZ = 250  # of samples, while tuning
+TRAVEL, WHEEL_TRAVEL = math.radians(15), math.radians(90)  # each way, unless the user says otherwise
+LEVELS = (1.0, 1.0, 0.6, 0.6, 0.8, 0.8, 1.0, 1.0)  # of the hold torque's duty, in alternate directions
+STEP_TIME, REST_TIME = 0.5, 0.15  # s
+MARGIN = math.radians(3)  # from a homed joint's limits
+LEAST_COUNTS = 12  # that a joint must travel to be measured
+MAX_MISFIT = 0.35
+HOLD_TIME = 0.6  # s after each move of a trial
+QUIET_TIME = 0.2  # s at the end of a hold, in which the joint should be still
+SETTLED = math.radians(0.1)  # or two counts, if that is more
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A move out and back under feedback. The errors are in rad: the worst, and the worst once it should be still."""
+
+    trace: Trace
+    peak_error: float
+    rest_error: float
+    settled: bool
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """All that `tune` found. `motor` is the rig file's entry with the proposed values in it."""
+
+    joint: str
+    steps: Trace
+    model: MotorModel
+    misfit: float
+    motor: config.Motor
+    before: Trial
+    after: Trial
+
+
+def tune(session: Session, rig: Description, joint: str, travel: float, bandwidth: float) -> Tuning:
+    """Tune a joint within `travel` rad of where it is, for a loop of at most `bandwidth` rad/s."""
+    part = boards_of(rig, [joint])
+    part = replace(part, file=part.file.model_copy(update={"rate_hz": RATE_HZ}))
+    with session.control(part) as control:
+        servo = control.rig.servos[joint]
+        window = _window(servo, travel)
+        if nudge(control, servo) <= 0:
+            raise GripstackError(f"the encoder of {joint} does not follow its motor. Run `gripstack doctor --leads`")
+        steps = _steps(control, servo, window)
+        # A wheel's angle starts from zero with each connection, so the window is carried over relative to the joint.
+        window = (window[0] - servo.position, window[1] - servo.position) if servo.joint.continuous else window
+    count = math.tau / servo.motor.counts_per_turn
+    if np.ptp(steps.position) < LEAST_COUNTS * count:
+        raise GripstackError(f"{joint} moved too few encoder counts to be measured. Raise --travel-deg")
+    model, misfit = fit_motor(steps)
+    if misfit > MAX_MISFIT:
+        raise GripstackError(
+            f"{joint} does not move like a free motor: {misfit:.0%} of its motion is unexplained. "
+            "It may touch something, or have too little travel"
+        )
+    proposal = {"free_speed_rad_s": rounded(model.free_speed), "gains": propose_gains(model, count, bandwidth)}
+    motor = servo.motor.model_copy(update=proposal)
+    speed = min(servo.jog_speed, model.free_speed / 4)
+    before = _trial(session, part, joint, window, speed, resume=False)
+    after = _trial(session, _with_motor(part, joint, motor), joint, window, speed, resume=bool(before.fault))
+    return Tuning(joint, steps, model, misfit, motor, before, after)
+
+
+def _with_motor(rig: Description, joint: str, motor: config.Motor) -> Description:
+    """The rig of one board, with a motor entry that this joint has to itself."""
+    ((name, board),) = rig.file.boards.items()
+    axes = [axis.model_copy(update={"motor": ""}) if axis.joint == joint else axis for _, axis in rig.axes()]
+    changes = {"motors": {**rig.file.motors, "": motor}, "boards": {name: board.model_copy(update={"axes": axes})}}
+    return replace(rig, file=rig.file.model_copy(update=changes))
+
+
+def _window(servo: Servo, travel: float) -> tuple[float, float]:
+    low, high = servo.position - travel, servo.position + travel
+    if servo.homed:
+        low, high = max(low, servo.joint.lower + MARGIN), min(high, servo.joint.upper - MARGIN)
+    if high <= low:
+        raise GripstackError(f"{servo.name} has no room to move. Jog it away from its limit, or raise --travel-deg")
+    return low, high
+
+
+@contextmanager
+def _recording(servo: Servo) -> Iterator[list[tuple[float, ...]]]:
+    """Every sample as a Trace's row, on the board's own clock: a host that is late must not bend the curve."""
+    rows: list[tuple[float, ...]] = []
+    take, first = servo.take, None
+
+    def record(stamp: float, sample: MotorSample) -> None:
+        nonlocal first
+        take(stamp, sample)
+        first = sample.time_us if first is None else first
+        duty = sample.torque / FULL_SCALE + servo.velocity / servo.motor.free_speed_rad_s
+        rows.append((wrap(sample.time_us - first) / 1e6, servo.position, servo.reference, duty))
+
+    servo.take = record  # type: ignore[method-assign]
+    try:
+        yield rows
+    finally:
+        del servo.take
+
+
+def _steps(control: Control, servo: Servo, window: tuple[float, float]) -> Trace:
+    """Steps of duty, each of which ends early enough for the joint to coast to rest within the window."""
+    low, high = window
+    middle, half = (low + high) / 2, (high - low) / 2
+    most = min(servo.motor.hold_torque_nm, servo.joint.max_effort) / servo.motor.stall_torque_nm
+    slack = max(half, abs(servo.position - middle)) + half / 2
+
+    def apply(duty: float) -> None:
+        if abs(servo.position - middle) > slack:
+            raise GripstackError(f"{servo.name} left its travel. Tune it in a pose where it carries less weight")
+        control.rig.jog(servo.name, duty, control.now, open_loop=True)
+
+    with _recording(servo) as rows:
+        for level, direction in zip(LEVELS, cycle((1, -1) if servo.position <= middle else (-1, 1))):
+            for _ in control.during(STEP_TIME):
+                if direction * (servo.position + servo.velocity * REST_TIME / 2 - middle) > 0.7 * half:
+                    break
+                apply(direction * level * most)
+            for _ in control.during(REST_TIME):
+                apply(0.0)
+    return Trace(*np.array(rows).T)
+
+
+def _trial(
+    session: Session, rig: Description, joint: str, window: tuple[float, float], speed: float, *, resume: bool
+) -> Trial:
+    """It runs in speed mode, which has the same loop as position mode and needs no homing."""
+    fault, quiet = "", []
+    with session.control(rig, resume=resume) as control:
+        servo = control.rig.servos[joint]
+        low, high = window
+        outward = 1 if servo.position < (low + high) / 2 else -1
+        seconds = min(0.6, 0.3 * (high - low) / speed)
+        with _recording(servo) as rows:
+            try:
+                for direction in (outward, -outward):
+                    for command, duration in ((direction * speed, seconds), (0.0, HOLD_TIME)):
+                        for _ in control.during(duration):
+                            control.rig.jog(joint, command, control.now)
+                    quiet += [row for row in rows if row[0] > rows[-1][0] - QUIET_TIME]
+            except GripstackError:
+                if not servo.fault:
+                    raise
+                fault = servo.fault
+    trace = Trace(*np.array(rows).T)
+    peak = float(np.abs(trace.reference - trace.position).max())
+    rest = peak if fault else max(abs(reference - position) for _, position, reference, _ in quiet)
+    settled = not fault and rest <= max(SETTLED, 2.01 * math.tau / servo.motor.counts_per_turn)
+    return Trial(trace, peak, rest, settled, fault)

@@ -1,0 +1,43 @@
+"""Draws what `tune` measured."""
+
+from typing import Any
+
+import numpy as np
+
+from gripstack.bringup.tune import Tuning
+
+MEASURED, MODEL, BEFORE, AFTER = "#555555", "#d62728", "#ff7f0e", "#1f77b4"
+SMOOTHING = 0.012  # s on each side of a speed
+
+
+def draw(tuning: Tuning) -> Any:
+    """A matplotlib figure: the open-loop steps beside the fitted model, and both sets of gains on the joint."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(12, 6), layout="constrained")
+    (speeds, errors), (duties, efforts) = figure.subplots(2, 2, sharex="col", height_ratios=(2, 1))
+    steps, model = tuning.steps, tuning.model
+    time = steps.time
+    for position, colour, label in (
+        (steps.position, MEASURED, "measured"),
+        (model.positions(time, steps.duty), MODEL, "fitted motor"),
+    ):
+        travel = np.interp(time + SMOOTHING, time, position) - np.interp(time - SMOOTHING, time, position)
+        speeds.plot(time, np.degrees(travel) / (2 * SMOOTHING), color=colour, label=label, linewidth=1.2)
+    title = (
+        f"{tuning.joint} without feedback: {model.free_speed:.3g} rad/s free, lag {model.time_constant * 1e3:.0f} ms"
+    )
+    speeds.set(title=title, ylabel="speed (°/s)")
+    duties.plot(time, steps.duty, color=MEASURED, drawstyle="steps-mid")
+    for trial, colour, label in ((tuning.before, BEFORE, "rig file"), (tuning.after, AFTER, "proposed")):
+        trace = trial.trace
+        errors.plot(trace.time, np.degrees(trace.reference - trace.position), color=colour, label=label)
+        efforts.plot(trace.time, trace.duty, color=colour, linewidth=1)
+    errors.set(title="With feedback: a step in speed, a stop, and back", ylabel="following error (°)")
+    for axes in (duties, efforts):
+        axes.set(xlabel="time (s)", ylabel="duty")
+    for axes in (speeds, errors):
+        axes.legend(loc="upper right")
+    for axes in figure.axes:
+        axes.grid(alpha=0.3)
+    return figure

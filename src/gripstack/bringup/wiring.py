@@ -1,0 +1,88 @@
+"""The wiring table, drawn from a rig file, and the joints that fall without power, from its URDF."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+import numpy as np
+
+from gripstack.bringup.joints import home_pose
+from gripstack.robot.description import Description
+
+GRAVITY = np.array([0.0, 0.0, -9.80665])  # m/s², with the root link level
+POSES = 300  # drawn within the joints' limits, to find each one's worst load
+
+
+@dataclass(frozen=True)
+class Wire:
+    """One wire from a board's pin."""
+
+    board: str
+    pin: str
+    signal: str
+    goes_to: str
+
+
+@dataclass(frozen=True)
+class Load:
+    """Gravity's torque on a joint, in the home pose and at worst, and the friction that holds it without power."""
+
+    joint: str
+    home_nm: float
+    worst_nm: float
+    friction_nm: float
+
+    @property
+    def can_fall(self) -> bool:
+        """Whether some pose turns it when its motor is off."""
+        return self.worst_nm > self.friction_nm + 1e-6
+
+
+def wires(rig: Description) -> list[Wire]:
+    """Every wire of every board."""
+    found = []
+    for name, board in rig.file.boards.items():
+        for lead in board.wiring():
+            pin = board.pinout.label(board.pinout.number(lead.pin), analog=lead.need == "analog")
+            found.append(Wire(name, pin, lead.purpose, lead.goes_to))
+    return found
+
+
+def loads(rig: Description) -> list[Load]:
+    """The load on each driven joint that has limits, with nothing in the hand."""
+    model = rig.model
+    masses = []
+    for link in ElementTree.fromstring(model.xml).findall("link"):
+        if (mass := link.find("inertial/mass")) is not None:
+            origin = link.find("inertial/origin")
+            centre = [float(x) for x in ("0 0 0" if origin is None else origin.get("xyz", "0 0 0")).split()]
+            masses.append((model.chain(link.attrib["name"]), float(mass.attrib["value"]), np.array([*centre, 1.0])))
+    chains = {name: model.chain(joint.child) for name, joint in model.joints.items()}
+
+    def torques(pose: dict[str, float]) -> dict[str, float]:
+        frames = {name: chain.pose(pose) for name, chain in chains.items()}
+        moments: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))  # kg·m about each joint
+        for chain, mass, centre in masses:
+            place = (chain.pose(pose) @ centre)[:3]
+            for joint in chain.joints:
+                moments[joint.name] += mass * (place - frames[joint.name][:3, 3])
+        total: dict[str, float] = defaultdict(float)
+        for name, moment in moments.items():
+            joint = model.joints[name]
+            driver, ratio = joint.mimic[:2] if joint.mimic else (name, 1.0)
+            total[driver] += ratio * float(frames[name][:3, :3] @ joint.axis @ np.cross(moment, GRAVITY))
+        return total
+
+    axes = [axis for _, axis in rig.axes() if not model.joints[axis.joint].continuous]
+    joints, random = [model.joints[axis.joint] for axis in axes], np.random.default_rng(0)
+    poses = [home_pose(rig), *({j.name: random.uniform(j.lower, j.upper) for j in joints} for _ in range(POSES))]
+    found = [torques(pose) for pose in poses]
+    return [
+        Load(
+            axis.joint,
+            abs(found[0][axis.joint]),
+            max(abs(torque[axis.joint]) for torque in found),
+            rig.file.motors[axis.motor].friction_nm,
+        )
+        for axis in axes
+    ]

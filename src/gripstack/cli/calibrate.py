@@ -1,0 +1,151 @@
+"""`gripstack calibrate`: guides the measurements, and saves each result as soon as it is made."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+
+from gripstack.cli import bringup, options
+from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.errors import GripstackError, InputError
+
+if TYPE_CHECKING:
+    from gripstack.bringup.session import Session
+    from gripstack.robot.description import Description
+
+WEIGHTS = {"fsr406": "200 to 1000 g", "a201": "1000 g or more"}
+
+
+@dataclass(frozen=True)
+class Guide:
+    """What each part's guide works with. `sensors` are those that the user named, if any."""
+
+    session: "Session"
+    rig: "Description"
+    out: Console
+    sensors: list[str]
+    distance: float
+
+
+def _force_sensors(rig: "Description") -> dict[str, str]:
+    return {name: board for board, spec in rig.sensor_boards().items() for name in spec.forces}
+
+
+def _ranger_boards(rig: "Description") -> list[str]:
+    return [name for name, board in rig.sensor_boards().items() if board.ranger]
+
+
+def _forces(guide: Guide) -> Iterator[dict[str, Any]]:
+    from gripstack.bringup.calibrate import GRAVITY, fit_force, read_forces
+
+    boards = _force_sensors(guide.rig)
+    names = guide.sensors or list(boards)
+    part = guide.rig.only(dict.fromkeys(boards[name] for name in names))
+    guide.session.find(guide.session.roster(part))
+    bringup.go_ahead("Force sensors. Turn their faces up, and take every load off them.", False)
+    idle = read_forces(guide.session, part)
+    for name in names:
+        sensor = part.sensor_boards()[boards[name]].forces[name]
+        question = f"Rest {WEIGHTS[sensor.type]} on {name} alone. Its mass in g, or Enter to skip:"
+        while grams := bringup.ask_number(question, 10, 45_000, optional=True):
+            loaded = read_forces(guide.session, part)
+            try:
+                fit = fit_force(name, sensor, grams * 1e-3 * GRAVITY, idle, loaded)
+            except GripstackError as error:
+                guide.out.print(f"Not saved: {error}.")
+            else:
+                guide.out.print(f"{name}: scale {fit.scale:.3f}, offset {fit.offset_n:.2f} N")
+                yield {"forces": {name: fit}}
+                break
+
+
+def _ranger(guide: Guide) -> Iterator[dict[str, Any]]:
+    from gripstack.bringup.calibrate import fit_ranger, read_range
+
+    part = guide.rig.only(_ranger_boards(guide.rig))
+    guide.session.find(guide.session.roster(part))
+    guide.out.print("Ranger. Stand a flat board square to it, at two or more distances over the range that you use.")
+    true, read = [], []
+    question = "The board's distance from the ranger's face in mm, or Enter to end:"
+    while millimetres := bringup.ask_number(question, 20, 4000, optional=True):
+        try:
+            read.append(read_range(guide.session, part))
+        except GripstackError as error:
+            guide.out.print(f"Not used: {error}.")
+        else:
+            true.append(millimetres * 1e-3)
+            guide.out.print(f"It reads {read[-1] * 1e3:.1f} mm.")
+    if true:
+        fit = fit_ranger(true, read)
+        guide.out.print(f"ranger: scale {fit.scale:.4f}, offset {fit.offset_m * 1e3:.1f} mm")
+        yield {"ranger": fit}
+
+
+def _wheels(guide: Guide) -> Iterator[dict[str, Any]]:
+    from gripstack.bringup.calibrate import drive, fit_wheels
+
+    def number(question: str, low: float, high: float) -> float:
+        return bringup.ask_number(question, low, high) or 0.0
+
+    reach = guide.distance * 1e3
+    guide.out.print("Wheels. Mark the floor midway between them, and the line along which the robot points.")
+    if bringup.choose(f"It will drive {reach:g} mm ahead. Is the way clear?", ("yes", "skip")) == "skip":
+        return
+    straight = drive(guide.session, guide.rig, guide.distance, 0.0)
+    ahead = number("How far along the line did it go, in mm?", reach / 2, 2 * reach)
+    left = number("How far to the left of the line is it, in mm? To the right is negative.", -reach / 2, reach / 2)
+    bringup.go_ahead("Mark the line along which it points now. It will make one turn to the left, on the spot.", False)
+    spin = drive(guide.session, guide.rig, 0.0, math.tau)
+    turned = number("How far did it turn, in degrees? A full turn is 360.", 180, 720)
+    fit = fit_wheels(straight, ahead * 1e-3, left * 1e-3, spin, math.radians(turned))
+    guide.out.print(f"wheels: left {fit.left_scale:.4f}, right {fit.right_scale:.4f}, track {fit.track_scale:.4f}")
+    yield {"wheels": fit}
+
+
+# Each part: whether a rig has it, and its guide, which yields changes to the calibration file.
+PARTS: dict[str, tuple[Callable[["Description"], object], Callable[[Guide], Iterator[dict[str, Any]]]]] = {
+    "forces": (_force_sensors, _forces),
+    "ranger": (_ranger_boards, _ranger),
+    "wheels": (lambda rig: rig.file.base, _wheels),
+}
+
+
+def calibrate(
+    rig: options.RigArgument,
+    parts: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PART]...", help=f"{', '.join(PARTS)}, or a force sensor's name. By default, all."),
+    ] = None,
+    distance_mm: Annotated[float, typer.Option(help="How far the wheels drive. Further is more exact.")] = 1000,
+    ports: options.PortsFlag = None,
+    resume: bringup.ResumeFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Calibrate the force sensors, the ranger and the wheels, with some weights and a tape measure."""
+    from gripstack.bringup.session import Session
+    from gripstack.robot.calibration import calibration_path, load_calibration, save_calibration
+    from gripstack.validation import hint
+
+    bringup.within("--distance-mm", distance_mm, 200, 5000)
+    description, out = options.open_rig(rig), console(as_json)
+    calibration = load_calibration(description)
+    present, sensors = [name for name, (has, _) in PARTS.items() if has(description)], _force_sensors(description)
+    for name in parts or ():
+        if name not in present and name not in sensors:
+            raise InputError(f"{description.name} has no {name!r} to calibrate; {hint(name, [*present, *sensors])}")
+    chosen = dict.fromkeys(name if name in present else "forces" for name in parts or present)
+    named = [] if "forces" in (parts or ()) else [name for name in dict.fromkeys(parts or ()) if name not in present]
+
+    with Session(ports, resume=resume) as session:
+        guide, saved = Guide(session, description, out, named, distance_mm * 1e-3), False
+        for name in chosen:
+            for change in PARTS[name][1](guide):
+                calibration, saved = load_calibration(description).updated(change), True
+                save_calibration(description, calibration)
+    path = calibration_path(description)
+    out.print(f"Saved in {path}. The bridge reads it when it starts." if saved else "Nothing was measured.")
+    if as_json:
+        print_json({"file": str(path), "calibration": calibration.model_dump()})

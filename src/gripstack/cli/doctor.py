@@ -1,0 +1,85 @@
+"""`gripstack doctor`: what is wrong with the boards and sensors, and what to do."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gripstack.cli import bringup, options
+from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.errors import GripstackError, InputError
+
+if TYPE_CHECKING:
+    from gripstack.bringup.findings import Finding
+    from gripstack.bringup.session import Session
+    from gripstack.robot.description import Description
+
+
+def doctor(
+    rig: options.RigArgument,
+    joints: Annotated[
+        list[str] | None, typer.Argument(metavar="[JOINT]...", help="With --leads: only these joints.")
+    ] = None,
+    leads: Annotated[
+        bool, typer.Option("--leads", help="Also nudge each joint, to find swapped motor and encoder leads.")
+    ] = False,
+    listen_s: Annotated[float, typer.Option(help="How long to listen. Press the sensors meanwhile to try them.")] = 1.0,
+    ports: options.PortsFlag = None,
+    yes: bringup.YesFlag = False,
+    resume: bringup.ResumeFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check every board and sensor. Nothing moves without --leads. The exit status is 1 if there is an error."""
+    from gripstack.bringup.doctor import check_calibration, examine
+    from gripstack.bringup.joints import boards_of
+    from gripstack.bringup.session import Session
+    from gripstack.robot.calibration import calibrated, load_calibration
+
+    bringup.within("--listen-s", listen_s, 0.5, 120)
+    if (joints or resume) and not leads:
+        raise InputError("joints and --resume go with --leads")
+    description, out = options.open_rig(rig), console(as_json)
+    calibration = load_calibration(description)
+    description = calibrated(description, calibration)
+    boards_of(description, joints or ())
+    with Session(ports) as session:
+        findings, answering = examine(session, description, listen_s)
+        if leads:
+            present = [axis.joint for board, axis in description.axes() if board in answering]
+            chosen = [joint for joint in dict.fromkeys(joints or present) if joint in present]
+            findings += _check_leads(session, description, chosen, yes, resume)
+    findings.append(check_calibration(description, calibration))
+
+    findings = [replace(f, advice=f.advice.replace("RIG", rig)) for f in findings]
+    rows = [(f.part, f.level, f.message, f.advice) for f in findings]
+    bringup.print_table(out, ("part", "level", "state", "what to do"), rows)
+    errors, warnings = (sum(f.level == level for f in findings) for level in ("error", "warning"))
+    out.print(f"\nBoards: {len(answering)} of {len(description.file.boards)}. Errors: {errors}. Warnings: {warnings}.")
+    if as_json:
+        print_json({"success": not errors, "findings": [asdict(finding) for finding in findings]})
+    raise typer.Exit(1 if errors else 0)
+
+
+def _check_leads(
+    session: "Session", rig: "Description", joints: list[str], yes: bool, resume: bool
+) -> Iterator["Finding"]:
+    from gripstack.bringup.findings import Finding
+    from gripstack.bringup.joints import boards_of, positive_sense
+    from gripstack.bringup.leads import nudge, verdict
+
+    axes = {axis.joint: axis for _, axis in rig.axes()}
+    for joint in joints:
+        bringup.go_ahead(f"Watch {joint}. It will turn a little, and back.", yes)
+        seen: str | None = "again"
+        while seen == "again":
+            try:
+                with session.control(boards_of(rig, [joint]), resume=resume) as control:
+                    agreement = nudge(control, control.rig.servos[joint])
+            except GripstackError as error:
+                yield Finding(f"{joint} leads", "error", f"not checked: {error}")
+                break
+            question = f"Was its first move {positive_sense(rig, joint)}?"
+            seen = None if yes or not agreement else bringup.choose(question, ("yes", "no", "again"))
+        else:
+            yield verdict(axes[joint], agreement, None if seen is None else seen == "yes")

@@ -1,0 +1,59 @@
+"""`gripstack home`: gives joints their zero."""
+
+import math
+from typing import Annotated
+
+import typer
+
+from gripstack.cli import bringup, options
+from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.errors import InputError
+
+METHODS = {
+    "pose": "set it there by hand, or with `gripstack jog`",
+    "lower_stop": "it finds its lower stop, then goes there",
+    "upper_stop": "it finds its upper stop, then goes there",
+}
+
+
+def home(
+    rig: options.RigArgument,
+    joints: Annotated[
+        list[str] | None, typer.Argument(metavar="[JOINT]...", help="By default, all that are not homed.")
+    ] = None,
+    ports: options.PortsFlag = None,
+    yes: bringup.YesFlag = False,
+    resume: bringup.ResumeFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Home joints, from a pose that is set by hand or gently against a hard stop. They then hold their places."""
+    from gripstack.bringup.joints import boards_of
+    from gripstack.bringup.session import Session
+
+    description, out = bringup.real_rig(rig), console(as_json)
+    axes = {axis.joint: axis for _, axis in description.axes() if not description.model.joints[axis.joint].continuous}
+    names = list(dict.fromkeys(joints or axes))
+    part = boards_of(description, names)
+    if endless := [name for name in names if name not in axes]:
+        raise InputError(f"{', '.join(endless)}: a continuous joint needs no homing")
+
+    positions = {}
+    with Session(ports, resume=resume) as session:
+        session.find(roster := session.roster(part))
+        if not joints:
+            homed = {servo.name for board in roster.boards.values() for servo in board.servos if servo.homed}
+            names = [name for name in names if name not in homed]
+        if names:
+            rows = ((name, f"{axes[name].home_deg:g}°", METHODS[axes[name].homing]) for name in names)
+            bringup.print_table(out, ("joint", "home", "how"), rows)
+            bringup.go_ahead("Keep clear of the joints that move, and support the others until they hold.", yes)
+            with session.control(boards_of(description, names)) as control:
+                control.rig.home(names)
+                while control.rig.status.state == "homing":
+                    control.step()
+                positions = {name: math.degrees(control.rig.servos[name].position) for name in names}
+    out.print(f"Homed and holding: {', '.join(names)}." if names else "Nothing needs homing. Name a joint to redo it.")
+    if names and any(board.model != "leonardo" for board in boards_of(description, names).file.boards.values()):
+        out.print("An Uno or a Mega resets when its port is next opened. Use the bridge's `home` service for those.")
+    if as_json:
+        print_json({"homed": [{"joint": name, "position_deg": angle} for name, angle in positions.items()]})

@@ -1,0 +1,99 @@
+"""`gripstack tune`: a joint's step response, and gains for it."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gripstack.cli import bringup, options
+from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.errors import GripstackError, InputError, require
+
+if TYPE_CHECKING:
+    from gripstack.bringup.tune import Trial
+
+PLOT_FORMATS = (".png", ".svg", ".pdf")
+
+
+def tune(
+    rig: options.RigArgument,
+    joint: bringup.JointArgument,
+    travel_deg: Annotated[
+        float | None, typer.Option(help="How far it may move each way. By default 15, or 90 for a wheel.")
+    ] = None,
+    bandwidth_hz: Annotated[float, typer.Option(help="The loop's top speed. Lower it if the joint buzzes.")] = 12.0,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the responses: .png, .svg or .pdf.")] = None,
+    ports: options.PortsFlag = None,
+    yes: bringup.YesFlag = False,
+    resume: bringup.ResumeFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure a joint's step response, propose gains, and try them. The rig file is not changed."""
+    from gripstack.bringup import tune as tuner
+    from gripstack.bringup.joints import boards_of
+    from gripstack.bringup.session import Session
+
+    bringup.within("--travel-deg", travel_deg, 2, 720)
+    bringup.within("--bandwidth-hz", bandwidth_hz, 1, 30)
+    description, out = bringup.real_rig(rig), console(as_json)
+    axis = next(axis for _, axis in boards_of(description, [joint]).axes() if axis.joint == joint)
+    if plot:
+        require("matplotlib", "plot")
+        if plot.suffix.lower() not in PLOT_FORMATS or not plot.parent.is_dir():
+            raise InputError(f"--plot needs a file that ends in {', '.join(PLOT_FORMATS)}, in a folder that exists")
+    limits = description.model.joints[joint]
+    travel = math.radians(travel_deg) if travel_deg else tuner.WHEEL_TRAVEL if limits.continuous else tuner.TRAVEL
+    bringup.go_ahead(f"{joint} will move briskly, by up to {math.degrees(travel):g}° each way. Give it the room.", yes)
+    with Session(ports, resume=resume) as session:
+        tuning = tuner.tune(session, description, joint, travel, math.tau * bandwidth_hz)
+
+    model, gains, trials = tuning.model, tuning.motor.gains, {"rig file": tuning.before, "proposed": tuning.after}
+    out.print(
+        f"{joint}: {model.free_speed:.3g} rad/s at full duty, a lag of {model.time_constant * 1e3:.0f} ms, "
+        f"and friction worth {model.friction:.1%} of full duty. The fit misses by {tuning.misfit:.0%}.\n"
+    )
+    rows = [(name, *_cells(trial)) for name, trial in trials.items()]
+    bringup.print_table(out, ("gains", "worst error", "error at rest", "result"), rows)
+    if tuning.after.settled:
+        out.print(f"\nIn {description.path}, under motors: {axis.motor}, set")
+        out.print(f"    free_speed_rad_s: {tuning.motor.free_speed_rad_s:g}")
+        out.print(f"    gains: {{kp: {gains.kp:g}, ki: {gains.ki:g}, kd: {gains.kd:g}}}")
+        if others := [a.joint for _, a in description.axes() if a.motor == axis.motor and a.joint != joint]:
+            out.print(f"That entry also serves {', '.join(others)}. Give a joint its own if their results differ much.")
+    if limits.max_speed > 0.9 * model.free_speed:
+        out.print(f"The URDF lets {joint} go at {limits.max_speed:g} rad/s, which leaves this motor no reserve.")
+    if as_json:
+        print_json(
+            {
+                "success": tuning.after.settled,
+                "joint": joint,
+                "free_speed_rad_s": tuning.motor.free_speed_rad_s,
+                "time_constant_s": model.time_constant,
+                "friction_duty": model.friction,
+                "gains": gains.model_dump(),
+                "rig_file": _summary(tuning.before),
+                "proposed": _summary(tuning.after),
+            }
+        )
+    if plot:
+        from gripstack.bringup.tune_plot import draw
+        from gripstack.hand.pinch_plot import save
+
+        save(draw(tuning), plot)
+    if not tuning.after.settled:
+        raise GripstackError(f"{joint} did not settle with the proposed gains. Try a lower --bandwidth-hz")
+
+
+def _cells(trial: "Trial") -> tuple[str, str, str]:
+    result = trial.fault or ("settles" if trial.settled else "does not settle")
+    return f"{math.degrees(trial.peak_error):.2f}°", f"{math.degrees(trial.rest_error):.2f}°", result
+
+
+def _summary(trial: "Trial") -> dict[str, Any]:
+    return {
+        "worst_error_deg": math.degrees(trial.peak_error),
+        "rest_error_deg": math.degrees(trial.rest_error),
+        "settled": trial.settled,
+        "fault": trial.fault,
+    }

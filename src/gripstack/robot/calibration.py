@@ -1,0 +1,114 @@
+"""What was measured on one real robot. It lives in the user's config folder, and never enters a simulation."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from platformdirs import user_config_path
+from pydantic import Field
+
+from gripstack.errors import GripstackError, InputError
+from gripstack.robot import config
+from gripstack.robot.description import Description
+from gripstack.validation import Settings, validated
+from gripstack.yaml_file import read_yaml
+
+VERSION = 1
+
+
+class ForceFit(Settings):
+    """The true force is `scale` times the data sheet's, plus `offset_n`."""
+
+    scale: float = Field(ge=0.2, le=5)
+    offset_n: float = Field(ge=-100, le=100)
+
+
+class RangerFit(Settings):
+    """The true range is `scale` times the echo's, plus `offset_m`."""
+
+    scale: float = Field(ge=0.5, le=2)
+    offset_m: float = Field(ge=-0.1, le=0.1)
+
+
+class WheelFit(Settings):
+    """The true radii and track, as multiples of the URDF's."""
+
+    left_scale: float = Field(ge=0.5, le=2)
+    right_scale: float = Field(ge=0.5, le=2)
+    track_scale: float = Field(ge=0.5, le=2)
+
+
+class Calibration(Settings):
+    """A whole calibration file. Each value replaces the rig file's key of the same name."""
+
+    version: Literal[1]
+    forces: dict[str, ForceFit] = {}
+    ranger: RangerFit | None = None
+    wheels: WheelFit | None = None
+
+    def updated(self, changes: dict[str, Any]) -> "Calibration":
+        """With new results. A section of named entries keeps those that were not measured again."""
+        merged = {key: getattr(self, key) | new if isinstance(new, dict) else new for key, new in changes.items()}
+        return self.model_copy(update=merged)
+
+
+def calibration_path(rig: Description) -> Path:
+    """Where a rig's calibration is kept. Rig files of one name share it."""
+    return user_config_path("gripstack") / "calibration" / f"{rig.name}.yaml"
+
+
+def load_calibration(rig: Description) -> Calibration:
+    """A rig's calibration, which is empty until something has been measured."""
+    path = calibration_path(rig)
+    if not os.path.lexists(path):
+        return Calibration(version=1)
+    data = read_yaml(path)
+    if isinstance(data.get("version"), int) and data["version"] > VERSION:
+        raise InputError(f"{path} has version {data['version']}, and needs a newer gripstack")
+    return validated(Calibration, data, str(path))
+
+
+def save_calibration(rig: Description, calibration: Calibration) -> Path:
+    """Replace the file in one step, so that a crash or a full disk leaves the old one whole."""
+    path = calibration_path(rig)
+    text = "# Written by `gripstack calibrate`.\n"
+    text += yaml.safe_dump(calibration.model_dump(exclude_defaults=True), sort_keys=False)
+    try:
+        target = path.resolve()  # a link into a folder under version control stays a link
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            with draft.open("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+    except OSError as error:
+        raise GripstackError(f"cannot write {path}: {error.strerror}") from None
+    return path
+
+
+def calibrated(rig: Description, calibration: Calibration | None = None) -> Description:
+    """The rig with a calibration over it, by default the saved one. Entries for parts that it lacks have no effect."""
+    fits = calibration or load_calibration(rig)
+    boards = {
+        name: board.model_copy(update=_CHANGES[board.kind](board, fits)) if board.kind in _CHANGES else board
+        for name, board in rig.file.boards.items()
+    }
+    return replace(rig, file=rig.file.model_copy(update={"boards": boards, "base": _with(rig.file.base, fits.wheels)}))
+
+
+def _with(part: Settings | None, fit: Settings | None) -> Settings | None:
+    return part.model_copy(update=fit.model_dump()) if part and fit else part
+
+
+def _sensor_board(board: config.SensorBoard, fits: Calibration) -> dict[str, Any]:
+    forces = {name: _with(force, fits.forces.get(name)) for name, force in board.forces.items()}
+    return {"forces": forces, "ranger": _with(board.ranger, fits.ranger)}
+
+
+_CHANGES: dict[str, Callable[[Any, Calibration], dict[str, Any]]] = {"sensor": _sensor_board}  # by kind of board
