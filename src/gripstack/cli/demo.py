@@ -1,13 +1,16 @@
 """`gripstack demo`: a simulated robot does one task."""
 
+import shlex
 import time
 from contextlib import ExitStack, closing
 from enum import Enum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gripstack.cli import options
+from gripstack.cli.bag import RecordFlag
 from gripstack.cli.options import EngineName, ObjectName
 from gripstack.cli.output import JsonFlag, console, print_json
 
@@ -57,19 +60,24 @@ def pick(
     seed: options.SeedFlag = 0,
     view: options.ViewFlag = False,
     video: options.VideoFlag = None,
+    record: RecordFlag = None,
     no_ros: NoRosFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Pinch or grasp a cylinder. With no object given: a bottle, then the bucket."""
+    """Pinch or grasp a cylinder. With no object given: a bottle, then (unless recording) the bucket."""
+    from gripstack.bags.writer import check_new
     from gripstack.sim.pick import Trial
     from gripstack.sim.video import Video
 
     shape = {"radius_mm": radius_mm, "height_mm": height_mm, "mass_g": mass_g, "friction": friction}
     custom = any(value is not None for value in shape.values())
-    names = [name or ObjectName.bottle_a] if name or custom or fault else [ObjectName.bottle_a, ObjectName.bucket]
+    one = name or custom or fault or record  # each pick has a clock of its own, and a bag has one
+    names = [name or ObjectName.bottle_a] if one else [ObjectName.bottle_a, ObjectName.bucket]
     targets = [options.pick_object(each, **shape, distance_mm=distance_mm, offset_mm=offset_mm) for each in names]
     description = options.open_rig(rig)
     settings = options.hand_settings(description, strategy, changes)
+    if record:
+        check_new(record)
 
     out, results = console(as_json), []
     with ExitStack() as stack:
@@ -81,12 +89,14 @@ def pick(
                 style="bold",
             )
             trial = Trial(target, settings, seed, fault.value if fault else None, engine.value)
-            results.append(result := _run(description, trial, out, film, view, no_ros))
+            results.append(result := _run(description, trial, out, film, view, no_ros, record))
             out.print(
                 f"{'Success' if result['success'] else 'Failure'}: {result['reason']} "
                 f"({result['sim_time_s']:.1f} s simulated in {result['wall_time_s']:.1f} s).\n",
                 style="green" if result["success"] else "red",
             )
+    if record:
+        out.print(f"Recorded {record}. Try: gripstack bag check {shlex.quote(str(record))} --plot run.png")
     if as_json:
         print_json(results[0] if len(results) == 1 else _combined(results))
     if not all(result["success"] for result in results):
@@ -101,9 +111,15 @@ def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _run(
-    rig: "Description", trial: "Trial", out: "Console", film: "Video | None", view: bool, no_ros: bool
+    rig: "Description",
+    trial: "Trial",
+    out: "Console",
+    film: "Video | None",
+    view: bool,
+    no_ros: bool,
+    record: Path | None,
 ) -> dict[str, Any]:
-    from gripstack.cli.live import run_live
+    from gripstack.cli.live import lockstep_tap, run_live
     from gripstack.hand.anatomy import Anatomy
     from gripstack.sim.pick import Referee, run_lockstep, set_up
     from gripstack.sim.video import Window
@@ -131,12 +147,13 @@ def _run(
                 window.draw()
                 time.sleep(max(0.0, began + hardware.time - time.monotonic()))
 
+        parameters = {"hand_strategy": trial.settings.model_dump()}
         if no_ros:
-            result = run_lockstep(hardware, trial.settings, on_status, on_step)
+            tap = stack.enter_context(lockstep_tap(rig, "hand/pick", parameters["hand_strategy"], record))
+            result = run_lockstep(hardware, trial.settings, on_status, on_step, tap)
         else:
             referee = Referee(hardware)
-            parameters = {"hand_strategy": trial.settings.model_dump()}
-            status, ended = run_live(hardware, "hand/pick", parameters, referee.watch, on_status, on_step)
+            status, ended = run_live(hardware, "hand/pick", parameters, referee.watch, on_status, on_step, record)
             return {**referee.result(status), "wall_time_s": round(ended, 3)}
         return {**result, "wall_time_s": round(time.monotonic() - began, 3)}
 

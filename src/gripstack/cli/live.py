@@ -8,10 +8,13 @@ from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gripstack.cli.bag import rig_observer
 from gripstack.errors import GripstackError, require
 from gripstack.nodes.isolation import private_domain
 from gripstack.nodes.processes import Processes
-from gripstack.robot.behaviour import Status
+from gripstack.robot.behaviour import Behaviour, Command, Status
+from gripstack.robot.description import Description
+from gripstack.robot.observer import JOINTS
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.terminals import Terminals
 
@@ -48,24 +51,50 @@ def run_live(
     finished: Callable[[Status], bool],
     on_status: Callable[[float, Status], None],
     on_step: Callable[[], None],
+    record: Path | None = None,
 ) -> tuple[Status, float]:
     """One run of a behaviour, on a private ROS domain. Gives its last status, and the real seconds that it took."""
     try:
         require("rclpy", "ros")
     except GripstackError as error:
         raise GripstackError(f"{error}, or source ROS 2. --no-ros needs neither.") from None
+    from gripstack.nodes.recorder import Recorder
     from gripstack.nodes.run_client import RunClient
 
+    group, task = service.split("/")
     nodes = {"bridge", *parameters, *hardware.rig.file.nodes}
-    with private_domain(), simulated_robot(hardware, sorted(nodes), parameters, quiet=True) as robot:
-        terminals, clock, processes = robot
-        client = RunClient(clock.node, *service.split("/"))
+    with ExitStack() as stack:
+        stack.enter_context(private_domain())
+        recorder = stack.enter_context(Recorder(record, use_sim_time=True)) if record else None
+        terminals, clock, processes = stack.enter_context(
+            simulated_robot(hardware, sorted(nodes), parameters, quiet=True)
+        )
+        client = RunClient(clock.node, group, task)
+        unready = "the recorder does not hear the robot" if recorder else ""
         began = time.monotonic()
         while not finished(status := client.status):
             terminals.step()
             processes.check()
-            client.poll()
+            if recorder:
+                recorder.poll()
+                unready = "" if not unready or recorder.hears(JOINTS, f"{group}/status") else unready
+            client.poll(unready)
             while client.events:
                 on_status(hardware.time, client.events.popleft())
             on_step()
         return status, time.monotonic() - began
+
+
+@contextmanager
+def lockstep_tap(
+    rig: Description, service: str, parameters: Mapping[str, object], record: Path | None
+) -> Iterator[Callable[[Behaviour, Command], None] | None]:
+    """What `--record` is with `--no-ros`: a tap for `Lockstep`, or None without a bag."""
+    if record is None:
+        yield None
+        return
+    from gripstack.bags.transcript import Transcript
+    from gripstack.bags.writer import BagWriter
+
+    with BagWriter(record) as bag:
+        yield Transcript(bag, rig, rig_observer(rig), service, parameters).add

@@ -4,13 +4,15 @@ from array import array
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import JointState, Range
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
@@ -19,48 +21,42 @@ from gripstack.nodes import convert
 from gripstack.nodes.base import RigNode, S
 from gripstack.nodes.catalog import BridgeSettings, node_settings
 from gripstack.nodes.sim_clock import PROGRESS_PERIOD, PROGRESS_TOPIC
-from gripstack.robot import boards
 from gripstack.robot.behaviour import Behaviour, Command
 from gripstack.robot.description import Description
-from gripstack.robot.motions import MotionStatus
-from gripstack.robot.rig import RigStatus
+from gripstack.robot.observer import JOINTS, MOTIONS, ODOM, RIG, SILENT, Observer, Step, status_values
 
 SILENCE = 0.5  # s without a topic that the run depends on
+STEPS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # a recorder must miss none
 
 
 class BehaviourNode(RigNode[S]):
-    """Steps on each `joint_states`. It has `<group>/status`, `<group>/cancel`, and the services given to `offer`."""
+    """Steps on each `joint_states`. It has `<group>/status`, `/steps` and `/cancel`, and what is given to `offer`."""
 
     def __init__(self, name: str, model: type[S], group: str, make: Callable[[Description], Behaviour]) -> None:
         super().__init__(name, model)
         self.behaviour = make(self.description)
         self._group = group
         bridge = node_settings(self.description, "bridge", BridgeSettings)
-        sensors = self.description.sensor_boards().values()
-        self._switches = {name for board in sensors for name in board.switches}
-        self._latest: dict[str, Any] = {}  # the observation's fields, as they come in
-        self._motions: list[MotionStatus] = []
-        self._heard_at: dict[str, float] = {}
+        self._observer = observer = Observer(self.description, bridge.range_topic, bridge.touch_topic)
+        self._last_step = Step(0, {}, observer.rig)
+        self._heard_at = dict.fromkeys(observer.needs, float("-inf"))
         self._sent_twists: deque[tuple[float, float]] = deque(maxlen=200)
 
         self._status = self.create_publisher(DiagnosticArray, f"{group}/status", convert.LATCHED)
+        self._steps = self.create_publisher(String, f"{group}/steps", STEPS)
         self._trajectory = self.create_publisher(JointTrajectory, "joint_trajectory", 10)
         self._efforts = self.create_publisher(JointState, "joint_effort_limits", 10)
         self._progress = self.create_publisher(Header, PROGRESS_TOPIC, 10)
-        self.create_subscription(DiagnosticArray, "rig/status", self._on_rig, convert.LATCHED)
-        self.create_subscription(DiagnosticArray, "joint_trajectory/status", self._on_motion, 50)
-        self.create_subscription(Range, bridge.range_topic, self._on_range, convert.NEWEST)
-        if any(board.forces or board.switches for board in sensors):
-            self._depend_on(JointState, bridge.touch_topic, self._on_touch)
+        self.create_subscription(DiagnosticArray, RIG, self._on_rig, convert.LATCHED)
+        self.create_subscription(DiagnosticArray, MOTIONS, self._on_motion, 50)
         self._twist_type = TwistStamped if bridge.stamped_cmd_vel else Twist
         self._cmd_vel = None
         if self.description.file.base:
             self._cmd_vel = self.create_publisher(self._twist_type, "cmd_vel", 1)
             self.create_subscription(self._twist_type, "cmd_vel", self._on_twist, convert.NEWEST)
-            self._depend_on(
-                Odometry, "odom", lambda message: self._latest.update(odometry=convert.read_odometry(message))
-            )
-        self._depend_on(JointState, "joint_states", self._on_joints)
+        for topic in reversed(observer.sensors):  # joint states last, so that a step has the newest of all else
+            kind = {ODOM: Odometry, observer.range_topic: Range}.get(topic, JointState)
+            self.create_subscription(kind, topic, partial(self._on_sensor, topic), convert.NEWEST)
         self.create_service(Trigger, f"{group}/cancel", self._on_cancel)
         self._timer = self.create_timer(PROGRESS_PERIOD, self._on_timer, autostart=False)
         self.behaviour.events.append(self.behaviour.status)
@@ -74,12 +70,16 @@ class BehaviourNode(RigNode[S]):
                 silent = self._silent()
                 if silent and self.behaviour.seen.rig.state == "ready":
                     raise GripstackError(silent)
-                if not all(p.get_subscription_count() for p in (self._trajectory, self._efforts)):
+                if not all(map(self._reaches_bridge, (self._trajectory, self._efforts))):
                     raise GripstackError("the bridge is not listening")
-                response.success, response.message = True, str(start(self.settings()))
+                settings = self.settings()
+                run = start(settings)
             except GripstackError as error:
                 response.success, response.message = False, str(error)
             else:
+                response.success, response.message = True, str(run)
+                first = replace(self._last_step, run=run, motions=[], task=service, parameters=settings.model_dump())
+                self._steps.publish(String(data=first.encode()))
                 self._timer.reset()
                 self._on_timer()
             return response
@@ -92,55 +92,45 @@ class BehaviourNode(RigNode[S]):
     def _now(self) -> float:
         return float(self.get_clock().now().nanoseconds / 1e9)
 
-    def _depend_on(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
-        def on_message(message: Any) -> None:
-            self._heard_at[topic] = self._now()
-            callback(message)
-
-        self._heard_at[topic] = float("-inf")
-        self.create_subscription(kind, topic, on_message, convert.NEWEST)
+    def _reaches_bridge(self, publisher: Any) -> bool:
+        """A recorder listens too, and must not be taken for the bridge."""
+        listeners = self.get_subscriptions_info_by_topic(publisher.topic_name)
+        return bool(publisher.get_subscription_count() > sum(each.node_name.endswith("recorder") for each in listeners))
 
     def _silent(self) -> str:
         now = self._now()
+        self._heard_at = {topic: min(heard, now) for topic, heard in self._heard_at.items()}  # the clock may go back
         topics = [topic for topic, heard in self._heard_at.items() if now - heard > SILENCE]
-        return f"nothing is coming on {', '.join(topics)}: is the bridge running?" if topics else ""
+        return f"{SILENT} {', '.join(topics)}: is the bridge running?" if topics else ""
 
     def _on_rig(self, message: DiagnosticArray) -> None:
-        state, values = convert.read_status(message)
-        self._latest["rig"] = rig = RigStatus(state, values.get("reason", ""))  # type: ignore[arg-type]
-        if state != "ready":  # joint states may have ended with it
-            self._publish(self.behaviour.step(replace(self.behaviour.seen, rig=rig, motions=())))
+        self._observer.take(RIG, message)
+        if self._observer.rig.state != "ready":  # joint states may have ended with it
+            self._step()
 
     def _on_motion(self, message: DiagnosticArray) -> None:
-        state, values = convert.read_status(message)
         if self.behaviour.running:
-            self._motions.append(MotionStatus(0, values.get("source", ""), state, values.get("reason", "")))  # type: ignore[arg-type]
+            self._observer.take(MOTIONS, message)
 
-    def _on_range(self, message: Range) -> None:
-        self._latest["range"] = boards.Range(convert.seconds(message.header.stamp), message.range)
+    def _on_sensor(self, topic: str, message: Any) -> None:
+        if topic in self._heard_at:
+            self._heard_at[topic] = self._now()
+        self._observer.take(topic, message)
+        if topic == JOINTS:
+            self._step()
 
-    def _on_touch(self, message: JointState) -> None:
-        readings = list(zip(message.name, message.position, message.effort, strict=False))
-        self._latest["forces"] = {name: force for name, _, force in readings if name not in self._switches}
-        self._latest["switches"] = {name: closed > 0 for name, closed, _ in readings if name in self._switches}
+    def _step(self) -> None:
+        seen = self._observer.observe()
+        self._last_step = Step(self.behaviour.status.run, dict(self._observer.stamps), seen.rig, list(seen.motions))
+        if self.behaviour.running:
+            self._steps.publish(String(data=self._last_step.encode()))
+        self._publish(self.behaviour.step(seen))
 
     def _on_twist(self, message: Twist | TwistStamped) -> None:
         """A Twist does not name its sender, so one that this node did not send is known by its numbers."""
         twist = getattr(message, "twist", message)
         if self.behaviour.running and (twist.linear.x, twist.angular.z) not in self._sent_twists:
             self._publish(self.behaviour.cancel("another node sent cmd_vel", base=False))
-
-    def _on_joints(self, message: JointState) -> None:
-        motions, self._motions = self._motions, []
-        seen = replace(
-            self.behaviour.seen,
-            time=convert.seconds(message.header.stamp),
-            positions=dict(zip(message.name, message.position, strict=False)),
-            velocities=dict(zip(message.name, message.velocity, strict=False)),
-            motions=motions,
-            **self._latest,
-        )
-        self._publish(self.behaviour.step(seen))
 
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success = True
@@ -175,7 +165,6 @@ class BehaviourNode(RigNode[S]):
             self._cmd_vel.publish(message)
         while self.behaviour.events:
             status = self.behaviour.events.pop(0)
-            values = {"run": status.run, "reason": status.reason, **status.values}
-            at = convert.stamp(self._now())
-            self._status.publish(convert.status_message(at, self.prefix + self._group, status.stage, values))
+            at, name = convert.stamp(self._now()), self.prefix + self._group
+            self._status.publish(convert.status_message(at, name, status.stage, status_values(status)))
             self.get_logger().info(f"run {status.run}: {status.stage} {status.reason}")

@@ -11,6 +11,7 @@ from std_srvs.srv import Trigger
 from gripstack.errors import GripstackError
 from gripstack.nodes import convert
 from gripstack.robot.behaviour import Status
+from gripstack.robot.observer import RIG, run_status
 
 START_TIME = 120.0  # s; on a busy Raspberry Pi the nodes are slow to start
 RETRY = 0.2  # s
@@ -30,8 +31,11 @@ class RunClient:
         self._deadline, self._retry_at = time.monotonic() + START_TIME, 0.0
         node.create_subscription(DiagnosticArray, f"{group}/status", self._on_status, convert.EVENTS)
 
-    def poll(self) -> None:
-        """Ask until the behaviour agrees: it refuses while the rig is connecting or homing."""
+    def poll(self, unready: str = "") -> None:
+        """Ask until the behaviour agrees: it refuses while the rig is connecting or homing.
+
+        While the caller gives a reason for being `unready`, it does not ask.
+        """
         if self._started:
             return
         now = time.monotonic()
@@ -39,17 +43,15 @@ class RunClient:
             answer, self._answer = self._answer.result(), None
             self._started, self._refusal, self._retry_at = answer.success, answer.message, now + RETRY
         elif now > self._deadline:
-            raise GripstackError(f"the run did not start: {self._refusal}")
-        elif now > self._retry_at and self.status.run == 0 and self._client.service_is_ready():
-            if self._node.count_publishers("rig/status") > 1:
+            raise GripstackError(f"the run did not start: {unready or self._refusal}")
+        elif not unready and now > self._retry_at and self.status.run == 0 and self._client.service_is_ready():
+            if self._node.count_publishers(RIG) > 1:
                 raise GripstackError("another robot is on this ROS domain: unset ROS_DOMAIN_ID, or choose another")
             # A request can be lost while the two ends are still finding each other.
             self._answer, self._retry_at = self._client.call_async(Trigger.Request()), now + 10 * RETRY
 
     def _on_status(self, message: DiagnosticArray) -> None:
-        stage, values = convert.read_status(message)
-        run, reason = int(values.pop("run")), values.pop("reason")
-        if run:
-            self.status = Status(run, stage, reason, {key: convert.value(text) for key, text in values.items()})
+        if (status := run_status(message)).run:
+            self.status = status
             self.events.append(self.status)
             self._started = True

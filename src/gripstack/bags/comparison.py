@@ -1,0 +1,94 @@
+"""One run as it was recorded and as it is decided again, and where the two differ."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gripstack.robot.behaviour import ENDINGS, Status
+from gripstack.robot.observer import SILENT
+from gripstack.robot.topics import Value, text
+
+EXACT = 1e-4  # relative; a status carries six digits
+LOOSE = 0.05  # for a bag without steps, in which other pings are averaged
+
+
+class Event(NamedTuple):
+    """A status, and its time in s from the bag's start."""
+
+    time: float
+    status: Status
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`what` is `stage`, `reason`, `command` or the key of a value. `stage` is the recorded one."""
+
+    time_s: float
+    stage: str
+    what: str
+    recorded: str
+    replayed: str
+
+
+@dataclass
+class Run:
+    """`skipped` says why it was not decided again."""
+
+    id: int
+    task: str = ""
+    skipped: str = ""
+    recorded: list[Event] = field(default_factory=list)
+    replayed: list[Event] = field(default_factory=list)
+    other_command: Difference | None = None  # the first that changed parameters would have sent
+    differences: list[Difference] = field(default_factory=list)
+
+    @property
+    def parted(self) -> bool:
+        """Whether the two went into different stages."""
+        return any(difference.what == "stage" for difference in self.differences)
+
+    def compare(self, exact: bool) -> None:
+        """Fill `differences`, and drop what was replayed after the two parted: the sensors no longer answered it."""
+        found = list(self._differences(exact))
+        end = found[-1].time_s if found and found[-1].what == "stage" else math.inf
+        if self.other_command and self.other_command.time_s < end:
+            found.append(self.other_command)
+        self.differences = sorted(found, key=lambda difference: difference.time_s)
+
+    def _differences(self, exact: bool) -> Iterator[Difference]:
+        told: set[str] = set()
+        for index, (time, old) in enumerate(self.recorded):
+            if index == len(self.replayed):
+                if not _from_outside(old):
+                    yield Difference(time, old.stage, "stage", _told(old), f"still {self.replayed[-1].status.stage}")
+                return
+            new_time, new = self.replayed[index]
+            if new.stage != old.stage:
+                del self.replayed[index + 1 :]
+                yield Difference(min(time, new_time), old.stage, "stage", _told(old), _told(new))
+                return
+            for key in {**old.values, **new.values}:
+                before, after = old.values.get(key, "nothing"), new.values.get(key, "nothing")
+                if key not in told and not _same(before, after, EXACT if exact else LOOSE):
+                    told.add(key)
+                    yield Difference(time, old.stage, key, text(before), text(after))
+            if exact and old.stage in ENDINGS and old.reason != new.reason:
+                yield Difference(time, old.stage, "reason", old.reason, new.reason)
+
+
+def _from_outside(status: Status) -> bool:
+    """Whether someone or something else ended the run, so that it was no decision."""
+    return status.stage == "cancelled" or (status.stage == "failed" and status.reason.startswith(SILENT))
+
+
+def _told(status: Status) -> str:
+    return f"{status.stage} ({status.reason})" if status.reason else status.stage
+
+
+def _same(before: Value, after: Value, tolerance: float) -> bool:
+    if text(before) == text(after):
+        return True
+    if isinstance(before, str) or isinstance(after, str):
+        return False
+    return math.isclose(before, after, rel_tol=tolerance, abs_tol=tolerance)

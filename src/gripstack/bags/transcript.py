@@ -1,0 +1,147 @@
+"""Writes a lock-step run into a bag, as the topics that the bridge and the behaviour's node would have published."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gripstack.bags import messages
+from gripstack.bags.messages import JOINT_STATE, ODOMETRY, RANGE, STATUS, STRING, make
+from gripstack.bags.topic import Topic
+from gripstack.bags.writer import BagWriter
+from gripstack.robot import topics
+from gripstack.robot.behaviour import ENDINGS, Behaviour, Command, Observation
+from gripstack.robot.description import Description
+from gripstack.robot.observer import JOINTS, MOTIONS, ODOM, RIG, Observer, Step, status_values
+from gripstack.robot.trajectory import Trajectory
+from gripstack.robot.transducers import RANGER_TYPES
+
+FLUSH_PERIOD = 0.9  # simulated s
+
+
+class Transcript:
+    """`service` is the one that would have started the run, such as `hand/pick`."""
+
+    def __init__(
+        self, bag: BagWriter, rig: Description, observer: Observer, service: str, parameters: Mapping[str, object]
+    ) -> None:
+        self._bag, self._rig, self._observer, self._parameters = bag, rig, observer, parameters
+        self._group, self._task = service.split("/")
+        self._topics: dict[str, Topic] = {}
+        self._last: Observation | None = None
+        self._stamps: dict[str, int] = {}
+        self._running = False
+        self._now = self._flushed_at = 0.0
+
+    def add(self, behaviour: Behaviour, command: Command) -> None:
+        """Call after each step, before the behaviour's events are taken."""
+        seen, last, run = behaviour.seen, self._last, behaviour.status.run
+        self._now, self._last = seen.time, seen
+        if last is None:
+            self._put("robot_description", make(STRING, self._rig.model.xml), latched=True)
+        elif any(status.stage == "start" for status in behaviour.events):
+            self._running = True
+            self._step(Step(run, self._stamps, last.rig, [], self._task, self._parameters))
+        if last is None or seen.rig != last.rig:
+            self._status(RIG, seen.rig.state, {"reason": seen.rig.reason})
+        for event in seen.motions:
+            self._status(MOTIONS, event.state, {"run": event.run, "source": event.source, "reason": event.reason})
+        self._sensors(seen, last)
+        if self._running:
+            self._step(Step(run, self._stamps, seen.rig, list(seen.motions)))
+        self._command(command)
+        for status in behaviour.events:
+            self._status(f"{self._group}/status", status.stage, status_values(status))
+            self._running = status.stage not in ENDINGS
+        if self._now - self._flushed_at >= FLUSH_PERIOD:
+            self._flushed_at = self._now
+            self._bag.flush()
+
+    def _sensors(self, seen: Observation, last: Observation | None) -> None:
+        observer, model = self._observer, self._rig.model
+        if seen.range and (last is None or seen.range is not last.range):
+            ranger = next(board.ranger for board in self._rig.sensor_boards().values() if board.ranger)
+            sheet, header = RANGER_TYPES[ranger.type], _header(seen.range.stamp, ranger.frame)
+            limits = sheet.field_of_view, sheet.min_range, sheet.max_range
+            self._sensor(observer.range_topic, make(RANGE, header, 0, *limits, seen.range.distance, 0.0))
+        if observer.touch_topic in observer.needs:
+            forces, switches = seen.forces, seen.switches
+            closed, efforts = [0.0] * len(forces) + [*switches.values()], [*forces.values()] + [0.0] * len(switches)
+            self._sensor(observer.touch_topic, self._joint_state([*forces, *switches], closed, (), efforts))
+        if ODOM in observer.needs:
+            at, unknown = seen.odometry, np.zeros(36)
+            turn = _geometry("Quaternion", 0.0, 0.0, math.sin(at.yaw / 2), math.cos(at.yaw / 2))
+            pose = _geometry(
+                "PoseWithCovariance", _geometry("Pose", _geometry("Point", at.x, at.y, 0.0), turn), unknown
+            )
+            twist = _geometry("TwistWithCovariance", _twist(at.speed, at.turn_rate), unknown)
+            self._sensor(ODOM, make(ODOMETRY, _header(self._now, "odom"), model.root, pose, twist))
+        positions, velocities = dict(seen.positions), dict(seen.velocities)
+        for joint in model.joints.values():
+            if joint.mimic and joint.mimic.joint in positions:
+                leader, multiplier, offset = joint.mimic
+                positions[joint.name] = multiplier * positions[leader] + offset
+                velocities[joint.name] = multiplier * velocities[leader]
+        self._sensor(JOINTS, self._joint_state(list(positions), positions.values(), velocities.values(), ()))
+
+    def _command(self, command: Command) -> None:
+        if limits := command.effort_limits:
+            self._put("joint_effort_limits", self._joint_state(list(limits), (), (), limits.values()))
+        if command.trajectory:
+            self._put("joint_trajectory", _trajectory(command.trajectory))
+        if command.twist:
+            self._put("cmd_vel", _twist(*command.twist))
+
+    def _joint_state(self, names: list[str], *columns: Any) -> Any:
+        return make(JOINT_STATE, _header(self._now), names, *map(_array, columns))
+
+    def _sensor(self, name: str, message: Any) -> None:
+        self._stamps[name] = topics.nanoseconds(message.header.stamp)
+        self._put(name, message)
+
+    def _step(self, step: Step) -> None:
+        self._put(f"{self._group}/steps", make(STRING, step.encode()))
+
+    def _status(self, name: str, stage: str, values: Mapping[str, topics.Value]) -> None:
+        pairs = [make("diagnostic_msgs/msg/KeyValue", key, topics.text(value)) for key, value in values.items()]
+        level, owner = topics.status_level(stage), name.removesuffix("/status")
+        status = make("diagnostic_msgs/msg/DiagnosticStatus", level, owner, stage, "", pairs)
+        self._put(name, make(STATUS, _header(self._now), [status]), latched=True)
+
+    def _put(self, name: str, message: Any, latched: bool = False) -> None:
+        if name not in self._topics:
+            self._topics[name] = messages.describe(f"/{name}", message.__msgtype__, latched)
+        self._bag.write(self._topics[name], round(self._now * 1e9), messages.encode(message))
+
+
+def _array(values: Any) -> Any:
+    return np.array(list(values), dtype=float)
+
+
+def _time(kind: str, seconds: float) -> Any:
+    return make(f"builtin_interfaces/msg/{kind}", *divmod(max(0, round(seconds * 1e9)), 10**9))
+
+
+def _header(time: float, frame: str = "") -> Any:
+    return make("std_msgs/msg/Header", _time("Time", time), frame)
+
+
+def _geometry(kind: str, *values: Any) -> Any:
+    return make(f"geometry_msgs/msg/{kind}", *values)
+
+
+def _twist(speed: float, turn_rate: float) -> Any:
+    return _geometry("Twist", _geometry("Vector3", speed, 0.0, 0.0), _geometry("Vector3", 0.0, 0.0, turn_rate))
+
+
+def _trajectory(trajectory: Trajectory) -> Any:
+    points = [
+        make(
+            "trajectory_msgs/msg/JointTrajectoryPoint",
+            *map(_array, (point.positions, point.velocities, (), ())),
+            _time("Duration", point.time),
+        )
+        for point in trajectory.points
+    ]
+    return make("trajectory_msgs/msg/JointTrajectory", _header(0, trajectory.source), list(trajectory.joints), points)
