@@ -35,6 +35,7 @@ class EngineName(str, Enum):
     """The physics engines."""
 
     mujoco = "mujoco"
+    gazebo = "gazebo"
 
 
 def _namespace(text: str) -> str:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from gripstack.errors import require
+from gripstack.errors import InputError, require
 from gripstack.robot.description import Description
 from gripstack.sim.bench import Bench, VirtualBoard
 from gripstack.sim.devices import KINDS, Devices
 from gripstack.sim.scene import Engine, Scene
+from gripstack.validation import hint
 
 STEP_MS = 10
 CLOCK_SPREAD = 0.002  # between the boards' clocks
@@ -14,6 +15,12 @@ CLOCK_SPREAD = 0.002  # between the boards' clocks
 
 def open_engine(name: str, rig: Description, scene: Scene) -> Engine:
     """The physics for a rig in a scene."""
+    if name == "gazebo":
+        from gripstack.sim.gazebo.engine import GazeboEngine
+
+        return GazeboEngine(rig, scene)
+    if name != "mujoco":
+        raise InputError(f"unknown engine {name!r}; {hint(name, ['mujoco', 'gazebo'])}")
     require("mujoco", "sim")
     from gripstack.sim.mujoco_engine import MujocoEngine
 

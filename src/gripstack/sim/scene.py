@@ -1,10 +1,14 @@
 """What stands around the robot in a simulation, and what any physics engine must offer."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from gripstack.robot.description import Description
 from gripstack.robot.model import Array
+
+Vector = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,15 @@ class Desk:
     width: float = 1.3
     thickness: float = 0.025
     friction: float = 0.4
+
+    def boxes(self) -> list[tuple[Vector, Vector]]:
+        """The middle and the size of its top, and then of each leg."""
+        middle, leg = self.edge + self.depth / 2, max(self.height - self.thickness, 2e-3)
+        boxes = [((middle, 0.0, self.height - self.thickness / 2), (self.depth, self.width, self.thickness))]
+        for x in (0.05 - self.depth / 2, self.depth / 2 - 0.05):
+            for y in (0.05 - self.width / 2, self.width / 2 - 0.05):
+                boxes.append(((middle + x, y, leg / 2), (0.04, 0.04, leg)))
+        return boxes
 
 
 @dataclass(frozen=True)
@@ -37,6 +50,19 @@ class Scene:
 
     desk: Desk | None = None
     cylinder: Cylinder | None = None
+
+
+def home_positions(rig: Description) -> dict[str, float]:
+    """Where each joint starts, mimic joints included."""
+    home = {axis.joint: math.radians(axis.home_deg) for _, axis in rig.axes()}
+    rules = {name: joint.mimic or (name, 1.0, 0.0) for name, joint in rig.model.joints.items()}
+    return {name: multiplier * home.get(leader, 0.0) + offset for name, (leader, multiplier, offset) in rules.items()}
+
+
+def touch_links(rig: Description) -> set[str]:
+    """The moving links that carry force sensors or switches."""
+    sensors = (name for board in rig.sensor_boards().values() for name in (*board.forces, *board.switches))
+    return {rig.model.mount(name)[0] for name in sensors}
 
 
 class Contact(NamedTuple):

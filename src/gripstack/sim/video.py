@@ -1,4 +1,4 @@
-"""Draws a MuJoCo run into a video file or a window. Neither changes the run."""
+"""Draws a run into a video file or a window. Neither changes the run."""
 
 import ctypes.util
 import os
@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from gripstack.errors import GripstackError, InputError, require
+from gripstack.sim.gazebo.engine import OBJECT, GazeboEngine
+from gripstack.sim.gazebo.window import GazeboWindow
 from gripstack.sim.hardware import Hardware
 
 FRAME_MS = 50
@@ -17,10 +20,36 @@ SUFFIXES = (".mp4", ".mkv", ".mov", ".avi")
 NO_GL = "drawing needs OpenGL, which works without a GPU after: sudo apt install libosmesa6"
 
 
-def _aim(camera: Any, hardware: Hardware, share: float = 1.0) -> None:
+class _Double:
+    """A MuJoCo model that is never stepped, but put in the pose that a run is in, whichever its engine."""
+
+    def __init__(self, hardware: Hardware) -> None:
+        self._mujoco = require("mujoco", "sim")
+        from gripstack.sim.mujoco_model import build
+
+        self.hardware = hardware
+        self.model = build(hardware.rig, hardware.scene)
+        self.data = self._mujoco.MjData(self.model)
+        self.follow()
+
+    def follow(self) -> None:
+        """Take the run's present pose."""
+        engine: Any = self.hardware.engine
+        if isinstance(engine, GazeboEngine):
+            for name, index in engine.joints.items():
+                self.data.joint(name).qpos = engine.positions[index]
+            for joint in np.flatnonzero(self.model.jnt_type == self._mujoco.mjtJoint.mjJNT_FREE):
+                body = self.model.body(self.model.jnt_bodyid[joint]).name
+                pose = engine.bodies[body if body == self.hardware.rig.model.root else OBJECT]
+                self.data.joint(joint).qpos = [*pose[:3, 3], *np.roll(Rotation.from_matrix(pose[:3, :3]).as_quat(), 1)]
+        else:
+            self.data.qpos[:] = engine.data.qpos
+        self._mujoco.mj_forward(self.model, self.data)
+
+
+def _aim(camera: Any, double: _Double, share: float = 1.0) -> None:
     """Move the camera that share of the way to a view of the robot and what it works on."""
-    engine: Any = hardware.engine
-    places = engine.data.xpos[1:]
+    places = double.data.xpos[1:]
     low, high = places.min(axis=0), places.max(axis=0)
     camera.lookat += share * ((low + high) / 2 - camera.lookat)
     camera.distance += share * (0.45 + 1.0 * float(np.linalg.norm(high - low)) - camera.distance)
@@ -44,7 +73,7 @@ class Video:
         self._ffmpeg = require("imageio_ffmpeg", "sim")
         self._writer: Any = None
         self._renderer: Any = None
-        self._hardware: Hardware | None = None
+        self._double: _Double | None = None
 
     def draw(self, hardware: Hardware, caption: str) -> None:
         """Add a frame, if one is due."""
@@ -52,11 +81,10 @@ class Video:
             return
         from PIL import Image, ImageDraw
 
-        engine: Any = hardware.engine
-        if hardware is not self._hardware:
-            self._begin(hardware)
-        _aim(self._camera, hardware, 0.05)
-        self._renderer.update_scene(engine.data, self._camera)
+        double = self._double if self._double and self._double.hardware is hardware else self._begin(hardware)
+        double.follow()
+        _aim(self._camera, double, 0.05)
+        self._renderer.update_scene(double.data, self._camera)
         picture = Image.fromarray(self._renderer.render())
         ImageDraw.Draw(picture).text((12, 10), f"{hardware.time:5.1f} s   {caption}", fill="black", font_size=18)
         self._writer.send(picture.tobytes())
@@ -67,48 +95,55 @@ class Video:
             if part is not None:
                 part.close()
 
-    def _begin(self, hardware: Hardware) -> None:
+    def _begin(self, hardware: Hardware) -> _Double:
+        self._double = double = _Double(hardware)
         import mujoco
 
-        engine: Any = hardware.engine
         if self._renderer:
             self._renderer.close()
         try:
-            self._renderer = mujoco.Renderer(engine.model, SIZE[1], SIZE[0])
+            self._renderer = mujoco.Renderer(double.model, SIZE[1], SIZE[0])
         except Exception as error:  # each OpenGL backend has its own kinds
             raise GripstackError(f"{NO_GL} ({error})") from error
         self._renderer.scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False  # they cost 25 times the rest
-        self._hardware, self._camera = hardware, mujoco.MjvCamera()
-        _aim(self._camera, hardware)
+        self._camera = mujoco.MjvCamera()
+        _aim(self._camera, double)
         if self._writer is None:
             self._writer = self._ffmpeg.write_frames(str(self._path.absolute()), SIZE, fps=1000 / FRAME_MS, quality=7)
             self._writer.send(None)
+        return double
+
+
+class _MujocoWindow:
+    def __init__(self, hardware: Hardware) -> None:
+        import mujoco.viewer
+
+        self._double = double = _Double(hardware)
+        self._viewer = mujoco.viewer.launch_passive(double.model, double.data, show_left_ui=False, show_right_ui=False)
+        _aim(self._viewer.cam, double)
+
+    def draw(self) -> None:
+        if self._viewer.is_running():
+            self._double.follow()
+            self._viewer.sync()
+
+    def close(self) -> None:
+        self._viewer.close()
 
 
 class Window:
-    """MuJoCo's viewer on a copy of the state, so that nothing done in it reaches the robot."""
+    """The engine's own viewer. Nothing done in it reaches the robot, and the run goes on if it is closed."""
 
     def __init__(self, hardware: Hardware) -> None:
         if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             raise GripstackError("--view needs a screen, and DISPLAY is not set; --video needs none")
-        import copy
-
-        import mujoco.viewer
-
-        self._engine: Any = hardware.engine
-        self._hardware, self._model = hardware, copy.copy(self._engine.model)
-        self._data = mujoco.MjData(self._model)
-        self._viewer = mujoco.viewer.launch_passive(self._model, self._data, show_left_ui=False, show_right_ui=False)
-        _aim(self._viewer.cam, hardware)
+        self._hardware, engine = hardware, hardware.engine
+        self._viewer = GazeboWindow(engine.server) if isinstance(engine, GazeboEngine) else _MujocoWindow(hardware)
 
     def draw(self) -> None:
         """Show the present state, if a frame is due."""
-        import mujoco
-
-        if self._hardware.milliseconds % FRAME_MS == 0 and self._viewer.is_running():
-            self._data.qpos[:] = self._engine.data.qpos
-            mujoco.mj_forward(self._model, self._data)
-            self._viewer.sync()
+        if self._hardware.milliseconds % FRAME_MS == 0:
+            self._viewer.draw()
 
     def close(self) -> None:
         """Close the window."""

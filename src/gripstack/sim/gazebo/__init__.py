@@ -1,0 +1,1 @@
+"""Gazebo Harmonic as the physics behind the virtual boards."""

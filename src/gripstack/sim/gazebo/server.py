@@ -1,0 +1,96 @@
+"""Runs Gazebo's server as a child process, which ends with this one. `server.cpp` has the protocol."""
+
+import os
+import re
+import socket
+import subprocess
+import tempfile
+import uuid
+import weakref
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gripstack.errors import GripstackError
+from gripstack.robot.description import Description
+from gripstack.robot.model import Array
+from gripstack.sim.gazebo.install import server_program
+from gripstack.sim.gazebo.world import write_world
+from gripstack.sim.scene import Scene
+
+SURVEY, BROADCAST = 1, 2
+
+
+class Link(NamedTuple):
+    """A link whose pose is surveyed, and its contacts too if it has `carried_friction` (see grip.h)."""
+
+    model: str
+    name: str
+    carried_friction: float | None = None
+
+
+class Server:
+    """One world, in a folder and a transport partition of its own. `reply` is the answer to the last `step`."""
+
+    def __init__(self, rig: Description, scene: Scene, joints: Mapping[str, float], links: Sequence[Link]) -> None:
+        program = server_program()
+        self._stack = ExitStack()
+        self.close = weakref.finalize(self, self._stack.close)
+        try:
+            self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="gripstack-gazebo-")))
+            self.environment = {**os.environ, "GZ_IP": "127.0.0.1", "GZ_PARTITION": f"gripstack-{uuid.uuid4().hex}"}
+            command = [str(program), str(write_world(rig, scene, self.folder)), str(len(joints))]
+            for name, position in joints.items():
+                command += [name, str(float(position))]
+            for link in links:
+                command += [link.model, link.name, str(link.carried_friction).lower()]
+            self._socket, theirs = socket.socketpair()
+            self._stack.enter_context(self._socket)
+            self._replies = self._stack.enter_context(self._socket.makefile("rb"))
+            with theirs:
+                self.process = self.start("server", command, stdin=theirs)
+            self._wishes = 0
+            self._receive()
+        except BaseException:
+            self.close()
+            raise
+
+    def step(self, request: Array, survey: bool) -> None:
+        """One millisecond. The request holds the torques, after a first number that is set here."""
+        request[0], self._wishes = self._wishes + (SURVEY if survey else 0), 0
+        with suppress(ConnectionError):  # then no reply comes either
+            self._socket.sendall(request.data)
+        self._receive()
+
+    def broadcast(self) -> None:
+        """Publish the scene from the next step on, for a window. That slows every step."""
+        self._wishes = BROADCAST
+
+    def start(self, name: str, command: list[str], **options: Any) -> subprocess.Popen:
+        """Run a program in this world's partition, until `close`. The terminal's Ctrl-C does not reach it."""
+        with (self.folder / f"{name}.log").open("w") as log:
+            child = subprocess.Popen(
+                command, env=self.environment, stdout=log, stderr=log, start_new_session=True, **options
+            )
+        self._stack.callback(child.wait)
+        self._stack.callback(child.kill)
+        return child
+
+    def _receive(self) -> None:
+        with suppress(ConnectionError):
+            if head := self._replies.read(8):
+                size = 8 * int(memoryview(head).cast("d")[0])
+                if len(body := self._replies.read(size)) == size:
+                    self.reply: Array = np.frombuffer(body)
+                    return
+        raise self.failure("server", self.process)
+
+    def failure(self, name: str, child: subprocess.Popen) -> GripstackError:
+        """The error for a program that has ended, with its last words."""
+        status = child.wait()
+        log = re.sub(r"\x1b\[[\d;]*m", "", (self.folder / f"{name}.log").read_text(errors="replace"))
+        said = "".join(f"\n  {line[:300]}" for line in [line for line in log.splitlines() if line.strip()][-8:])
+        return GripstackError(f"Gazebo's {name} ended with status {status}{said and ':'}{said}")
