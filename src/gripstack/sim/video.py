@@ -138,7 +138,7 @@ class Window:
         if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             raise GripstackError("--view needs a screen, and DISPLAY is not set; --video needs none")
         self._hardware, engine = hardware, hardware.engine
-        self._viewer = GazeboWindow(engine.server) if isinstance(engine, GazeboEngine) else _MujocoWindow(hardware)
+        self._viewer = GazeboWindow(engine.broadcast()) if isinstance(engine, GazeboEngine) else _MujocoWindow(hardware)
 
     def draw(self) -> None:
         """Show the present state, if a frame is due."""

@@ -1,47 +1,33 @@
-"""An `Engine` that steps a Gazebo server, and adds what DART lacks: mimic joints, back-EMF and rays."""
+"""An `Engine` that steps a Gazebo server, with the drives and the rays that Gazebo lacks."""
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gripstack.errors import GripstackError, InputError
+from gripstack.errors import GripstackError
 from gripstack.robot.description import Description
 from gripstack.robot.model import Array
 from gripstack.sim.gazebo import rays
+from gripstack.sim.gazebo.drives import Drives
 from gripstack.sim.gazebo.server import Link, Server
-from gripstack.sim.gazebo.world import CYLINDER, ROBOT, carried_frictions, rotor_inertias
+from gripstack.sim.gazebo.world import CYLINDER, ROBOT, carried_frictions
 from gripstack.sim.scene import Contact, Scene, home_positions
 
-# The spring that stands for a gear or a jam, per unit of the inertia that it moves: as stiff as a 1 ms step allows.
-STIFFNESS, DAMPING = 2e5, 300.0  # 1/s², 1/s
 MAX_SPEED = 1e4  # rad/s; beyond it the numbers have blown up
 OBJECT = "::cylinder"  # its key in `bodies`, which no link can have
 
 
 class GazeboEngine:
-    """`positions` has each joint's, in the order of `joints`. `bodies` has the 4×4 pose of all that moves."""
+    """`bodies` has the 4×4 pose of all that moves."""
 
     def __init__(self, rig: Description, scene: Scene) -> None:
         model = rig.model
         self.joints = {name: index for index, name in enumerate(model.joints)}
-        count = len(self.joints)
-        self._inertias = rotor_inertias(rig)
-        self._request = np.zeros(1 + count)
-        # The torques that Gazebo gets are this matrix times the state: positions, speeds, the motors' torques, and 1.
-        self._state = np.append(np.zeros(3 * count), 1.0)
-        self.positions, self._torques = self._state[:count], self._state[2 * count : -1]
-        self._mix = np.eye(count, len(self._state), 2 * count)
-        for _, axis in rig.axes():
-            motor, index = rig.file.motors[axis.motor], self.joints[axis.joint]
-            self._mix[index, count + index] = -motor.stall_torque_nm / motor.free_speed_rad_s
-        for joint in model.joints.values():
-            if joint.mimic:
-                if joint.name not in self._inertias:
-                    raise InputError(f"in Gazebo {joint.name} cannot mimic {joint.mimic.joint}, which has no motor")
-                self._tie({joint.name: 1.0, joint.mimic.joint: -joint.mimic.multiplier}, joint.mimic.offset)
-
+        self._drives = Drives(rig)
+        self._drives.place(home_positions(rig))
         self._mounts = {name: model.mount(name) for name in model.links}
         self._names = [joint.child for joint in model.joints.values()] + ([model.root] if rig.file.base else [])
         carried = carried_frictions(rig, scene)
@@ -58,21 +44,25 @@ class GazeboEngine:
         self.bodies: dict[str | None, Array] = {None: np.eye(4), model.root: np.eye(4)}
         self.bodies.update(zip(self._names, self._poses, strict=True))
 
-        self.server = Server(rig, scene, home_positions(rig), links)
-        self._state[: 2 * count] = self.server.reply[: 2 * count]
+        self._start = partial(Server, rig, scene, home_positions(rig), links)
+        self.server = self._start()
+        self._stepped = False
         self._read_survey()
 
+    @property
+    def positions(self) -> Array:
+        """Where Gazebo has the joints, in the order of `joints`."""
+        return self.server.reply[: len(self.joints)]
+
     def joint_memory(self, joint: str) -> tuple[int, int]:
-        index = self.joints[joint]
-        return self.positions[index:].ctypes.data, self._torques[index:].ctypes.data
+        drives, index = self._drives, self._drives.index[joint]
+        return drives.positions[index:].ctypes.data, drives.torques[index:].ctypes.data
 
     def advance(self, milliseconds: int, tick: Callable[[], object]) -> None:
-        server, state, torques, size = self.server, self._state, self._request[1:], 2 * len(self.joints)
+        server, count, self._stepped = self.server, len(self.joints), True
         for left in reversed(range(milliseconds)):
             tick()
-            np.dot(self._mix, state, out=torques)
-            server.step(self._request, survey=not left)
-            state[:size] = server.reply[:size]
+            server.step(self._drives.step(server.reply[:count], server.reply[count : 2 * count]), survey=not left)
         self._read_survey()
 
     def contacts(self) -> list[Contact]:
@@ -85,25 +75,22 @@ class GazeboEngine:
         return rays.nearest(others, self.bodies, pose[:3, :3] @ origin + pose[:3, 3], directions @ pose[:3, :3].T)
 
     def jam(self, joint: str) -> None:
-        index = self.joints[joint]
-        self._mix[index, 2 * len(self.joints) + index] = 0.0
-        self._tie({joint: 1.0}, self.positions[index])
+        self._drives.jam(joint)
 
     def cylinder_pose(self) -> tuple[Array, Array]:
         pose = self.bodies[OBJECT]
         return pose[:3, 3].copy(), pose[:3, 2].copy()
 
+    def broadcast(self) -> Server:
+        """Start again with a server that publishes its scene. That slows each step, and cannot be added later."""
+        if self._stepped:
+            raise GripstackError("Gazebo's window can be opened only before the first step")
+        self.server.close()
+        self.server = self._start(broadcast=True)
+        return self.server
+
     def close(self) -> None:
         self.server.close()
-
-    def _tie(self, weights: dict[str, float], value: float) -> None:
-        """Hold a weighted sum of joint positions at a value, with a damped spring that pushes back on each."""
-        count = len(self.joints)
-        row = np.array([weights.get(name, 0.0) for name in self.joints])
-        inertia = 1 / sum(weight**2 / self._inertias[name] for name, weight in weights.items())
-        self._mix[:, :count] -= inertia * STIFFNESS * np.outer(row, row)
-        self._mix[:, count : 2 * count] -= inertia * DAMPING * np.outer(row, row)
-        self._mix[:, -1] += inertia * STIFFNESS * value * row
 
     def _read_survey(self) -> None:
         reply, start = self.server.reply, 2 * len(self.joints)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from gripstack.robot.model import Array, RobotModel
@@ -43,7 +44,7 @@ class Solid:
     pose: Array
 
 
-def placed(xyz: object, rotation: Array | None = None) -> Array:
+def placed(xyz: ArrayLike, rotation: Array | None = None) -> Array:
     """A 4×4 pose."""
     pose = np.eye(4)
     pose[:3, 3] = xyz

@@ -5,15 +5,14 @@
 //
 // FRICTION is the part of a pad's coefficient that grip.h supplies, or "none" for a link whose contacts nobody feels.//
 // All numbers are doubles. server.py is the other end.
-//   request: the sum of the `Wish`es, and each joint's torque
-//   reply:   how many numbers follow; each joint's position; each joint's speed; and if `kSurvey` was wished for, each
-//            link's pose (x y z qx qy qz qw), then each contact (link's index, point, normal into the link, force)
+//   request: whether a survey is wanted, and each joint's torque
+//   reply:   how many numbers follow; each joint's position; each joint's speed; and in a survey, each link's pose
+//            (x y z qx qy qz qw), then each contact (link's index, point, normal into the link, force)
 // The first reply is sent unasked, with a survey.
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <gz/common/Console.hh>
-#include <gz/sim/Events.hh>
 #include <gz/sim/Link.hh>
 #include <gz/sim/Server.hh>
 #include <gz/sim/System.hh>
@@ -30,6 +29,7 @@
 #include <gz/sim/components/Model.hh>
 #include <gz/sim/components/Name.hh>
 #include <gz/sim/components/Pose.hh>
+#include <iostream>
 #include <map>
 
 #include "grip.h"
@@ -39,8 +39,6 @@ namespace {
 using namespace gz::sim;
 using gz::math::Pose3d;
 using gz::math::Vector3d;
-
-enum Wish { kSurvey = 1, kBroadcast = 2 };
 
 [[noreturn]] void fail(const std::string& reason) {
   std::cerr << reason << std::endl;
@@ -54,15 +52,9 @@ double leastInertia(Entity link, const EntityComponentManager& ecm) {
 }
 
 // All its work is in PreUpdate, since a PostUpdate would cost two changes of thread in each step.
-class Lockstep : public System, public ISystemConfigure, public ISystemPreUpdate {
+class Lockstep : public System, public ISystemPreUpdate {
  public:
   explicit Lockstep(std::vector<std::string> words) : words_(std::move(words)) {}
-
-  void Configure(const Entity& world, const std::shared_ptr<const sdf::Element>&, EntityComponentManager&,
-                 EventManager& events) override {
-    world_ = world;
-    events_ = &events;
-  }
 
   void PreUpdate(const UpdateInfo& info, EntityComponentManager& ecm) override {
     if (info.paused) return;
@@ -75,10 +67,6 @@ class Lockstep : public System, public ISystemConfigure, public ISystemPreUpdate
     for (size_t i = 0; i < joints_.size(); ++i) {
       ecm.Component<components::JointForceCmd>(joints_[i])->Data() = {request_[1 + i]};
     }
-    if (wished(kBroadcast)) {
-      const sdf::Plugin broadcaster("gz-sim-scene-broadcaster-system", "gz::sim::systems::SceneBroadcaster");
-      events_->Emit<events::LoadSdfPlugins>(world_, sdf::Plugins{broadcaster});
-    }
   }
 
  private:
@@ -88,8 +76,6 @@ class Lockstep : public System, public ISystemConfigure, public ISystemPreUpdate
     std::vector<Entity> collisions;
   };
   using Pair = std::pair<Entity, Entity>;  // a pad, and the link that it touches
-
-  bool wished(Wish wish) const { return static_cast<int>(request_[0]) & wish; }
 
   void begin(EntityComponentManager& ecm) {
     size_t at = 1;
@@ -113,7 +99,7 @@ class Lockstep : public System, public ISystemConfigure, public ISystemPreUpdate
       }
       links_.push_back(found[0]);
     }
-    request_.assign(1 + joints_.size(), kSurvey);
+    request_.assign(1 + joints_.size(), 1.0);
   }
 
   void feel(const EntityComponentManager& ecm) {
@@ -180,15 +166,13 @@ class Lockstep : public System, public ISystemConfigure, public ISystemPreUpdate
     reply_.assign(1, 0.0);
     addJoints<components::JointPosition>(ecm);
     addJoints<components::JointVelocity>(ecm);
-    if (wished(kSurvey)) addSurvey(ecm);
+    if (request_[0] != 0) addSurvey(ecm);
     reply_[0] = reply_.size() - 1;
     const ssize_t size = reply_.size() * sizeof(double);
     if (send(STDIN_FILENO, reply_.data(), size, MSG_NOSIGNAL) != size) _exit(0);
   }
 
   const std::vector<std::string> words_;
-  Entity world_ = kNullEntity;
-  EventManager* events_ = nullptr;
   std::vector<Entity> joints_, links_;
   std::map<Entity, Pad> pads_;
   std::map<Pair, std::vector<Touch>> touches_;

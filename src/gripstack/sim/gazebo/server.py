@@ -3,6 +3,7 @@
 import os
 import re
 import socket
+import struct
 import subprocess
 import tempfile
 import uuid
@@ -21,8 +22,6 @@ from gripstack.sim.gazebo.install import server_program
 from gripstack.sim.gazebo.world import write_world
 from gripstack.sim.scene import Scene
 
-SURVEY, BROADCAST = 1, 2
-
 
 class Link(NamedTuple):
     """A link whose pose is surveyed, and its contacts too if it has `carried_friction` (see grip.h)."""
@@ -35,14 +34,21 @@ class Link(NamedTuple):
 class Server:
     """One world, in a folder and a transport partition of its own. `reply` is the answer to the last `step`."""
 
-    def __init__(self, rig: Description, scene: Scene, joints: Mapping[str, float], links: Sequence[Link]) -> None:
+    def __init__(
+        self,
+        rig: Description,
+        scene: Scene,
+        joints: Mapping[str, float],
+        links: Sequence[Link],
+        broadcast: bool = False,
+    ) -> None:
         program = server_program()
         self._stack = ExitStack()
         self.close = weakref.finalize(self, self._stack.close)
         try:
             self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="gripstack-gazebo-")))
             self.environment = {**os.environ, "GZ_IP": "127.0.0.1", "GZ_PARTITION": f"gripstack-{uuid.uuid4().hex}"}
-            command = [str(program), str(write_world(rig, scene, self.folder)), str(len(joints))]
+            command = [str(program), str(write_world(rig, scene, self.folder, broadcast)), str(len(joints))]
             for name, position in joints.items():
                 command += [name, str(float(position))]
             for link in links:
@@ -52,22 +58,16 @@ class Server:
             self._replies = self._stack.enter_context(self._socket.makefile("rb"))
             with theirs:
                 self.process = self.start("server", command, stdin=theirs)
-            self._wishes = 0
             self._receive()
         except BaseException:
             self.close()
             raise
 
-    def step(self, request: Array, survey: bool) -> None:
-        """One millisecond. The request holds the torques, after a first number that is set here."""
-        request[0], self._wishes = self._wishes + (SURVEY if survey else 0), 0
+    def step(self, torques: Array, survey: bool) -> None:
+        """One millisecond."""
         with suppress(ConnectionError):  # then no reply comes either
-            self._socket.sendall(request.data)
+            self._socket.sendall(struct.pack("d", survey) + torques.tobytes())
         self._receive()
-
-    def broadcast(self) -> None:
-        """Publish the scene from the next step on, for a window. That slows every step."""
-        self._wishes = BROADCAST
 
     def start(self, name: str, command: list[str], **options: Any) -> subprocess.Popen:
         """Run a program in this world's partition, until `close`. The terminal's Ctrl-C does not reach it."""
@@ -82,7 +82,7 @@ class Server:
     def _receive(self) -> None:
         with suppress(ConnectionError):
             if head := self._replies.read(8):
-                size = 8 * int(memoryview(head).cast("d")[0])
+                size = 8 * int(struct.unpack("d", head)[0])
                 if len(body := self._replies.read(size)) == size:
                     self.reply: Array = np.frombuffer(body)
                     return

@@ -51,7 +51,6 @@ class GazeboWindow:
         command = [gz_command(), "sim", "-g", "--force-version", "8", "--gui-config", str(layout)]
         self._server = server
         self.process = server.start("window", command, stdin=subprocess.DEVNULL, preexec_fn=die_with_parent)
-        server.broadcast()
 
     def draw(self) -> None:
         """It draws itself. Raises if it has failed, but not if the user has closed it."""

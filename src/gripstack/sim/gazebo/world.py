@@ -12,9 +12,9 @@ from scipy.spatial.transform import Rotation
 
 from gripstack.robot.description import Description
 from gripstack.robot.model import Array, Joint
+from gripstack.sim.gazebo.drives import STEP, Drives
 from gripstack.sim.scene import Cylinder, Desk, Scene, touch_links
 
-STEP = 0.001  # s
 ROBOT, CYLINDER = "robot", "cylinder"  # the models' names; the cylinder's link has the same
 UNLIMITED = "1e9"
 ROUGH = 100.0  # DART takes the lesser friction of two shapes, so a shape with this leaves it to the other
@@ -43,10 +43,11 @@ WORLD = """<sdf version="1.10">
   </world>
 </sdf>
 """
+BROADCASTER = '<plugin filename="gz-sim-scene-broadcaster-system" name="gz::sim::systems::SceneBroadcaster"/>'
 
 
-def write_world(rig: Description, scene: Scene, folder: Path) -> Path:
-    """Write `world.sdf`, and beside it the `robot.urdf` that it includes."""
+def write_world(rig: Description, scene: Scene, folder: Path, broadcast: bool = False) -> Path:
+    """Write `world.sdf`, and beside it the `robot.urdf` that it includes. A window needs `broadcast`."""
     urdf = robot_urdf(rig, scene)
     ElementTree.ElementTree(urdf).write(folder / "robot.urdf", encoding="utf-8")
     floor = f"<box><size>{FLOOR} {FLOOR} 1</size></box>"
@@ -55,24 +56,11 @@ def write_world(rig: Description, scene: Scene, folder: Path) -> Path:
         models.append(_desk(scene.desk))
     if scene.cylinder:
         models.append(_cylinder(scene.cylinder, scene.desk.height if scene.desk else 0.0))
+    if broadcast:
+        models.append(BROADCASTER)
     path, robot = folder / "world.sdf", escape(str(folder / "robot.urdf"))
     path.write_text(WORLD.format(step=STEP, models="\n".join(models), robot=ROBOT, urdf=robot), encoding="utf-8")
     return path
-
-
-def rotor_inertias(rig: Description) -> dict[str, float]:
-    """The inertia to add about each joint. A drive's is shared with the joints that mimic its own.
-
-    The back-EMF is applied as a torque. One step's worth of it counts as inertia, which is what an implicit
-    integrator does, and keeps any drive stable.
-    """
-    inertias = {}
-    for _, axis in rig.axes():
-        motor = rig.file.motors[axis.motor]
-        turned = [axis.joint, *(j.name for j in rig.model.joints.values() if j.mimic and j.mimic.joint == axis.joint)]
-        inertias |= dict.fromkeys(turned, motor.inertia_kg_m2 / len(turned))
-        inertias[axis.joint] += STEP * motor.stall_torque_nm / motor.free_speed_rad_s
-    return inertias
 
 
 def _frictions(rig: Description, scene: Scene) -> dict[str, float]:
@@ -89,7 +77,7 @@ def carried_frictions(rig: Description, scene: Scene) -> dict[str, float]:
 
 
 def robot_urdf(rig: Description, scene: Scene) -> Element:
-    """The rig's URDF with its drives and surfaces added, and without what DART would enforce wrongly."""
+    """The rig's URDF with flywheels and surfaces added, and without what DART would enforce wrongly."""
     urdf = ElementTree.fromstring(rig.model.xml)
     frictions, pads = _frictions(rig, scene), touch_links(rig)
     for tag in urdf.findall("gazebo"):  # a controller plugin would fight the firmware
@@ -104,19 +92,14 @@ def robot_urdf(rig: Description, scene: Scene) -> Element:
             for key in ("mu1", "mu2"):
                 SubElement(surface, key).text = str(friction)
 
-    inertias = rotor_inertias(rig)
-    motors = {axis.joint: rig.file.motors[axis.motor] for _, axis in rig.axes()}
+    flywheels = Drives(rig).flywheels
     for tag in urdf.findall("joint"):
         if joint := rig.model.joints.get(tag.attrib["name"]):
             for mimic in tag.findall("mimic"):
                 tag.remove(mimic)
             for limit in tag.findall("limit"):  # the firmware limits torque and speed, not the physics
                 limit.attrib.update(effort=UNLIMITED, velocity=UNLIMITED)
-            if joint.name in inertias:
-                _add_rotor(links[joint.child], joint, inertias[joint.name])
-            if motor := motors.get(joint.name):
-                dynamics = _child(tag, "dynamics")
-                dynamics.set("friction", str(float(dynamics.get("friction", 0)) + motor.friction_nm))
+            _add_flywheel(links[joint.child], joint, flywheels[joint.name])
 
     if rig.model.root != "world":
         _add_inertia(links[rig.model.root], np.zeros((3, 3)))
@@ -133,15 +116,18 @@ def _child(parent: Element, tag: str, **defaults: str) -> Element:
     return SubElement(parent, tag, defaults) if found is None else found
 
 
-def _add_rotor(link: Element, joint: Joint, inertia: float) -> None:
-    """Gazebo's joints have no armature, so the link carries a flywheel: a thin disc, which is the least it can be."""
-    _add_inertia(link, inertia / 2 * (np.eye(3) + np.outer(joint.axis, joint.axis)))
+def _add_flywheel(link: Element, joint: Joint, inertia: float) -> None:
+    """A thin disc, which adds the least about the other axes. On a sliding joint it is a mass."""
+    if joint.prismatic:
+        _add_inertia(link, np.zeros((3, 3)), inertia)
+    else:
+        _add_inertia(link, inertia / 2 * (np.eye(3) + np.outer(joint.axis, joint.axis)))
 
 
-def _add_inertia(link: Element, extra: Array) -> None:
+def _add_inertia(link: Element, extra: Array, extra_mass: float = 0.0) -> None:
     inertial = _child(link, "inertial")
     mass, inertia = _child(inertial, "mass"), _child(inertial, "inertia")
-    mass.set("value", str(max(float(mass.get("value", 0)), MIN_MASS)))
+    mass.set("value", str(max(float(mass.get("value", 0)) + extra_mass, MIN_MASS)))
     turn = Rotation.from_euler("xyz", np.array(_child(inertial, "origin").get("rpy", "0 0 0").split(), dtype=float))
     extra = turn.as_matrix().T @ extra @ turn.as_matrix() + 1e-9 * np.eye(3)
     for key, place in INERTIA_KEYS.items():

@@ -1,0 +1,60 @@
+"""The drives' rotors and gears, for which Gazebo's joints have no place.
+
+A geared rotor adds much inertia to its own joint and none to any other, which no link can do. So each rotor is
+integrated here, and turns its joint, and any that mimic it, through a stiff spring.
+"""
+
+import numpy as np
+
+from gripstack.errors import InputError
+from gripstack.robot.description import Description
+from gripstack.robot.model import Array
+
+STEP = 0.001  # s
+FLYWHEEL_SHARE = 0.1  # of a drive's inertia does go on its links, so that even a light one bears a stiff spring
+STIFFNESS, DAMPING = 2e5, 200.0  # 1/s² and 1/s, per unit of that inertia: as stiff as the step allows
+
+
+class Drives:
+    """`positions` and `torques` are the rotors', as seen at their joints, in the order of `index`."""
+
+    def __init__(self, rig: Description) -> None:
+        axes = [axis for _, axis in rig.axes()]
+        motors = [rig.file.motors[axis.motor] for axis in axes]
+        self.index = {axis.joint: index for index, axis in enumerate(axes)}
+        self.positions, self.torques, self._speeds = np.zeros((3, len(axes)))
+
+        joints = rig.model.joints.values()
+        self._gears, self._offsets = np.zeros((len(joints), len(axes))), np.zeros(len(joints))
+        for row, joint in enumerate(joints):
+            leader, multiplier, self._offsets[row] = joint.mimic or (joint.name, 1.0, 0.0)
+            if leader in self.index:
+                self._gears[row, self.index[leader]] = multiplier
+            elif joint.mimic:
+                raise InputError(f"in Gazebo, {joint.name} cannot mimic {leader}, which has no motor")
+
+        inertias = np.array([motor.inertia_kg_m2 for motor in motors])
+        flywheels = (self._gears != 0) @ (FLYWHEEL_SHARE * inertias / (self._gears**2).sum(axis=0))
+        self.flywheels = dict(zip(rig.model.joints, flywheels.tolist(), strict=True))
+        self._stiffness, self._damping = STIFFNESS * flywheels, DAMPING * flywheels
+        self._inertias = (1 - FLYWHEEL_SHARE) * inertias
+        self._back_emf = np.array([motor.stall_torque_nm / motor.free_speed_rad_s for motor in motors])
+        self._frictions = np.array([motor.friction_nm for motor in motors])
+
+    def place(self, positions: dict[str, float]) -> None:
+        """Put the rotors where their joints start."""
+        self.positions[:] = [positions[joint] for joint in self.index]
+
+    def jam(self, joint: str) -> None:
+        """Block a rotor where it is."""
+        self._frictions[self.index[joint]] = np.inf
+
+    def step(self, positions: Array, speeds: Array) -> Array:
+        """Turn the rotors for one step against all the URDF's joints, and give the torque on each of those."""
+        springs = self._stiffness * (self._gears @ self.positions + self._offsets - positions)
+        springs += self._damping * (self._gears @ self._speeds - speeds)
+        push = self._inertias * self._speeds / STEP + self.torques - springs @ self._gears
+        push -= np.minimum(np.maximum(push, -self._frictions), self._frictions)
+        self._speeds = push / (self._inertias / STEP + self._back_emf)
+        self.positions += STEP * self._speeds
+        return springs
