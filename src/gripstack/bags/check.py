@@ -84,7 +84,9 @@ class Check:
             run = self._run
             if not number:
                 continue
-            if run is None or number != run.id or (first and (run.task if isinstance(item, Step) else run.recorded)):
+            # A run's first step and its first status may come in either order.
+            again = run and first and (run.task or run.ended if isinstance(item, Step) else run.recorded)
+            if run is None or number != run.id or again:
                 if run:
                     yield self._close(run)
                     if number != run.id + 1:  # the node was started anew

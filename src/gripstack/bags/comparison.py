@@ -44,6 +44,11 @@ class Run:
     differences: list[Difference] = field(default_factory=list)
 
     @property
+    def ended(self) -> bool:
+        """Whether the recording has come to the run's end."""
+        return bool(self.recorded) and self.recorded[-1].status.stage in ENDINGS
+
+    @property
     def parted(self) -> bool:
         """Whether the two went into different stages."""
         return any(difference.what == "stage" for difference in self.differences)
@@ -68,12 +73,13 @@ class Run:
                 del self.replayed[index + 1 :]
                 yield Difference(min(time, new_time), old.stage, "stage", _told(old), _told(new))
                 return
+            known = len(told)
             for key in {**old.values, **new.values}:
                 before, after = old.values.get(key, "nothing"), new.values.get(key, "nothing")
                 if key not in told and not _same(before, after, EXACT if exact else LOOSE):
                     told.add(key)
                     yield Difference(time, old.stage, key, text(before), text(after))
-            if exact and old.stage in ENDINGS and old.reason != new.reason:
+            if old.reason != new.reason and (len(told) > known or (exact and old.stage in ENDINGS)):
                 yield Difference(time, old.stage, "reason", old.reason, new.reason)
 
 

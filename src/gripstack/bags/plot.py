@@ -71,7 +71,7 @@ def draw(traces: Traces, runs: Sequence[Run], title: str) -> Any:
         stages.step(*_stairs(run.recorded, names), "o-", where="post", color=BLUE, linewidth=3, label=old)
         stages.step(*_stairs(run.replayed, names), ".--", where="post", color=ORANGE, label=new)
         for axes in panels if run.differences else ():
-            axes.axvline(run.differences[0].time_s, color=RED, linewidth=1, zorder=0)
+            axes.axvline(run.differences[0].time_s, color=RED, linewidth=2, zorder=0)
     stages.set_yticks(range(len(names)), names, parse_math=False)
     stages.invert_yaxis()
     stages.set(xlabel="time from the bag's start (s)", xlim=(0, traces.duration))

@@ -2,11 +2,10 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from glob import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gripstack.cli.bag import rig_observer
 from gripstack.errors import GripstackError, require
@@ -14,34 +13,10 @@ from gripstack.nodes.isolation import private_domain
 from gripstack.nodes.processes import Processes
 from gripstack.robot.behaviour import Behaviour, Command, Status
 from gripstack.robot.description import Description
-from gripstack.robot.observer import JOINTS
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.terminals import Terminals
 
-if TYPE_CHECKING:
-    from gripstack.nodes.sim_clock import SimClock
-
 Parameters = Mapping[str, Mapping[str, object]]  # by node
-
-
-@contextmanager
-def simulated_robot(
-    hardware: Hardware, nodes: Iterable[str], parameters: Parameters, namespace: str = "", quiet: bool = False
-) -> Iterator[tuple[Terminals, "SimClock", Processes]]:
-    """The nodes on the hardware, which homes itself. The caller keeps calling `Terminals.step`."""
-    require("rclpy", "ros")
-    from gripstack.nodes.sim_clock import SimClock
-
-    with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="gripstack-"))
-        clock = stack.enter_context(SimClock(namespace))
-        terminals = stack.enter_context(Terminals(hardware, Path(folder), clock))
-        processes = stack.enter_context(Processes())
-        for node in nodes:
-            own = {"ports": f"{escape(folder)}/*", "home_on_start": True} if node == "bridge" else {}
-            common = {"rig": str(hardware.rig.path), "use_sim_time": True}
-            processes.start(node, {**common, **own, **parameters.get(node, {})}, namespace, quiet)
-        yield terminals, clock, processes
 
 
 def run_live(
@@ -53,22 +28,31 @@ def run_live(
     on_step: Callable[[], None],
     record: Path | None = None,
 ) -> tuple[Status, float]:
-    """One run of a behaviour, on a private ROS domain. Gives its last status, and the real seconds that it took."""
+    """One run of a behaviour, on a private ROS domain. Gives its last status, and the real seconds that it took.
+
+    With `record`, the run starts only when the recorder hears the robot, so that the bag holds all of it.
+    """
     try:
         require("rclpy", "ros")
     except GripstackError as error:
         raise GripstackError(f"{error}, or source ROS 2. --no-ros needs neither.") from None
     from gripstack.nodes.recorder import Recorder
     from gripstack.nodes.run_client import RunClient
+    from gripstack.nodes.sim_clock import SimClock
 
     group, task = service.split("/")
-    nodes = {"bridge", *parameters, *hardware.rig.file.nodes}
+    streams = [*rig_observer(hardware.rig).needs, f"{group}/status"]
     with ExitStack() as stack:
         stack.enter_context(private_domain())
         recorder = stack.enter_context(Recorder(record, use_sim_time=True)) if record else None
-        terminals, clock, processes = stack.enter_context(
-            simulated_robot(hardware, sorted(nodes), parameters, quiet=True)
-        )
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="gripstack-"))
+        clock = stack.enter_context(SimClock())
+        terminals = stack.enter_context(Terminals(hardware, Path(folder), clock))
+        processes = stack.enter_context(Processes())
+        for node in sorted({"bridge", *parameters, *hardware.rig.file.nodes}):
+            own = {"ports": f"{escape(folder)}/*", "home_on_start": True} if node == "bridge" else {}
+            common = {"rig": str(hardware.rig.path), "use_sim_time": True}
+            processes.start(node, {**common, **own, **parameters.get(node, {})}, quiet=True)
         client = RunClient(clock.node, group, task)
         unready = "the recorder does not hear the robot" if recorder else ""
         began = time.monotonic()
@@ -77,7 +61,7 @@ def run_live(
             processes.check()
             if recorder:
                 recorder.poll()
-                unready = "" if not unready or recorder.hears(JOINTS, f"{group}/status") else unready
+                unready = "" if not unready or recorder.hears(*streams) else unready
             client.poll(unready)
             while client.events:
                 on_status(hardware.time, client.events.popleft())

@@ -55,7 +55,10 @@ class Recorder:
 
     def hears(self, *topics: str) -> bool:
         """Whether each of these has been recorded, and all other topics that are known have been connected to."""
-        return all(self.bag.counts[self._prefix + topic] for topic in topics) and all(
+        if not all(self.bag.counts[self._prefix + topic] for topic in topics):
+            return False
+        self._look()
+        return all(
             subscription.get_publisher_count() or not self._node.count_publishers(name)
             for name, (_, _, subscription) in self._streams.items()
         )

@@ -1,0 +1,1 @@
+"""Tests of bags, and the bags that they are run on."""

@@ -1,0 +1,181 @@
+"""`gripstack bag check`, on runs that were recorded in lock-step."""
+
+import json
+import math
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from bags import made
+from gripstack.bags import messages
+from gripstack.bags.plot import BINS, Traces
+from gripstack.bags.reader import Bag
+from gripstack.cli import app
+from gripstack.errors import InputError
+from gripstack.robot.boards import Range
+
+PINCH = ["start", "fold", "approach", "close", "decide", "pinch", "lift", "holding"]
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, [str(word) for word in arguments], catch_exceptions=False)
+
+
+def check(*arguments):
+    """The exit status, the first run, and what was printed for people."""
+    result = run("bag", "check", *arguments, "--json")
+    return result.exit_code, json.loads(result.stdout)["runs"][0], result.stderr
+
+
+def stages(events):
+    return [event["stage"] for event in events]
+
+
+def found(checked):
+    return {each["what"]: (each["recorded"], each["replayed"]) for each in checked["differences"]}
+
+
+@pytest.fixture(scope="module")
+def pinch(tmp_path_factory):
+    """A bottle, with a parameter that is not the rig file's."""
+    folder = tmp_path_factory.mktemp("pinch") / "bag"
+    flags = ["--distance-mm", 60, "--set", "pinch_force_n=12", "--set", "strategy=paper"]
+    assert run("demo", "pick", "--no-ros", "--record", folder, *flags).exit_code == 0
+    return folder
+
+
+@pytest.fixture
+def edited(pinch, tmp_path):
+    """A copy in which `edit(topic, time, data)` gives the messages that stand for each one."""
+
+    def copy(edit):
+        with Bag(pinch) as bag:
+            entries = [each for name, time, data in bag.records() for each in edit(bag.topics[name], time, data)]
+        return made.write(tmp_path / "edited", sorted(entries, key=lambda entry: entry[1]))
+
+    return copy
+
+
+def status(stage, reason):
+    pairs = [messages.make("diagnostic_msgs/msg/KeyValue", *pair) for pair in (("run", "1"), ("reason", reason))]
+    header = messages.make("std_msgs/msg/Header", messages.make("builtin_interfaces/msg/Time", 0, 0), "")
+    one = messages.make("diagnostic_msgs/msg/DiagnosticStatus", 1, "hand", stage, "", pairs)
+    return messages.encode(messages.make(messages.STATUS, header, [one]))
+
+
+def test_a_run_is_decided_again_as_it_was_to_the_step(pinch):
+    code, checked, printed = check(pinch)
+    assert (code, checked["differences"], stages(checked["recorded"])) == (0, [], PINCH)
+    assert checked["replayed"] == checked["recorded"]
+    assert "squeezes with 12 N" in [event["reason"] for event in checked["replayed"]]
+    assert "The same decisions" in printed and "gripstack:" not in printed
+
+
+def test_with_less_friction_the_bottle_would_have_been_grasped(pinch, tmp_path):
+    code, checked, printed = check(pinch, "--set", "friction=0.01", "--plot", tmp_path / "run.png")
+    assert code == 0 and found(checked)["mode"] == ("pinch", "grasp")
+    assert stages(checked["replayed"]) == [*PINCH[:5], "let_go"]
+    assert {each["time_s"] for each in checked["differences"]} == {checked["recorded"][4]["time_s"]}
+    assert "now:      grasp" in printed
+    with Image.open(tmp_path / "run.png") as picture:
+        colours = {colour for _, colour in picture.convert("RGB").getcolors(2**24)}
+    assert {(0x1F, 0x77, 0xB4), (0xFF, 0x7F, 0x0E), (0xD6, 0x27, 0x28)} <= colours
+
+
+def test_a_parameter_that_changes_only_a_command_shows_as_that(pinch):
+    _, checked, _ = check(pinch, "--set", "pinch_force_n=6")
+    [(what, commands)] = found(checked).items()
+    before, after = (float(command.split()[2]) for command in commands)
+    assert what == "command" and after == pytest.approx(before / 2, rel=0.01)
+
+
+def test_the_decision_comes_from_the_recorded_sensors(edited):
+    def farther(topic, time, data):
+        if topic.name == "/hand/range":
+            ping = messages.decode(topic.type, data)
+            data = messages.encode(replace(ping, range=ping.range + 0.03))
+        yield topic, time, data
+
+    code, checked, _ = check(edited(farther))
+    assert code == 1 and "stage" in found(checked)
+
+
+def test_samples_that_were_recorded_after_their_steps_are_found(edited):
+    late = edited(lambda topic, time, data: [(topic, time + 3 * 10**8 * (topic.name == "/joint_states"), data)])
+    code, checked, printed = check(late)
+    assert (code, stages(checked["replayed"])) == (0, PINCH) and "gripstack:" not in printed
+
+
+def test_a_bag_without_steps_is_checked_with_a_warning(edited):
+    code, checked, printed = check(edited(lambda *entry: [entry] * (entry[0].name != "/hand/steps")))
+    assert (code, stages(checked["replayed"])) == (0, PINCH)
+    assert "the timing is guessed" in printed
+
+
+@pytest.mark.parametrize(
+    ("ending", "differs"),
+    [(None, False), (("cancelled", "cancel was requested"), False), (("failed", "the fingers are jammed"), True)],
+)
+def test_only_an_ending_that_the_strategy_chose_is_a_difference(edited, ending, differs):
+    def cut(topic, time, data):
+        if time < 2 * 10**9:
+            yield topic, time, data
+        elif time == 2 * 10**9 and topic.name == "/odom" and ending:
+            yield messages.describe("/hand/status", messages.STATUS), time, status(*ending)
+
+    code, checked, _ = check(edited(cut))
+    assert (code, found(checked)) == (
+        (1, {"stage": ("failed (the fingers are jammed)", "still fold")}) if differs else (0, {})
+    )
+
+
+def test_each_of_several_robots_and_runs_is_checked(edited):
+    def several(topic, time, data):
+        for namespace, delay in (("/left", 0), ("/right", 0), ("/right", 5 * 10**9)) * (time < 2 * 10**9):
+            yield replace(topic, name=namespace + topic.name), time + delay, data
+
+    bag = edited(several)
+    with pytest.raises(InputError, match="--namespace left or right"):
+        check(bag)
+    runs = json.loads(run("bag", "check", bag, "--namespace", "/right", "--json").stdout)["runs"]
+    assert [(stages(each["replayed"]), each["differences"]) for each in runs] == [(PINCH[:2], [])] * 2
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda topic, time, data: [data] * (time > 10**9), "no run that can be checked"),
+        (lambda topic, time, data: [data] * (topic.name != "/odom"), "no messages on /odom"),
+        (lambda topic, time, data: [data] * (topic.name != "/hand/status"), "holds no run"),
+        (lambda topic, time, data: [data[:30] if topic.name == "/odom" else data], "cannot read /odom at 0.00 s"),
+        (lambda topic, time, data: [data.replace(b'"version":1', b'"version":2')], "needs a newer gripstack"),
+    ],
+)
+def test_a_bag_that_cannot_be_checked_says_why(edited, edit, cause):
+    bag = edited(lambda topic, time, data: [(topic, time, each) for each in edit(topic, time, data) if time < 8e9])
+    with pytest.raises(InputError, match=cause):
+        check(bag)
+
+
+def test_a_failed_run_fails_again_for_the_same_reason(tmp_path):
+    assert run("demo", "pick", "--no-ros", "--fault", "silent-ranger", "--record", tmp_path / "bag").exit_code == 1
+    code, checked, _ = check(tmp_path / "bag")
+    assert code == 0 and "the ranger is silent" in checked["replayed"][-1]["reason"]
+
+
+def test_the_demo_refuses_an_old_bag_and_the_check_an_unknown_parameter(pinch):
+    with pytest.raises(InputError, match="exists already"):
+        run("demo", "pick", "--record", pinch)
+    with pytest.raises(InputError, match="did you mean 'friction'"):
+        check(pinch, "--set", "frcition=1")
+
+
+def test_a_long_plot_keeps_its_spikes_in_a_fixed_number_of_points():
+    traces = Traces(duration=500.0)
+    for sample in range(50_000):
+        traces.add(sample / 100, {"range": Range(0, {777: 0.9, 778: math.inf}.get(sample, 0.1))})
+    times, values = traces.line("range")
+    assert len(times) <= 2 * BINS and (values.min(), values.max()) == (100, 900)
+    assert times[values.argmax()] == pytest.approx(7.77, abs=500 / BINS)

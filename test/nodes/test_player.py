@@ -1,0 +1,149 @@
+"""`gripstack bag play` and `info`."""
+
+from array import array
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+from bags import made
+from bags.made import CHATTER, DESCRIPTION, EPOCH, cdr
+
+from gripstack.bags.reader import Bag
+from gripstack.bags.topic import Topic
+from support.programs import wait_for
+
+pytest.importorskip("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Twist, TwistStamped, Vector3
+from rclpy.serialization import serialize_message
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import FluidPressure, JointState
+from std_msgs.msg import String
+from trajectory_msgs.msg import JointTrajectory
+
+from gripstack.nodes import convert, player
+from gripstack.nodes.plain import plain_node
+
+COMMANDS = {
+    "/cmd_vel": Twist(linear=Vector3(x=0.2)),
+    "/shed/robot_2/cmd_vel": TwistStamped(),
+    "/remapped_drive": Twist(),
+    "/a/joint_trajectory": JointTrajectory(),
+    "/puppet/joint_trajectory": JointTrajectory(),
+    "/a/joint_effort_limits": JointState(name=["j6"], effort=array("d", [1.0])),
+    "/vacuum/setpoint": FluidPressure(),
+}
+
+
+def entry(name, message, time=0):
+    kind = f"{type(message).__module__.partition('.')[0]}/msg/{type(message).__name__}"
+    return Topic(name, kind), time, serialize_message(message)
+
+
+def chatter(probe):
+    return probe.listen(String, "/chatter", 1000, lambda message: message.data)
+
+
+def times(probe):
+    return probe.listen(Clock, "/clock", 1000, lambda message: convert.seconds(message.clock))
+
+
+@pytest.mark.parametrize("release", [made.humble, made.jazzy])
+def test_a_late_subscriber_gets_the_latched_topic_of_either_release(probe, programs, tmp_path, release):
+    """The bag's last message is an hour after the others, so its latched one is published only once."""
+    bag = release(tmp_path / "bag", [*made.RECORDS[:-1], ("/chatter", EPOCH + 3600 * 10**9, cdr("never"))])
+    clock = times(probe)
+    playing = programs("bag", "play", bag, "--clock")
+    wait_for(lambda: clock and clock[-1] > EPOCH / 1e9 + 0.3)
+    description = probe.listen(String, "/robot_description", convert.LATCHED)
+    assert wait_for(lambda: description)[0].data == "<robot/>"
+    assert playing.ctrl_c() == 0 and "Played 20 messages" in playing.stdout
+
+
+def test_a_looping_bag_takes_the_clock_back_and_plays_all_again(probe, programs, tmp_path):
+    heard, clock = chatter(probe), times(probe)
+    programs("bag", "play", made.jazzy(tmp_path / "bag"), "--loop", "--clock")
+    wait_for(lambda: heard.count("hello 20") >= 3 and any(new < old for old, new in pairwise(clock)))
+    lap = heard.index("hello 20") + 1
+    assert heard[lap : lap + 40] == [f"hello {n}" for n in range(1, 21)] * 2
+    assert min(clock) >= EPOCH / 1e9 and max(clock) <= EPOCH / 1e9 + 0.2001
+
+
+@pytest.mark.parametrize(("rate", "held_up", "expected"), [(1, 0, 1), (4, 0, 0.25), (0.5, 0, 2), (1, 30, 1)])
+def test_messages_keep_their_spacing_even_after_a_hold_up(probe, tmp_path, monkeypatch, rate, held_up, expected):
+    """The player's clock is the test's, so that a busy computer changes nothing."""
+
+    class Time:
+        now = 0.0
+
+        def monotonic(self):
+            return self.now
+
+        def sleep(self, seconds):
+            self.now += max(seconds, 1e-6)
+
+        def publish(self, _):
+            sent.append(self.now)
+            self.now += held_up * (len(sent) == 1)
+
+        def wait_for_all_acked(self, _):
+            pass
+
+    monkeypatch.setattr(player, "time", time := Time())
+    sent, folder = [], made.write(tmp_path / "bag", [(CHATTER, n * 10**9, cdr("")) for n in range(5)])
+    with Bag(folder) as bag, plain_node(player.NAME) as node:
+        monkeypatch.setattr(node, "create_publisher", lambda *_: time)
+        player.Player(node, bag, print, lambda: False).play(rate, loop=False, clock=False, commands=False)
+    assert [later - earlier for earlier, later in pairwise(sent[2:])] == pytest.approx([expected] * 2, abs=1e-3)
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_commands_are_played_only_when_asked_for(probe, programs, tmp_path, asked):
+    bag = made.write(tmp_path / "bag", [*(entry(*each) for each in COMMANDS.items()), (CHATTER, 10**7, cdr("end"))])
+    heard, ends = {name: probe.listen(type(message), name) for name, message in COMMANDS.items()}, chatter(probe)
+    playing = programs("bag", "play", bag, "--loop", "--json", *["--commands"] * asked)
+    wait_for(lambda: len(ends) > 3 and (not asked or all(heard.values())))
+    assert [bool(probe.node.count_publishers(name) or heard[name]) for name in COMMANDS] == [asked] * len(COMMANDS)
+    assert playing.ctrl_c() == 0
+    assert set(playing.json["not_played"]) == (set() if asked else set(COMMANDS))
+
+
+def test_a_live_robots_own_readings_and_clock_are_left_to_it(probe, programs, tmp_path):
+    """The probe stands for a bridge in the namespace `live`, and for its simulator."""
+    entries = [entry(f"/{robot}/joint_states", JointState()) for robot in ("live", "gone")]
+    bag = made.write(tmp_path / "bag", [*entries, entry("/gone/rig/status", DiagnosticArray(), 10**7)])
+    gone = probe.listen(JointState, "/gone/joint_states")
+    for kind, name in ((DiagnosticArray, "/live/rig/status"), (JointState, "/live/joint_states"), (Clock, "/clock")):
+        probe.node.create_publisher(kind, name, 1)
+    playing = programs("bag", "play", bag, "--loop", "--clock", "--json")
+    playing.says("not playing /live/joint_states: the live node")
+    playing.says("not playing /clock")
+    wait_for(lambda: gone and probe.node.count_publishers("/live/joint_states") == 1)
+    assert playing.ctrl_c() == 0 and set(playing.json["not_played"]) == {"/live/joint_states", "/clock"}
+
+
+def test_what_cannot_be_played_is_named_and_the_rest_played(probe, programs, tmp_path):
+    odd = [
+        Topic("/a", "absent_msgs/msg/Thing"),
+        Topic("/pick/_service_event", "std_srvs/srv/Trigger_Event"),
+        replace(CHATTER, name="/[red] name"),
+    ]
+    bag = made.write(tmp_path / "bag", [(topic, 0, cdr("")) for topic in (*odd, DESCRIPTION)])
+    playing, listing = programs("bag", "play", bag, "--json"), programs("bag", "info", bag)
+    assert playing.wait() == 0 and playing.json["played"] == 1
+    assert list(playing.json["not_played"]) == [topic.name for topic in odd]
+    assert listing.wait() == 0 and "4 messages" in listing.stdout
+    assert listing.stdout.splitlines()[-1].split() == ["/robot_description", "std_msgs/msg/String", "1", "latched"]
+    assert "/[red] name" in listing.stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [([], "is damaged"), (["--rate", "nan"], "--rate must be from"), (["--commands", "--rate", "2"], "needs --rate 1")],
+)
+def test_bad_input_gets_one_line_before_anything_is_played(programs, tmp_path, flags, cause):
+    (made.humble(tmp_path / "bag") / "old_0.db3").write_text("not a database")
+    playing = programs("bag", "play", tmp_path / "bag", *flags)
+    assert playing.wait() == 2
+    assert cause in playing.stderr and playing.stderr.count("\n") == 1 and playing.stdout == ""
