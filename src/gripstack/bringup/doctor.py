@@ -147,7 +147,7 @@ def _joints(board: MotorBoard, readings: Readings) -> Iterator[Finding]:
     most = MAX_EDGE_RATES[len(board.servos)]
     for servo in board.servos:
         edges = servo.joint.max_speed * servo.motor.counts_per_turn / math.tau
-        where = f"at {math.degrees(servo.position):.1f}°"
+        angle = f"{round(math.degrees(servo.position), 1) + 0.0}°"
         if servo.fault:
             yield Finding(
                 servo.name, "error", servo.fault, "Free it, then run `gripstack doctor RIG --leads --resume`."
@@ -158,9 +158,9 @@ def _joints(board: MotorBoard, readings: Readings) -> Iterator[Finding]:
             message = f"{edges:,.0f} encoder edges/s at full speed, and its board keeps up with {most:,}"
             yield Finding(servo.name, "warning", message, "Lower its speed limit, or give it a board of its own.")
         elif servo.homed:
-            yield Finding(servo.name, "ok", where)
+            yield Finding(servo.name, "ok", f"at {angle}")
         else:
-            yield Finding(servo.name, "warning", f"not homed; counts {where[3:]}", "Run `gripstack home RIG`.")
+            yield Finding(servo.name, "warning", f"not homed; it counts {angle}", "Run `gripstack home RIG`.")
 
 
 def _sensors(board: SensorBoard, readings: Readings) -> Iterator[Finding]:

@@ -11,43 +11,46 @@ from gripstack.robot.servo import Servo
 TRAVEL = math.radians(5)  # enough to see
 WHEEL_TRAVEL = math.radians(20)
 STRENGTH = 0.9  # of the hold torque's duty
-REST = 0.25  # s
-LEAST = 0.15  # of the travel, which counts as having moved
+REST = 0.1  # s
+LEAST = 0.1  # of the travel, which counts as having moved
 
 
-class Push(NamedTuple):
-    """What the encoder counted in rad, and how long that took in s."""
+class Nudge(NamedTuple):
+    """What two pushes showed."""
 
-    angle: float
-    seconds: float
-
-
-def nudge(control: Control, servo: Servo) -> int:
-    """Push a joint one way and back. Gives 1 if the encoder agrees with the motor, -1 if not, and 0 if it is still."""
-    travel = WHEEL_TRAVEL if servo.joint.continuous else TRAVEL
-    out, back = _push(control, servo, 1, travel), _push(control, servo, -1, travel)
-    if abs(out.angle) < LEAST * travel <= abs(back.angle):  # it stood at a stop, and the first move must be seen
-        out, back = _push(control, servo, 1, travel), _push(control, servo, -1, travel)
-    # Gravity adds the same to both speeds, so only their difference tells.
-    difference = out.angle / out.seconds - back.angle / back.seconds
-    if abs(difference) * max(out.seconds, back.seconds) < LEAST * travel:
-        return 0
-    return 1 if difference > 0 else -1
+    agreement: int  # 1 if the encoder agrees with the motor, -1 if it does not, and 0 if it is still
+    load: float  # roughly the duty that balances gravity
 
 
-def _push(control: Control, servo: Servo, direction: int, travel: float) -> Push:
-    """It ends by time too, so that a joint with a dead encoder goes little further."""
-    motor = servo.motor
-    duty = STRENGTH * min(motor.hold_torque_nm, servo.joint.max_effort) / motor.stall_torque_nm
-    start, began = servo.position, control.now
-    for _ in control.during(min(1.0, 1.5 * travel / (duty * motor.free_speed_rad_s) + 0.05)):
-        if abs(servo.position - start) >= travel:
-            break
-        control.rig.jog(servo.name, direction * duty, control.now, open_loop=True)
-    push = Push(servo.position - start, control.now - began)
-    control.rig.jog(servo.name, 0.0, control.now, open_loop=True)
-    control.pause(REST)
-    return push
+def safe_duty(servo: Servo) -> float:
+    """The most that a board applies without feedback."""
+    return min(servo.motor.hold_torque_nm, servo.joint.max_effort) / servo.motor.stall_torque_nm
+
+
+def nudge(control: Control, servo: Servo) -> Nudge:
+    """Push a joint one way and back."""
+    travel, duty = WHEEL_TRAVEL if servo.joint.continuous else TRAVEL, STRENGTH * safe_duty(servo)
+    # A push ends by time too, so that a joint with a dead encoder goes little further.
+    longest = min(1.0, 1.5 * travel / (duty * servo.motor.free_speed_rad_s) + 0.05)
+
+    def push(direction: int) -> float:
+        start, began = servo.position, control.now
+        for _ in control.during(longest):
+            if abs(servo.position - start) >= travel:
+                break
+            control.rig.jog(servo.name, direction * duty, control.now, open_loop=True)
+        speed = (servo.position - start) / (control.now - began)
+        for _ in control.during(REST):
+            control.rig.jog(servo.name, 0.0, control.now, open_loop=True)
+        return speed
+
+    least = LEAST * travel / longest
+    out, back = push(1), push(-1)
+    if abs(out) < least <= abs(back):  # it stood at a stop, and the first move must be seen
+        out, back = push(1), push(-1)
+    if abs(out - back) < least:  # gravity adds the same to both speeds, so only their difference tells
+        return Nudge(0, 0.0)
+    return Nudge(1 if out > back else -1, min(max(-duty * (out + back) / (out - back), -duty), duty))
 
 
 def verdict(axis: config.Axis, agreement: int, went_positive: bool | None) -> Finding:

@@ -13,7 +13,7 @@ from gripstack.robot.model import Array
 TICK, SPEED_FILTER = 0.001, 0.125
 MAX_SENSITIVITY = 1.4  # keeps a gain margin of 3.5 and a phase margin of 42°
 LOAD_RANGE = (0.7, 1.0, 2.0)  # multiples of the measured inertia at which that must hold
-INTEGRAL_RATIO = 8.0  # the loop's bandwidth over the integrator's corner
+INTEGRAL_RATIO = 6.0  # the loop's bandwidth over the integrator's corner
 DUTY_PER_COUNT = 0.05  # the most that one encoder count may change the duty, through kp or kd
 MIN_TIME_CONSTANT = 0.002  # s
 
@@ -35,15 +35,16 @@ class MotorModel:
     free_speed: float
     time_constant: float
     friction: float
-    load: float
+    load: float  # gravity's, where the trace begins
+    load_per_rad: float = 0.0
 
     def positions(self, time: Array, duty: Array) -> Array:
         """Where a shaft that starts at rest is at these times. A new duty is taken to begin midway between two."""
         position = speed = 0.0
         found = [0.0]
         for span, before, after in zip(np.diff(time).tolist(), duty[:-1].tolist(), duty[1:].tolist(), strict=True):
-            for drive in (before - self.load, after - self.load):
-                travel, speed = self._advance(speed, drive, span / 2)
+            for drive in (before, after):
+                travel, speed = self._advance(speed, drive - self.load - self.load_per_rad * position, span / 2)
                 position += travel
             found.append(position)
         return np.array(found)
@@ -59,27 +60,33 @@ class MotorModel:
         return final * span + (speed - after) * self.time_constant, after
 
 
-def fit_motor(trace: Trace) -> tuple[MotorModel, float]:
-    """The model that best follows an open-loop trace, and the share of the motion that it leaves unexplained."""
+def fit_motor(trace: Trace, count: float) -> tuple[MotorModel, float]:
+    """The model that best follows an open-loop trace, and the share of the motion that it leaves unexplained.
+
+    What an encoder of `count` rad adds by rounding is not counted against it.
+    """
     # Travel over short spans is compared, so that an early miss does not weigh on all that follows.
     span = max(1, round(0.04 / float(np.median(np.diff(trace.time)))))
     moved = trace.position[span:] - trace.position[:-span]
     size = float(np.sqrt(np.mean(moved**2)))
 
     def model(values: Array) -> MotorModel:
-        return MotorModel(math.exp(values[0]), math.exp(values[1]), float(values[2]), float(values[3]))
+        return MotorModel(math.exp(values[0]), math.exp(values[1]), *values[2:].tolist())
 
     def misses(values: Array) -> Array:
         position = model(values).positions(trace.time, trace.duty)
         return (position[span:] - position[:-span] - moved) / size
 
     speed = size / 0.04 / float(np.sqrt(np.mean(trace.duty**2)))
-    bounds = ([math.log(speed / 20), math.log(MIN_TIME_CONSTANT), 0, -1], [math.log(speed * 50), math.log(5), 1, 1])
-    starts = ([math.log(speed), math.log(lag), 0.01, 0] for lag in (0.02, 0.2))
-    best = min(
-        (least_squares(misses, x, bounds=bounds, x_scale=(1, 1, 0.1, 0.1)) for x in starts), key=lambda r: r.cost
+    bounds = (
+        [math.log(speed / 20), math.log(MIN_TIME_CONSTANT), 0, -1, -1],
+        [math.log(speed * 50), math.log(5), 1, 1, 1],
     )
-    return model(best.x), float(np.sqrt(np.mean(best.fun**2)))
+    starts = ([math.log(speed), math.log(lag), 0.01, 0, 0] for lag in (0.02, 0.2))
+    best = min(
+        (least_squares(misses, x, bounds=bounds, x_scale=(1, 1, 0.1, 0.1, 0.1)) for x in starts), key=lambda r: r.cost
+    )
+    return model(best.x), math.sqrt(max(0.0, float(np.mean(best.fun**2)) - (count / size) ** 2 / 6))
 
 
 def propose_gains(motor: MotorModel, count: float, bandwidth: float) -> Gains:

@@ -1,15 +1,16 @@
 """Measures a joint's step responses without feedback, proposes gains, and tries them on the joint."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import cycle
 
 import numpy as np
 
+from gripstack.bringup.jog import jog_by
 from gripstack.bringup.joints import boards_of
-from gripstack.bringup.leads import nudge
+from gripstack.bringup.leads import nudge, safe_duty
 from gripstack.bringup.motor_fit import MotorModel, Trace, fit_motor, propose_gains, rounded
 from gripstack.bringup.session import Control, Session
 from gripstack.errors import GripstackError
@@ -23,21 +24,22 @@ RATE_HZ = 250  # of samples, while tuning
 TRAVEL, WHEEL_TRAVEL = math.radians(15), math.radians(90)  # each way, unless the user says otherwise
 LEVELS = (1.0, 1.0, 0.6, 0.6, 0.8, 0.8, 1.0, 1.0)  # of the hold torque's duty, in alternate directions
 STEP_TIME, REST_TIME = 0.5, 0.15  # s
+COAST_TIME = 0.1  # s; how far ahead a step looks for the end of its travel
 MARGIN = math.radians(3)  # from a homed joint's limits
 LEAST_COUNTS = 12  # that a joint must travel to be measured
 MAX_MISFIT = 0.35
 HOLD_TIME = 0.6  # s after each move of a trial
-QUIET_TIME = 0.2  # s at the end of a hold, in which the joint should be still
-SETTLED = math.radians(0.1)  # or two counts, if that is more
+QUIET_TIME = 0.2  # s at the end of a hold, in which the error should be gone
+SETTLED, WHEEL_SETTLED = math.radians(0.1), math.radians(1)  # or two counts, if that is more
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A move out and back under feedback. The errors are in rad: the worst, and the worst once it should be still."""
+    """A move out and back under feedback. The errors are in rad: the worst, and the worst once it should have settled."""
 
     trace: Trace
     peak_error: float
-    rest_error: float
+    final_error: float
     settled: bool
     fault: str = ""
 
@@ -61,16 +63,19 @@ def tune(session: Session, rig: Description, joint: str, travel: float, bandwidt
     part = replace(part, file=part.file.model_copy(update={"rate_hz": RATE_HZ}))
     with session.control(part) as control:
         servo = control.rig.servos[joint]
-        window = _window(servo, travel)
-        if nudge(control, servo) <= 0:
+        start, window = servo.position, _window(servo, travel)
+        agreement, load = nudge(control, servo)
+        if agreement <= 0:
             raise GripstackError(f"the encoder of {joint} does not follow its motor. Run `gripstack doctor --leads`")
-        steps = _steps(control, servo, window)
-        # A wheel's angle starts from zero with each connection, so the window is carried over relative to the joint.
-        window = (window[0] - servo.position, window[1] - servo.position) if servo.joint.continuous else window
+        steps = _steps(control, servo, window, load, lambda: abs(servo.position - start) > travel)
+        for _ in control.during(0.05):  # it holds from here on, even if its motor was off before
+            control.rig.jog(joint, 0.0, control.now)
+        if servo.joint.continuous:  # a wheel's angle starts from zero with each connection
+            start, window = start - servo.position, (window[0] - servo.position, window[1] - servo.position)
     count = math.tau / servo.motor.counts_per_turn
     if np.ptp(steps.position) < LEAST_COUNTS * count:
         raise GripstackError(f"{joint} moved too few encoder counts to be measured. Raise --travel-deg")
-    model, misfit = fit_motor(steps)
+    model, misfit = fit_motor(steps, count)
     if misfit > MAX_MISFIT:
         raise GripstackError(
             f"{joint} does not move like a free motor: {misfit:.0%} of its motion is unexplained. "
@@ -80,7 +85,14 @@ def tune(session: Session, rig: Description, joint: str, travel: float, bandwidt
     motor = servo.motor.model_copy(update=proposal)
     speed = min(servo.jog_speed, model.free_speed / 4)
     before = _trial(session, part, joint, window, speed, resume=False)
-    after = _trial(session, _with_motor(part, joint, motor), joint, window, speed, resume=bool(before.fault))
+    tuned = _with_motor(part, joint, motor)
+    after = _trial(session, tuned, joint, window, speed, resume=bool(before.fault))
+    if after.settled:
+        with session.control(tuned) as control:
+            servo = control.rig.servos[joint]
+            jog_by(control, servo, start - servo.position, speed)
+    else:
+        session.find(session.roster(part))  # which puts the rig file's gains back
     return Tuning(joint, steps, model, misfit, motor, before, after)
 
 
@@ -121,26 +133,27 @@ def _recording(servo: Servo) -> Iterator[list[tuple[float, ...]]]:
         del servo.take
 
 
-def _steps(control: Control, servo: Servo, window: tuple[float, float]) -> Trace:
-    """Steps of duty, each of which ends early enough for the joint to coast to rest within the window."""
-    low, high = window
-    middle, half = (low + high) / 2, (high - low) / 2
-    most = min(servo.motor.hold_torque_nm, servo.joint.max_effort) / servo.motor.stall_torque_nm
-    slack = max(half, abs(servo.position - middle)) + half / 2
+def _steps(
+    control: Control, servo: Servo, window: tuple[float, float], load: float, too_far: Callable[[], bool]
+) -> Trace:
+    """Steps of duty about the one that carries the load. Each ends in time for the joint to coast to rest."""
+    middle, half, most = (window[0] + window[1]) / 2, (window[1] - window[0]) / 2, safe_duty(servo)
 
     def apply(duty: float) -> None:
-        if abs(servo.position - middle) > slack:
-            raise GripstackError(f"{servo.name} left its travel. Tune it in a pose where it carries less weight")
+        if too_far():
+            raise GripstackError(f"{servo.name} left its travel. Raise --travel-deg, or take weight off the joint")
         control.rig.jog(servo.name, duty, control.now, open_loop=True)
 
+    for _ in control.during(2 * REST_TIME):
+        apply(load)
     with _recording(servo) as rows:
         for level, direction in zip(LEVELS, cycle((1, -1) if servo.position <= middle else (-1, 1))):
             for _ in control.during(STEP_TIME):
-                if direction * (servo.position + servo.velocity * REST_TIME / 2 - middle) > 0.7 * half:
+                if direction * (servo.position + servo.velocity * COAST_TIME - middle) > 0.7 * half:
                     break
-                apply(direction * level * most)
+                apply(load + direction * level * min(most, most - direction * load))
             for _ in control.during(REST_TIME):
-                apply(0.0)
+                apply(load)
     return Trace(*np.array(rows).T)
 
 
@@ -160,7 +173,8 @@ def _trial(
                     for command, duration in ((direction * speed, seconds), (0.0, HOLD_TIME)):
                         for _ in control.during(duration):
                             control.rig.jog(joint, command, control.now)
-                    quiet += [row for row in rows if row[0] > rows[-1][0] - QUIET_TIME]
+                        if bool(command) == servo.joint.continuous:  # a wheel at rest is off, so it is judged rolling
+                            quiet += [row for row in rows if row[0] > rows[-1][0] - QUIET_TIME]
             except GripstackError:
                 if not servo.fault:
                     raise
@@ -168,5 +182,7 @@ def _trial(
     trace = Trace(*np.array(rows).T)
     peak = float(np.abs(trace.reference - trace.position).max())
     rest = peak if fault else max(abs(reference - position) for _, position, reference, _ in quiet)
-    settled = not fault and rest <= max(SETTLED, 2.01 * math.tau / servo.motor.counts_per_turn)
+    settled = not fault and rest <= max(
+        WHEEL_SETTLED if servo.joint.continuous else SETTLED, 2.01 * math.tau / servo.motor.counts_per_turn
+    )
     return Trial(trace, peak, rest, settled, fault)

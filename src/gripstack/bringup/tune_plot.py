@@ -37,7 +37,8 @@ def draw(tuning: Tuning) -> Any:
     for axes in (duties, efforts):
         axes.set(xlabel="time (s)", ylabel="duty")
     for axes in (speeds, errors):
-        axes.legend(loc="upper right")
+        axes.margins(y=0.15)
+        axes.legend(loc="upper right", ncols=2)
     for axes in figure.axes:
         axes.grid(alpha=0.3)
     return figure

@@ -75,7 +75,7 @@ def _check_leads(
         while seen == "again":
             try:
                 with session.control(boards_of(rig, [joint]), resume=resume) as control:
-                    agreement = nudge(control, control.rig.servos[joint])
+                    agreement = nudge(control, control.rig.servos[joint]).agreement
             except GripstackError as error:
                 yield Finding(f"{joint} leads", "error", f"not checked: {error}")
                 break

@@ -54,7 +54,7 @@ def tune(
         f"and friction worth {model.friction:.1%} of full duty. The fit misses by {tuning.misfit:.0%}.\n"
     )
     rows = [(name, *_cells(trial)) for name, trial in trials.items()]
-    bringup.print_table(out, ("gains", "worst error", "error at rest", "result"), rows)
+    bringup.print_table(out, ("gains", "worst error", "final error", "result"), rows)
     if tuning.after.settled:
         out.print(f"\nIn {description.path}, under motors: {axis.motor}, set")
         out.print(f"    free_speed_rad_s: {tuning.motor.free_speed_rad_s:g}")
@@ -87,13 +87,13 @@ def tune(
 
 def _cells(trial: "Trial") -> tuple[str, str, str]:
     result = trial.fault or ("settles" if trial.settled else "does not settle")
-    return f"{math.degrees(trial.peak_error):.2f}°", f"{math.degrees(trial.rest_error):.2f}°", result
+    return f"{math.degrees(trial.peak_error):.2f}°", f"{math.degrees(trial.final_error):.2f}°", result
 
 
 def _summary(trial: "Trial") -> dict[str, Any]:
     return {
         "worst_error_deg": math.degrees(trial.peak_error),
-        "rest_error_deg": math.degrees(trial.rest_error),
+        "final_error_deg": math.degrees(trial.final_error),
         "settled": trial.settled,
         "fault": trial.fault,
     }

@@ -24,9 +24,8 @@ class RigNode(Node, Generic[S]):
         about = ParameterDescriptor(description="A built-in rig's name, or a rig file's path.", read_only=True)
         self.description = load_rig(self.declare_parameter("rig", "jinzu", about).value)
         check_nodes(self.description)
-        if not self.get_parameter(
-            "use_sim_time"
-        ).value:  # what was measured on the real robot is wrong for a simulated one
+        # What was measured on the real robot is wrong for a simulated one.
+        if not self.get_parameter("use_sim_time").value:
             self.description = calibrated(self.description)
 
         self._model = model

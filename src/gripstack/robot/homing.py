@@ -9,6 +9,9 @@ from gripstack.robot.servo import Servo
 ANSWER_TIME = 0.25  # s for a board to confirm
 ATTEMPTS = 3
 NEAR = 0.03  # rad
+STRAIN = 0.85  # of the homing torque, which free travel must not need
+SMOOTHING = 0.1  # s, of the torque
+RAMP_TIME = 0.3  # s to full speed, as the homing torque leaves little for starting and braking
 PRESS_TIME = 0.2  # s for which a joint must stay blocked, so that its torque has built up
 
 
@@ -43,19 +46,27 @@ def _declare(positions: dict[Servo, float], clock: Callable[[], float]) -> Itera
 def _against_stop(servo: Servo, clock: Callable[[], float]) -> Iterator[None]:
     joint, limit = servo.joint, servo.effort_limit
     direction, stop = (-1, joint.lower) if servo.axis.homing == "lower_stop" else (1, joint.upper)
+    bearable = min(servo.motor.hold_torque_nm, 0.99 * joint.max_effort)
+    torque = servo.axis.homing_torque_nm or 0.5 * bearable
     try:
         yield from _unhome(servo, clock)
-        servo.effort_limit = servo.axis.homing_torque_nm or 0.5 * min(servo.motor.hold_torque_nm, joint.max_effort)
-        start = servo.position
-        # A little way back first. A joint that cannot then return to where it began is too weak, and at no stop.
-        yield from _creep(servo, -direction, 2 * NEAR, clock)
-        back = servo.position
-        if not (yield from _creep(servo, direction, 1.1 * (joint.upper - joint.lower) + 2 * NEAR, clock)):
+        # Back a little, and part of the way forward. That weighs the joint: under too low a cap it would fall.
+        servo.effort_limit = bearable
+        yield from _creep(servo, -direction, 1.5 * NEAR, clock, press_time=0.0)
+        blocked, effort = yield from _creep(servo, direction, NEAR, clock, press_time=0.0)
+        if blocked or abs(effort) > STRAIN * torque:
+            raise _too_weak(servo)
+        servo.effort_limit = torque
+        blocked, _ = yield from _creep(servo, direction, 1.1 * (joint.upper - joint.lower), clock, PRESS_TIME)
+        if not blocked:
             raise GripstackError(f"{servo.name} found no hard stop within its range")
-        if direction * (servo.position - start) < -NEAR or abs(servo.position - back) < NEAR:
-            yield from _let_go(servo, clock)
-            raise GripstackError(f"{servo.name} cannot move freely at its homing torque: raise homing_torque_nm")
         yield from _declare({servo: stop}, clock)
+    except GripstackError:
+        # A press would outlast the stop that follows, as a grip does. This ends it, and lifts the cap.
+        servo.effort_limit = limit
+        servo.apply(0.0)
+        yield from _wait(0.03, clock)
+        raise
     finally:
         servo.effort_limit = limit
     rest, began = math.radians(servo.axis.home_deg), clock()
@@ -80,26 +91,35 @@ def _unhome(servo: Servo, clock: Callable[[], float]) -> Iterator[None]:
         yield
 
 
-def _creep(servo: Servo, direction: int, distance: float, clock: Callable[[], float]) -> Generator[None, None, bool]:
-    """Turn slowly through `distance` rad. True if the joint was blocked first, and is pressing."""
-    start, free_at = servo.position, clock()
-    deadline = clock() + 3 * distance / servo.jog_speed + 3
-    servo.turn(direction * servo.jog_speed)
+def _creep(
+    servo: Servo, direction: int, distance: float, clock: Callable[[], float], press_time: float
+) -> Generator[None, None, tuple[bool, float]]:
+    """Turn slowly through `distance` rad. Gives whether the joint was blocked first, and its torque at the end."""
+    start = easy_at = servo.position
+    free_at = before = clock()
+    deadline, effort = clock() + 3 * distance / servo.jog_speed + 3, servo.effort
+    speed = min(max(servo.velocity, -servo.jog_speed), servo.jog_speed)
     while direction * (servo.position - start) < distance:
-        if clock() > deadline:
-            raise GripstackError(f"{servo.name} is too slow at its homing torque: raise homing_torque_nm")
+        now = clock()
+        effort += (servo.effort - effort) * min(1.0, (now - before) / SMOOTHING)
+        speed = direction * min(direction * speed + servo.jog_speed * (now - before) / RAMP_TIME, servo.jog_speed)
+        before = now
+        servo.turn(speed)
+        if abs(effort) < STRAIN * servo.effort_limit:
+            easy_at = servo.position
+        # A stop comes at once. A load that grows along the way would block it too, but strains it well before.
+        if now > deadline or abs(servo.position - easy_at) > 2 * NEAR:
+            raise _too_weak(servo)
         if not (servo.pressing and direction * (servo.reference - servo.position) > 0):
-            free_at = clock()
-        elif clock() - free_at > PRESS_TIME:
-            return True
+            free_at = now
+        elif now - free_at > press_time:
+            return True, effort
         yield
-    return False
+    return False, effort
 
 
-def _let_go(servo: Servo, clock: Callable[[], float]) -> Iterator[None]:
-    """End a press, which would outlast a stop as a grip does. The joint then holds where it is."""
-    servo.apply(0.0)
-    yield from _wait(0.05, clock)
+def _too_weak(servo: Servo) -> GripstackError:
+    return GripstackError(f"{servo.name} cannot move freely at its homing torque: free it, or raise homing_torque_nm")
 
 
 def _wait(seconds: float, clock: Callable[[], float]) -> Iterator[None]:

@@ -1,0 +1,150 @@
+import errno
+import os
+
+import pytest
+import serial
+
+from bringup.workshop import ROVER, axis, rig_file
+from gripstack.bringup.joints import positive_sense
+from gripstack.link.frames import frame
+from gripstack.link.messages import NO_ID, Kind
+
+
+def doctor(shop, *flags, rig="jinzu", **options):
+    return shop.run("doctor", rig, "--json", *flags, **options)
+
+
+def errors(result):
+    return {
+        part: f"{row['message']} {row['advice']}" for part, row in result.findings.items() if row["level"] == "error"
+    }
+
+
+def rename(shop, board, number):
+    shop.hardware.boards[board].wires.id = number
+    shop.hardware.boards[board].power(True)
+
+
+def test_a_sound_rig_has_a_row_for_each_board_joint_and_sensor_and_nothing_moves(workshop, jinzu):
+    shop, duties = workshop(), []
+    shop.on_step = lambda: duties.extend(shop.motor(axis.joint).duty for _, axis in jinzu.axes())
+    result = doctor(shop)
+    assert (result.status, errors(result)) == (0, {})
+    assert len(result.findings) == 14 + 12 + 27 + 1
+    assert result.findings["motor_j1"]["message"] == f"id 3 on {shop.folder}/motor_j1"
+    assert result.findings["j1"]["advice"] == "Run `gripstack home jinzu`."
+    assert "right_scoop" in result.err
+    assert not any(duties)
+
+
+def test_missing_twin_blank_old_and_wrong_boards_are_told_apart(workshop):
+    shop = workshop()
+    shop.terminals.unplug("motor_j1")
+    rename(shop, "motor_j3", 4)
+    rename(shop, "motor_j4", NO_ID)
+    rename(shop, "motor_j5", 77)
+    rename(shop, "sensors_right", 7)
+    shop.hardware.boards["motor_j6"].read = lambda: frame(1, 0, bytes([0, Kind.MOTOR, 8]))
+    shop.hardware.boards["motor_j7"].read = lambda: b"OK\r\n"
+    shop.hardware.boards["motor_j7"].write = lambda data: pytest.fail("a stranger was written to")
+    result = doctor(shop)
+    found, ports = errors(result), {os.path.basename(part): row for part, row in result.findings.items() if "/" in part}  # noqa: PTH119
+    assert result.status == 1
+    assert "not found on any port Check its cable" in found["motor_j1"]
+    assert "unknown without its board" in found["j1"]
+    assert "twin" in found["motor_j2"] and "BOARD --ports PORT" in found["motor_j2"]
+    assert "runs the sensor sketch" in found["motor_j5"]
+    assert "protocol 0" in found["motor_j6"] and "gripstack flash jinzu motor_j6" in found["motor_j6"]
+    assert "no name" in ports["motor_j4"]["message"]
+    assert "id 77" in ports["motor_j5"]["message"]
+    assert "something else" in ports["motor_j7"]["message"]
+    assert "motor_j8" not in found
+
+
+def test_a_port_in_use_is_named_and_its_holder_keeps_it(workshop):
+    shop = workshop(ROVER)
+    with serial.Serial(str(shop.folder / "uno"), exclusive=True, timeout=30) as holder:
+        found = errors(doctor(shop, rig=ROVER))
+        assert holder.read(1)
+    assert "in use by another program Stop the bridge" in found[f"{shop.folder}/uno"]
+    assert "did not open" in found["uno"]
+
+
+def test_a_port_without_permission_names_the_group(workshop, monkeypatch):
+    def refuse(*_, **__):  # root may open anything
+        raise serial.SerialException(errno.EACCES, "Permission denied")
+
+    shop = workshop(ROVER)
+    monkeypatch.setattr(serial.Serial, "open", refuse)
+    assert "no permission Join the group dialout" in errors(doctor(shop, rig=ROVER))[f"{shop.folder}/uno"]
+
+
+def test_no_ports_is_an_error(workshop, tmp_path):
+    assert "No port matches" in errors(doctor(workshop(ROVER), rig=ROVER, ports=tmp_path / "*"))["ports"]
+
+
+def test_lost_frames_a_brown_out_and_bad_sensors_are_found(workshop):
+    shop = workshop()
+    boards, read = shop.hardware.boards, shop.hardware.boards["motor_j1"].read
+    boards["motor_j1"].read = lambda: read()[: 10 if shop.hardware.milliseconds % 70 == 0 else None]
+    shop.hardware.devices["sensors_left"].silent = True
+    del shop.hardware.devices["sensors_right"]
+    wires = boards["sensors_right"].wires
+    wires.analog[18][0], wires.analog[19][0], wires.grounded[11] = 1023, 600, 1
+
+    def meanwhile():
+        wires.grounded[12] = shop.hardware.milliseconds > 1000
+        if shop.hardware.milliseconds == 900:
+            boards["motor_j2"].power(True)
+
+    shop.on_step = meanwhile
+    result = doctor(shop, "--listen-s", 1.5)
+    found = errors(result)
+    assert found.keys() == {"motor_j1", "motor_j2", "ranger", "right_front_1"}
+    assert any(f" {lost} frames lost" in found["motor_j1"] for lost in range(20, 26))  # one read in seven
+    assert "was reset" in found["motor_j2"]
+    assert "does not answer" in found["ranger"]
+    assert [result.findings[name]["level"] for name in ("right_front_2", "right_pad")] == ["warning"] * 2
+    assert result.findings["right_rake"]["message"] == "open and closed"
+
+
+def test_an_encoder_that_is_too_fast_for_its_board_is_a_warning(workshop, tmp_path):
+    fine = rig_file(tmp_path / "fine.yaml", lambda rig: rig["motors"]["gearmotor"].update(counts_per_turn=50000), ROVER)
+    assert "edges/s" in doctor(workshop(ROVER), rig=fine).findings["left_wheel"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("joint", "motor", "encoder"),
+    [("j2", False, False), ("j2", True, False), ("j2", False, True), ("j5", True, True), ("left_wheel", True, False)],
+)
+def test_a_nudge_and_a_look_tell_which_leads_are_swapped(workshop, tmp_path, joint, motor, encoder):
+    swap = {"reverse_motor": motor, "reverse_encoder": encoder}
+    shop = workshop(rig_file(tmp_path / "truth.yaml", lambda rig: axis(rig, joint).update(swap)))
+    shop.place(joint, 30 if joint == "j5" else shop.angle(joint))
+    angles = shop.watch(joint)
+
+    def look():
+        assert max(abs(angle - angles[0]) for angle in angles[:-50]) < 30
+        return "y" if next(angle for angle in angles if abs(angle - angles[0]) > 0.5) > angles[0] else "n"
+
+    result = doctor(shop, "--leads", joint, answers=["", "what", look])
+    advice = result.findings[f"{joint} leads"]["advice"]
+    assert {key: f"{key}: true" in advice for key in swap} == swap
+    assert result.status == (motor or encoder)
+
+
+def test_unwatched_a_nudge_finds_a_mismatch_and_a_dead_encoder_and_leaves_the_motors_off(workshop):
+    shop = workshop(ROVER)
+    shop.motor("left_wheel").counts_per_rad = 0
+    shop.motor("right_wheel").stall_torque *= -1
+    found = errors(doctor(shop, "--leads", "--yes", rig=ROVER))
+    assert "did not follow" in found["left_wheel leads"]
+    assert "reverse_motor: false or reverse_encoder: false" in found["right_wheel leads"]
+    shop.wait(0.02)
+    assert shop.motor("left_wheel").duty == shop.motor("right_wheel").duty == 0
+
+
+def test_directions_are_put_in_words_by_the_right_hand_rule(jinzu):
+    assert positive_sense(jinzu, "j1") == "anticlockwise, seen from above"
+    assert positive_sense(jinzu, "left_wheel") == "anticlockwise, seen from the robot's left"
+    assert positive_sense(jinzu, "j9") == "clockwise, seen from the front"
