@@ -61,6 +61,8 @@ class BoardNodes:
         for node in self._nodes.values():
             self._executor.add_node(node)
         self._closing = False
+        # `spin_once` returns only after a callback: waking the executor is not enough.
+        self._wake = next(iter(self._nodes.values())).create_guard_condition(lambda: None)
         self._thread = threading.Thread(target=self._spin, name="boards", daemon=True)
         self._thread.start()
 
@@ -95,7 +97,7 @@ class BoardNodes:
     def close(self) -> None:
         """End the nodes."""
         self._closing = True
-        self._executor.wake()
+        self._wake.trigger()
         self._thread.join()
         self._executor.shutdown()
         for node in self._nodes.values():
