@@ -13,6 +13,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 
+from measure import header, row
+
 from avr.chip import Chip
 from avr.host import AXIS_PINS, PERIOD_MS, Host, sensors
 from gripstack.bringup.toolchain import build
@@ -99,16 +101,6 @@ def highest_rate(model: Model, axes: int, passes: Callable[[Trial], bool]) -> st
     while not all(passes(motor_trial(model, axes, rate)) for rate in RATES[:failing][-3:]):
         failing -= 1
     return f"{RATES[failing - 1]:,}" if failing else "none"
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in cells), "|", flush=True)
-
-
-def header(*titles: str) -> None:
-    print()
-    row(*titles)
-    print("|---" * len(titles) + "|")
 
 
 def main() -> None:
