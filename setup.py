@@ -10,7 +10,6 @@ WHEELS = "; sys_platform == 'linux' and platform_machine == 'x86_64'"
 SIM = ["mujoco>=4.2,<5", "pillow>=10.1", "imageio-ffmpeg>=0.5", "matplotlib>=3.6"]
 ROS = ["ros-jazzy-rclpy[fastrtps]" + WHEELS, "ros-jazzy-common-interfaces" + WHEELS]
 COMPILER = ["ziglang>=0.13"]
-COLCON = ["colcon-ros", "colcon-bash", "colcon-recursive-crawl", "setuptools<80"]
 
 
 def files(folder: str) -> list[str]:
@@ -31,6 +30,7 @@ setup(
         "gripstack": [
             "py.typed",
             "sim/gazebo/*.cpp",
+            "sim/gazebo/*.h",
             *(f"share/{file}" for folder in ("config", "firmware", "urdf") for file in files(folder)),
         ]
     },
@@ -63,17 +63,9 @@ setup(
         "plot": ["matplotlib>=3.6"],
         "sim": SIM,
         "ros": ROS,
+        "compiler": COMPILER,
         "demo": SIM + ROS + COMPILER,
-        "test": [
-            "pytest>=8",
-            "pytest-xdist>=3",
-            "hypothesis>=6",
-            "ruff",
-            "mypy",
-            "types-PyYAML",
-            "types-pyserial",
-            *COLCON,
-        ],
+        "test": ["pytest>=8", "pytest-xdist>=3", "hypothesis>=6", "ruff", "mypy", "types-PyYAML", "types-pyserial"],
     },
     entry_points={"console_scripts": ["gripstack = gripstack.__main__:main"]},
 )

@@ -70,10 +70,10 @@ def rig_plan(
         bridge = {"ports": f"{escape(str(folder))}/ports/*", "home_on_start": True}
         flags = [f"--ports={folder}/ports", "--clock", f"--engine={sim.engine}", f"--seed={sim.seed}", *within]
         flags += [f"--object={sim.object}"] * bool(sim.object) + ["--view"] * sim.view
-        plan.append(Process("simulator", [*GRIPSTACK, "sim", str(rig.path), *flags]))
+        plan.append(Process("simulator", [*GRIPSTACK, "sim", str(rig.path), *flags], last=True))
     if record:
         flags = ["--use-sim-time"] * bool(sim) + within
-        plan.append(Process("recorder", [*GRIPSTACK, "bag", "record", str(record.absolute()), *flags]))
+        plan.append(Process("recorder", [*GRIPSTACK, "bag", "record", str(record.absolute()), *flags], last=True))
     for node in dict.fromkeys(only or rig.file.nodes):
         parameters = {"rig": str(rig.path), **common, **(bridge if node == "bridge" else {})}
         plan.append(Process(node, node_command(node, ros_arguments(parameters, namespace, clock))))

@@ -18,12 +18,13 @@ GRACE = 10.0  # s between SIGTERM and SIGKILL
 
 @dataclass(frozen=True)
 class Process:
-    """A program to start. When one that is `required` ends, all the others end too."""
+    """A program to start. When one that is `required` ends, all do. One that is `last` outlives the rest by a little."""
 
     name: str
     command: Sequence[str]
     environment: Mapping[str, str] = field(default_factory=dict)
     required: bool = True
+    last: bool = False
 
     def tethered(self) -> list[str]:
         """The command, made to end with this process."""
@@ -52,7 +53,7 @@ class Processes:
 
     def __init__(self) -> None:
         self.children: dict[str, subprocess.Popen] = {}
-        self._required: list[str] = []
+        self._started: dict[str, Process] = {}
 
     def start(self, node: str, parameters: Mapping[str, object], namespace: str = "", quiet: bool = False) -> None:
         """Start one of the catalog's nodes."""
@@ -61,6 +62,7 @@ class Processes:
 
     def run(self, process: Process) -> None:
         """Start any program. Call it from the main thread: the child ends with the thread that started it."""
+        self._started[process.name] = process
         # In its own session, a child does not get the terminal's Ctrl-C, and is ended in good order from here.
         self.children[process.name] = subprocess.Popen(
             process.tethered(),
@@ -69,35 +71,41 @@ class Processes:
             stdout=2,
             start_new_session=True,
         )
-        if process.required:
-            self._required.append(process.name)
 
     def check(self) -> None:
         """Raise if a required process has ended."""
-        for name in self._required:
-            status = self.children[name].poll()
-            if status is not None:
-                raise (InputError if status == 2 else GripstackError)(f"{name} ended with status {status}")
+        for name, status in self._ended().items():
+            raise _failure(name, status)
 
     def wait(self) -> None:
         """Wait until a required process ends, and raise unless it ended well."""
-        while not (statuses := {self.children[name].poll() for name in self._required} - {None}):
+        while not (ended := self._ended()):
             time.sleep(0.1)
-        if statuses != {0}:
-            self._required = [name for name in self._required if self.children[name].returncode]
-            self.check()
+        for name, status in ended.items():
+            if status:
+                raise _failure(name, status)
+
+    def _ended(self) -> dict[str, int]:
+        required = {name: child for name, child in self.children.items() if self._started[name].required}
+        return {name: child.returncode for name, child in required.items() if child.poll() is not None}
 
     def __enter__(self) -> "Processes":
         return self
 
     def __exit__(self, *_: object) -> None:
-        for child in self.children.values():
-            child.terminate()
         try:
-            with suppress(subprocess.TimeoutExpired):
-                for child in self.children.values():
-                    child.wait(GRACE)
+            for last in (False, True):
+                children = [child for name, child in self.children.items() if self._started[name].last == last]
+                for child in children:
+                    child.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    for child in children:
+                        child.wait(GRACE)
         finally:
             for child in self.children.values():
                 child.kill()
                 child.wait()
+
+
+def _failure(name: str, status: int) -> GripstackError:
+    return (InputError if status == 2 else GripstackError)(f"{name} ended with status {status}")

@@ -1,0 +1,132 @@
+"""`gripstack up`: how it starts, how it ends, and two robots side by side."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from gripstack.bags.reader import Bag
+from gripstack.cli import app
+from gripstack.errors import InputError
+from gripstack.robot.topics import seconds
+from gripstack.robot.trajectory import Point, Trajectory
+from support.programs import wait_for
+
+
+def children(program):
+    pid = program.process.pid
+    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--sim", "bullet"], "unknown engine 'bullet'"),
+        (["--sim", "--only", "bridge", "planner"], "jinzu has no node 'planner'"),
+        (["--sim", "--ports", "nowhere/*"], "sim or ports, not both"),
+        (["--ports", "nowhere/*", "--view"], "need --sim"),
+        (["--ports", "nowhere/*", "stray"], "what is 'stray' for"),
+        (["--sim", "--record", __file__], "exists already"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_starts(words, message):
+    with pytest.raises(InputError, match=message):
+        CliRunner().invoke(app, ["up", "jinzu", *words], catch_exceptions=False)
+
+
+def test_without_its_boards_the_bridge_fails_and_never_simulates(probe, programs, tmp_path):
+    parameters = ["-p", f"ports:={tmp_path}/*", "-p", "connect_timeout_s:=0.2"]
+    bridge = programs.start(sys.executable, "-m", "gripstack.nodes", "bridge", "--ros-args", *parameters)
+
+    assert bridge.wait() == 1
+    assert f"no board of jinzu has answered. No port matches {tmp_path}/*." in bridge.stderr
+    assert "Traceback" not in bridge.stderr
+
+
+def test_a_node_refuses_a_malformed_ros_argument(probe, programs):
+    node = programs.start(sys.executable, "-m", "gripstack.nodes", "hand_strategy", "--ros-args", "-p", "friction=1")
+
+    assert node.wait() == 2
+    assert "friction=1" in node.stderr
+    assert "Traceback" not in node.stderr
+
+
+def test_when_one_node_dies_all_end(probe, programs, tmp_path):
+    up = programs("up", "jinzu", "--ports", f"{tmp_path}/*")
+    bridge, strategy = wait_for(lambda: len(found := children(up)) == 2 and found, "both nodes")
+    os.kill(int(strategy), 9)
+
+    assert up.wait() == 1
+    assert "gripstack: hand_strategy ended with status -9" in up.stderr
+    assert not alive(bridge)
+
+
+def test_a_killed_command_leaves_nothing_running(probe, programs):
+    up = programs("up", "jinzu", "--sim", "--only", "bridge")
+    up.says("ready")
+    started = children(up)
+    up.process.kill()
+
+    assert len(started) == 2
+    wait_for(lambda: not any(map(alive, started)), "the simulator and the bridge to end")
+
+
+class Robot:
+    def __init__(self, probe, programs, namespace, *flags):
+        from sensor_msgs.msg import JointState
+
+        def read(message):
+            return {"time": seconds(message.header.stamp), **dict(zip(message.name, message.position, strict=True))}
+
+        self.joints = probe.listen(JointState, f"{namespace}/joint_states", read=read)
+        self.states = probe.statuses(f"{namespace}/rig/status")
+        self.program = programs("up", "jinzu", "--sim", "--only", "bridge", "--namespace", namespace, *flags)
+        wait_for(lambda: self.joints and "j1" in self.joints[-1] and self.state == "ready", f"{namespace} to be homed")
+
+    @property
+    def state(self):
+        return self.states[-1][0] if self.states else None
+
+
+def test_two_robots_in_different_namespaces_do_not_disturb_each_other(probe, programs, tmp_path):
+    from diagnostic_msgs.msg import DiagnosticArray
+
+    from gripstack.nodes.convert import trajectory_message
+
+    left = Robot(probe, programs, "left", "--record", tmp_path / "bag")
+    right = Robot(probe, programs, "right")  # its simulated time is well behind
+    names = probe.listen(DiagnosticArray, "/diagnostics", read=lambda message: message.status[0].name)
+    left.program.says("Recording")
+
+    assert probe.call("right/stop").success
+    wait_for(lambda: right.state == "stopped", "the stop")
+    wait_for(lambda: probe.node.count_subscribers("left/joint_trajectory"), "the bridge")
+    move = trajectory_message(Trajectory(["j1"], [Point(0.8, [0.3])]))
+    probe.publish("left/joint_trajectory", move, listeners=2)  # the bridge and the recorder
+    wait_for(lambda: left.joints[-1]["j1"] > 0.29, "the left robot to move")
+    wait_for(lambda: {name.split("/")[0] for name in names} == {"left", "right"}, "both robots' diagnostics")
+
+    assert abs(right.joints[-1]["j1"]) < 0.01
+    assert "stopped" not in [state for state, _ in left.states]
+    for robot in (left, right):
+        times = [each["time"] for each in robot.joints]
+        assert times == sorted(times)
+    assert right.program.ctrl_c() == 0
+    count = len(left.joints)
+    wait_for(lambda: len(left.joints) > count + 50, "the left robot to go on")
+    assert left.state == "ready"
+
+    assert left.program.ctrl_c() == 0
+    assert "stopped" not in left.program.stderr
+    with Bag(tmp_path / "bag") as bag:
+        assert bag.counts["/left/joint_trajectory"] == 1
+        assert bag.counts["/left/joint_states"] > 50

@@ -1,0 +1,67 @@
+"""The hand's drawing, against the simulator's truth."""
+
+import math
+
+import numpy as np
+import pytest
+
+from gripstack.hand.markers import ARROW_SCALE, HandSketch
+from support.picking import Picking, cylinder
+
+
+class Drawn(Picking):
+    def __init__(self, rig, target):
+        super().__init__(rig, target)
+        self.sketch = HandSketch(self.hand.body)
+        self.on_step = self._update
+
+    def _update(self):
+        if self.hardware.milliseconds % 100 == 0:
+            self.sketch.update(self.hand.status, self.hand.seen, self.settings)
+
+    def group(self, name):
+        self.wait(0.1)
+        return [shape for shape in self.sketch.shapes(self.hand.status, self.hand.seen) if shape.group == name]
+
+    def in_world(self, shape, point):
+        """Through the true pose of the link that the shape's frame is on. `odom` starts at the world's origin."""
+        if shape.frame == "odom":
+            return point
+        link, pose = self.hardware.rig.model.mount(shape.frame)
+        body = self.hardware.engine.data.body(link)
+        return body.xpos + body.xmat.reshape(3, 3) @ (pose @ (*point, 1))[:3]
+
+    def bottom_error(self):
+        (drawn,) = self.group("object")
+        centre, axis = self.hardware.engine.cylinder_pose()
+        bottom = centre - axis * self.hardware.scene.cylinder.height / 2
+        return np.linalg.norm(self.in_world(drawn, drawn.start) - bottom)
+
+
+@pytest.mark.parametrize("name", ["bottle-a", "bucket"])
+def test_the_cylinder_and_its_contacts_are_drawn_where_they_truly_are(jinzu, name):
+    run = Drawn(jinzu, target := cylinder(name))
+    radius = target.radius_mm / 1e3
+    assert [shape.text for shape in run.group("stage")] == ["idle"]
+    assert not run.group("object") + run.group("contacts") + run.group("forces")
+
+    assert run.pick().stage == "holding"
+    centre, _ = run.hardware.engine.cylinder_pose()
+    assert run.group("object")[0].width == pytest.approx(2 * radius, rel=0.1)
+    assert run.bottom_error() < 0.015  # it was lifted by 50 mm
+    assert len(run.group("contacts")) == len(cones := run.group("friction_cones")) == 2
+    for cone in cones:
+        apex, mouth = run.in_world(cone, cone.start), run.in_world(cone, cone.end)
+        inward, axis = (centre - apex)[:2], (mouth - apex)[:2]
+        assert np.linalg.norm(inward) == pytest.approx(radius, abs=0.002 + 0.06 * radius)
+        assert inward @ axis / np.linalg.norm(inward) / np.linalg.norm(axis) > math.cos(math.radians(10))
+        assert cone.width / 2 / np.linalg.norm(mouth - apex) == pytest.approx(run.settings.friction)
+    squeeze = run.settings.pinch_force_n if name == "bottle-a" else run.settings.grasp_force_n
+    drawn = sum(shape.end[2] for shape in run.group("forces") if shape.frame.startswith("left")) / ARROW_SCALE
+    assert drawn == pytest.approx(squeeze, rel=0.5)
+
+    assert run.release().stage == "done"
+    assert run.bottom_error() < 0.015  # it stays on the desk as the hand backs away
+    assert not run.group("contacts") + run.group("forces")
+    run.pick(until="fold")
+    assert not run.group("object")

@@ -1,0 +1,176 @@
+"""The launch files, as far as the processes that they hand to launch."""
+
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from gripstack.bags.topic import Topic
+from gripstack.bags.writer import BagWriter
+from gripstack.cli.options import EngineName
+from gripstack.errors import GripstackError, InputError
+from gripstack.nodes.plan import Simulation, Tools, rig_plan
+from gripstack.nodes.processes import Processes
+from gripstack.resources import CONFIG
+from gripstack.robot.description import load_rig
+from support.ros_tools import RosTools
+
+ROOT = Path(__file__).parents[1]
+BARE = {"state_publisher": "false"}
+
+pytestmark = pytest.mark.usefixtures("has_ros")
+
+
+def launch_file(name):
+    return runpy.run_path(str(ROOT / "launch" / f"{name}.launch.py"))["generate_launch_description"]
+
+
+@pytest.fixture
+def tools(tmp_path, monkeypatch):
+    return RosTools(tmp_path / "ros", monkeypatch)
+
+
+@pytest.fixture
+def plan(tmp_path):
+    return lambda file="jinzu", **given: {each.name: each for each in launch_file(file).plan(given, tmp_path)}
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "launch").glob("*.launch.py")), ids=lambda path: path.name)
+def test_every_argument_is_described_and_documented(path):
+    file, manual = launch_file(path.name.split(".")[0]), (ROOT / "docs/ros.md").read_text()
+
+    assert f"{file.name}.launch.py" == path.name
+    for name, (_, about) in file.arguments.items():
+        assert about.endswith(".")
+        assert f"`{name}`" in manual
+
+
+def test_the_argument_sim_names_every_engine():
+    assert all(engine.value in launch_file("jinzu").arguments["sim"][1] for engine in EngineName)
+
+
+def test_with_no_arguments_it_is_the_real_robot_and_its_state_publisher(plan, tools):
+    started = plan()
+
+    assert list(started) == ["bridge", "hand_strategy", "robot_state_publisher"]
+    assert not any("sim_time" in word or "home" in word for each in started.values() for word in each.command)
+    assert not any(each.environment for each in started.values())
+
+
+def test_the_launch_file_starts_what_gripstack_up_starts(plan, tools, jinzu, tmp_path):
+    bag = tmp_path / "bag"
+    launched = plan(sim="gazebo", rviz="True", record=str(bag), namespace="/a/b", object="bucket")
+    sim = Simulation("gazebo", "bucket")
+
+    assert list(launched.values()) == rig_plan(jinzu, tmp_path, Tools(True, True), sim=sim, namespace="a/b", record=bag)
+    assert list(launched) == ["simulator", "recorder", "bridge", "hand_strategy", "robot_state_publisher", "rviz2"]
+    assert "--engine=gazebo" in launched["simulator"].command
+    assert [name for name, each in launched.items() if not each.required] == ["rviz2"]
+
+
+def test_a_second_computer_starts_only_its_own_nodes(plan):
+    assert list(plan(only="hand_strategy", **BARE)) == ["hand_strategy"]
+
+
+def test_a_simulation_stays_on_this_computer_although_sourcing_ros_chose_the_subnet(plan, monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
+
+    def ranges():
+        return {each.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] for each in plan(sim="mujoco", **BARE).values()}
+
+    assert ranges() == {"LOCALHOST"}
+    monkeypatch.setenv("ROS_DOMAIN_ID", "9")
+    assert ranges() == {"SUBNET"}
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"sim": "gazbo"}, "sim:=gazbo is unknown; did you mean 'gazebo'"),
+        ({"sim": "true"}, "valid: none, mujoco, gazebo"),
+        ({"simm": "mujoco"}, "unknown launch argument 'simm'; did you mean 'sim'"),
+        ({"rviz": "yes"}, "rviz:=yes is unknown"),
+        ({"namespace": "2nd"}, "'2nd' is not a ROS name"),
+        ({"rig": "jinsu"}, "did you mean 'jinzu'"),
+        ({"only": "bridge,hand"}, "has no node 'hand'"),
+        ({"sim": "mujoco", "ports": "nowhere/*"}, "sim or ports, not both"),
+        ({"sim": "mujoco", "object": "cup"}, "object:=cup is unknown"),
+        ({"view": "true"}, "need sim:="),
+        ({"record": str(ROOT / "docs")}, "exists already"),
+    ],
+)
+def test_a_wrong_argument_is_named_before_anything_starts(plan, given, words):
+    with pytest.raises(InputError, match=words):
+        plan(**given, **BARE)
+
+
+@pytest.mark.parametrize(("given", "package"), [({}, "robot-state-publisher"), ({"rviz": "true", **BARE}, "rviz2")])
+def test_a_missing_tool_says_how_to_install_it(plan, given, package, monkeypatch, tmp_path):
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+
+    with pytest.raises(GripstackError, match=f"apt install ros-jazzy-{package}`"):
+        plan(**given)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kept"),
+    [
+        ('<?xml version="1.0"?>', '<?xml version="1.0" encoding="utf-8"?><!-- 30° 指 🤖 -->', "30° 指 🤖"),
+        ("<!-- Base.", "<!-- note: a \\ b # {c: 'd'} \"e\"\n\t- f: g --><!-- Base.", "note: a \\ b # {c: 'd'} \"e\""),
+        ("<!-- Base.", f"<!-- {'long ' * 40_000} --><!-- Base.", "long " * 40_000),
+    ],
+    ids=["an XML declaration", "a colon in a comment", "longer than an argument can be"],
+)
+def test_a_urdf_reaches_the_state_publisher_as_the_string_that_it_is(plan, tools, probe, tmp_path, old, new, kept):
+    urdf = shutil.copytree(CONFIG.parent / "urdf", tmp_path / "urdf")
+    main = urdf / "jinzu.urdf.xacro"
+    main.write_text(main.read_text().replace(old, new, 1), encoding="utf-8")
+    rig = tmp_path / "my rig.yaml"
+    rig.write_text(yaml.safe_dump(yaml.safe_load((CONFIG / "jinzu.yaml").read_text()) | {"urdf": str(main)}))
+
+    with Processes() as processes:
+        processes.run(plan(rig=str(rig), namespace="left")["robot_state_publisher"])
+        namespace, _, parameters = tools.started("robot_state_publisher")
+
+    assert parameters["robot_description"] == load_rig(rig).model.xml
+    assert kept in parameters["robot_description"]
+    assert (namespace, parameters["frame_prefix"]) == ("/left", "left/")
+
+
+def bag_of(folder, *topics):
+    with BagWriter(folder) as bag:
+        for name in topics:
+            bag.write(Topic(name, "std_msgs/msg/Empty"), 1, bytes([0, 1, 0, 0, 0]))
+    return str(folder)
+
+
+@pytest.mark.parametrize(
+    ("topics", "started"),
+    [
+        (["/joint_states", "/odom"], ["player", "odom_tf", "robot_state_publisher", "rviz2"]),
+        (["/joint_states", "/odom", "/tf"], ["player", "robot_state_publisher", "rviz2"]),
+        (["/joint_states", "/odom", "/tf", "/tf_static"], ["player", "rviz2"]),
+    ],
+)
+def test_a_replay_adds_only_the_frames_that_the_bag_lacks(plan, tools, tmp_path, topics, started):
+    replay = plan("replay", bag=bag_of(tmp_path / "bag", *topics), rate="0.5", loop="true")
+
+    assert list(replay) == started
+    assert {"--clock", "--loop", "--rate=0.5"} <= set(replay.pop("player").command)
+    assert all("use_sim_time:=true" in each.command for each in replay.values())
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({}, "set the namespace for /left/joint_states"),
+        ({"rate": "fast"}, "rate:=fast must be a number above 0"),
+        ({"rate": "0"}, "must be a number above 0"),
+        ({"bag": str(ROOT / "docs")}, "is not a bag"),
+    ],
+)
+def test_a_replay_that_cannot_work_says_why(plan, tmp_path, given, words):
+    with pytest.raises(InputError, match=words):
+        plan("replay", **{"bag": bag_of(tmp_path / "bag", "/left/joint_states"), **given})
