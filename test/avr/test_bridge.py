@@ -1,0 +1,63 @@
+"""The Leonardo's binary behind a pseudo-terminal, with the unchanged ROS bridge at the other end."""
+
+import time
+from contextlib import closing
+
+import pytest
+from link.bridged import repeating, start_bridge
+
+from avr.host import wire_motor
+from avr.terminal import Terminal
+from gripstack.link.messages import Kind, Model
+from gripstack.robot.trajectory import Point, Trajectory
+from support.programs import wait_for
+
+
+def test_a_leonardo_is_identified_drives_to_a_target_and_stops_when_the_bridge_is_killed(
+    jinzu, power_on, probe, programs, tmp_path
+):
+    from diagnostic_msgs.msg import DiagnosticArray
+    from sensor_msgs.msg import JointState
+
+    from gripstack.nodes import convert
+    from gripstack.nodes.sim_clock import SimClock
+
+    host, rig = power_on(Kind.MOTOR, Model.LEONARDO), jinzu.only(["motor_j7"])
+    motor, counts_per_rad = wire_motor(host.chip, rig, "j7")
+    host.name(rig.file.boards["motor_j7"].id)
+    boards = probe.listen(DiagnosticArray, "/diagnostics", read=lambda array: array.status[0])
+    positions = probe.listen(JointState, "joint_states", read=lambda message: message.position[0])
+    rig_states, motions = probe.statuses("rig/status"), probe.statuses("joint_trajectory/status")
+
+    def move(position, seconds):
+        probe.publish("joint_trajectory", convert.trajectory_message(Trajectory(["j7"], [Point(seconds, [position])])))
+
+    with SimClock() as clock, closing(Terminal(host.chip, tmp_path / "ttyACM0")) as terminal:
+        bridge = start_bridge(programs, rig, tmp_path, tmp_path / "tty*")
+
+        def step():
+            if motor.speed < 0 and 0.4 < motor.edges / counts_per_rad < 0.7:  # halfway back, at speed
+                bridge.process.kill()
+                bridge.wait()
+            else:
+                terminal.step(0.01)
+                clock.publish(host.chip.time)
+            time.sleep(0.01)
+
+        with repeating(step):
+            wait_for(lambda: boards and boards[-1].message == "ok", lambda: boards[-1:])
+            assert (boards[-1].name, boards[-1].hardware_id) == ("motor_j7", "leonardo 9")
+            wait_for(lambda: rig_states and rig_states[-1][0] == "ready")
+            move(1.0, 1.0)
+            wait_for(lambda: motions and motions[-1][0] == "done", lambda: motions)
+            wait_for(lambda: positions[-1:] == [pytest.approx(1.0, abs=0.002)])
+            assert motor.edges / counts_per_rad == pytest.approx(1.0, abs=0.005)
+            move(0.0, 1.0)
+            bridge.wait()
+
+        assert motor.speed / counts_per_rad < -0.5
+        assert terminal.step(0.25)
+        rest = motor.edges
+        assert terminal.step(0.5)
+        assert rest / counts_per_rad > 0.4
+        assert motor.edges / counts_per_rad == pytest.approx(rest / counts_per_rad, abs=0.002)

@@ -1,0 +1,154 @@
+"""Faults of ports: the Driver and virtual boards at the two ends of pseudo-terminals, on the boards' time."""
+
+import os
+import select
+import time
+import tty
+from types import SimpleNamespace
+
+import pytest
+from firmware.testbed import Flywheels
+
+from gripstack.link import ports
+from gripstack.link.messages import Halt
+from gripstack.link.ports import Ports
+from gripstack.robot import driver
+from gripstack.robot.driver import Driver
+from gripstack.robot.rig import Rig
+from gripstack.sim.terminals import Terminals
+from support.programs import PATIENCE, wait_for
+
+BOARDS = ("motor_left_wheel", "motor_right_wheel", "motor_j7")
+
+
+class Plugged:
+    def __init__(self, terminals):
+        self.terminals, self.hardware = terminals, terminals.hardware
+        self.rig, self.pattern = Rig(self.hardware.rig), str(terminals.folder / "*")
+        self.driver = Driver(self.rig, Ports([self.pattern]), lambda: self.hardware.time)
+        self.until(lambda: self.rig.status.state == "ready")
+
+    def until(self, condition, each=lambda: None):
+        """Returns the simulated time that it took."""
+        began, deadline = self.hardware.time, time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, self.rig.status
+            if self.rig.status.state == "ready":
+                each()
+            self.terminals.step()
+            self.driver.poll()
+        return self.hardware.time - began
+
+    def drive(self):
+        self.rig.drive(0.2, 0, self.hardware.time)
+
+    def wheel_speed(self):
+        return max(abs(self.hardware.shafts[name].speed) for name in ("left_wheel", "right_wheel"))
+
+
+@pytest.fixture
+def plugged(jinzu, tmp_path):
+    with Terminals(Flywheels(jinzu.only(BOARDS)), tmp_path) as terminals:
+        plugged = Plugged(terminals)
+        plugged.until(lambda: plugged.wheel_speed() > 2, plugged.drive)
+        yield plugged
+        plugged.driver.ports.close()
+
+
+@pytest.fixture
+def modem(tmp_path):
+    master, slave = os.openpty()
+    tty.setraw(slave)
+    (tmp_path / "modem").symlink_to(os.ttyname(slave))
+    yield master
+    os.close(master)
+    os.close(slave)
+
+
+@pytest.mark.parametrize("reset", [False, True], ids=["own_power", "usb_power"])
+def test_an_unplugged_board_stops_the_rig_and_is_found_within_2_s_under_another_name(plugged, reset):
+    rig, board = plugged.rig, plugged.rig.boards["motor_j7"]
+    plugged.terminals.unplug("motor_j7")
+    assert plugged.until(lambda: plugged.wheel_speed() < 0.1, plugged.drive) < 0.25
+    assert (rig.status.reason, board.health()) == ("motor_j7: unplugged", ("error", "unplugged"))
+    if reset:
+        plugged.hardware.boards["motor_j7"].power(True)
+    plugged.terminals.plug("motor_j7", "ttyACM17")
+    assert plugged.until(lambda: not board.problem) < 2
+    assert board.port.endswith("ttyACM17")
+    assert rig.status.state == "stopped"
+    rig.resume()
+    plugged.until(lambda: rig.status.state == "ready")
+
+
+def test_ports_that_swap_their_names_are_matched_by_identity(plugged):
+    left, right = (plugged.rig.boards[name] for name in BOARDS[:2])
+    for board in (left, right):
+        plugged.terminals.unplug(board.name)
+    plugged.terminals.plug(left.name, right.name)
+    plugged.terminals.plug(right.name, left.name)
+    plugged.until(lambda: left.problem and right.problem)
+    assert plugged.until(lambda: not left.problem and not right.problem) < 2
+    assert left.port.endswith(right.name)
+    assert right.port.endswith(left.name)
+
+
+def test_stop_is_written_at_once_without_waiting_for_the_next_period(plugged):
+    with plugged.driver.command() as rig:
+        rig.stop()
+    plugged.driver.ports.write = lambda path, data: None  # so only what was written by now can stop the boards
+    plugged.until(lambda: all(board.halt for board in rig.boards.values()))
+    assert [board.halt for board in rig.boards.values()] == [Halt.STOP] * len(BOARDS)
+
+
+def test_a_modem_among_the_ports_is_never_written_to_and_is_let_go(plugged, modem, monkeypatch):
+    monkeypatch.setattr(driver, "STRANGER_TIME", 0.5)
+    ports, path = plugged.driver.ports, str(plugged.terminals.folder / "modem")
+    plugged.until(lambda: path in ports.paths)
+    plugged.until(lambda: path not in ports.paths, lambda: os.write(modem, b"RING\r\n\0"))
+    ports.scan()
+    assert path not in ports.paths
+    assert select.select([modem], [], [], 0)[0] == []
+    assert plugged.rig.status.state == "ready"
+
+
+@pytest.mark.parametrize(("vendor", "opened"), [(0x2341, True), (0x12D1, False)], ids=["arduino", "modem"])
+def test_without_patterns_only_an_arduinos_port_is_opened(modem, tmp_path, monkeypatch, vendor, opened):
+    path = str(tmp_path / "modem")
+    monkeypatch.setattr(ports, "USB_PORTS", [path])
+    monkeypatch.setattr(ports.list_ports, "comports", lambda: [SimpleNamespace(device=path, vid=vendor)])
+    found = Ports()
+    found.scan()
+    assert found.paths == [path] * opened
+    found.close()
+
+
+def test_a_second_host_is_refused_and_the_first_goes_on(plugged):
+    second = Ports([plugged.pattern])
+    second.scan()
+    assert second.paths == []
+    assert second.summary().count("in use by another program") == 1
+    second.close()
+    until = plugged.hardware.time + 0.3
+    plugged.until(lambda: plugged.hardware.time > until, plugged.drive)
+    assert plugged.rig.status.state == "ready"
+    assert [board.link_facts()["lost_frames"] for board in plugged.rig.boards.values()] == [0] * len(BOARDS)
+
+
+def test_a_file_that_is_no_port_is_named_and_left_as_it_was(tmp_path):
+    (tmp_path / "notes").write_text("keep")
+    found = Ports([str(tmp_path / "*")])
+    found.scan()
+    assert found.summary() == f"{tmp_path / 'notes'}: not a serial port."
+    assert (tmp_path / "notes").read_text() == "keep"
+    found.close()
+
+
+def test_a_port_that_takes_no_more_bytes_does_not_block_the_host(modem, tmp_path):
+    found = Ports([str(tmp_path / "modem")])
+    found.scan()
+    for _ in range(1000):
+        found.write(found.paths[0], bytes(1000))
+    os.write(modem, b"x")
+    assert wait_for(lambda: found.read(0)) == [(found.paths[0], b"x")]
+    found.close()
