@@ -13,6 +13,7 @@ from gripstack.robot.model import Array
 STEP = 0.001  # s
 FLYWHEEL_SHARE = 0.1  # of a drive's inertia does go on its links, so that even a light one bears a stiff spring
 STIFFNESS, DAMPING = 2e5, 200.0  # 1/s² and 1/s, per unit of that inertia: as stiff as the step allows
+MAX_STRAIN = 1.0  # rad
 
 
 class Drives:
@@ -48,6 +49,11 @@ class Drives:
     def jam(self, joint: str) -> None:
         """Block a rotor where it is."""
         self._frictions[self.index[joint]] = np.inf
+
+    def in_mesh(self, positions: Array) -> bool:
+        """Whether every driven joint is near its rotor, as it is unless the numbers have blown up."""
+        strains = self._gears @ self.positions + self._offsets - positions
+        return bool((np.abs(strains[self._stiffness > 0]) < MAX_STRAIN).all())
 
     def step(self, positions: Array, speeds: Array) -> Array:
         """Turn the rotors for one step against all the URDF's joints, and give the torque on each of those."""

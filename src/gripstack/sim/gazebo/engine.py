@@ -16,7 +16,6 @@ from gripstack.sim.gazebo.server import Link, Server
 from gripstack.sim.gazebo.world import CYLINDER, ROBOT, carried_frictions
 from gripstack.sim.scene import Contact, Scene, home_positions
 
-MAX_SPEED = 1e4  # rad/s; beyond it the numbers have blown up
 OBJECT = "::cylinder"  # its key in `bodies`, which no link can have
 
 
@@ -94,7 +93,7 @@ class GazeboEngine:
 
     def _read_survey(self) -> None:
         reply, start = self.server.reply, 2 * len(self.joints)
-        if not math.isfinite(reply.sum()) or (np.abs(reply[start // 2 : start]) > MAX_SPEED).any():
+        if not (math.isfinite(reply.sum()) and self._drives.in_mesh(self.positions)):
             raise GripstackError("the simulation became unstable: check the rig's masses, inertias and gains")
         end = start + 7 * len(self._names)
         poses, self._contacts = reply[start:end].reshape(-1, 7).copy(), reply[end:].reshape(-1, 8)

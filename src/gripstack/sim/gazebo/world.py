@@ -22,6 +22,7 @@ SLICE = 0.03  # m; see `_cylinder`
 SOLVED_SHARE = 0.2  # of a pad's friction is DART's; grip.h carries the rest
 MIN_MASS = 0.001  # kg; Gazebo drops a link that has none
 FLOOR = 100.0  # m across
+FLOOR_FRICTION = 1.0
 INERTIA_KEYS = {"ixx": (0, 0), "iyy": (1, 1), "izz": (2, 2), "ixy": (0, 1), "ixz": (0, 2), "iyz": (1, 2)}
 
 WORLD = """<sdf version="1.10">
@@ -51,7 +52,7 @@ def write_world(rig: Description, scene: Scene, folder: Path, broadcast: bool = 
     urdf = robot_urdf(rig, scene)
     ElementTree.ElementTree(urdf).write(folder / "robot.urdf", encoding="utf-8")
     floor = f"<box><size>{FLOOR} {FLOOR} 1</size></box>"
-    models = [_static("floor", _shape("floor", floor, (0, 0, -0.5), ROUGH, "0.78 0.8 0.83"))]
+    models = [_static("floor", _shape("floor", floor, (0, 0, -0.5), FLOOR_FRICTION, "0.78 0.8 0.83"))]
     if scene.desk:
         models.append(_desk(scene.desk))
     if scene.cylinder:

@@ -1,0 +1,86 @@
+"""The same lock-step picks in MuJoCo and in Gazebo, as the tables of docs/gazebo.md."""
+
+import argparse
+import math
+import os
+from contextlib import closing
+from typing import Any
+
+from picks import RANGES, random_cylinders
+
+from gripstack.hand.settings import HandSettings
+from gripstack.robot.description import load_rig
+from gripstack.sim.pick import OBJECTS, PickObject, Trial, run_lockstep, set_up
+
+ENGINES = ("mujoco", "gazebo")
+RIG = load_rig("jinzu")
+
+
+def pick(engine: str, target: PickObject, seed: int = 0, **settings: float) -> dict[str, Any]:
+    """The result, with the object's tilt at the end and the processor time of the simulator and its children."""
+    began = sum(os.times()[:4])
+    trial = Trial(target, HandSettings(strategy="paper", **settings), seed, engine=engine)
+    with closing(set_up(RIG, trial)) as hardware:
+        result = run_lockstep(hardware, trial.settings)
+        tilt = math.degrees(math.acos(min(1.0, hardware.engine.cylinder_pose()[1][2])))
+    return {**result, "tilt_deg": tilt, "cpu_s": sum(os.times()[:4]) - began}
+
+
+def six_objects() -> None:
+    """One pick of each of the paper's objects."""
+    print("| object | radius, mm | engine | outcome | measured radius, mm | angle | final tilt | simulated s | CPU s |")
+    print("|---|---|---|---|---|---|---|---|---|")
+    for name, target in OBJECTS.items():
+        for engine in ENGINES:
+            result = pick(engine, target)
+            label = f"{name} | {target.radius_mm:g}" if engine == ENGINES[0] else " | "
+            outcome = result["mode"] + (", lifted" if result["success"] else f", FAILED: {result['reason']}")
+            print(
+                f"| {label} | {engine} | {outcome} | {result['radius_mm'] or math.nan:.1f} "
+                f"| {result['angle_deg'] or math.nan:.1f}° | {result['tilt_deg']:.1f}° "
+                f"| {result['sim_time_s']:.1f} | {result['cpu_s']:.1f} |",
+                flush=True,
+            )
+
+
+def friction_limit() -> None:
+    """Bisect for the least friction that lifts a wide cylinder in a pinch."""
+    print("| engine | tan of the pinch angle | slips at | holds at |\n|---|---|---|---|")
+    for engine in ENGINES:
+        slips, holds, angle = 0.4, 0.8, math.nan
+        for _ in range(4):
+            friction = (slips + holds) / 2
+            target = PickObject(radius_mm=90, height_mm=150, mass_g=100, friction=friction, distance_mm=50, offset_mm=0)
+            result = pick(engine, target, max_contact_ratio=1, friction=3)
+            if result["success"]:
+                holds, angle = friction, result["angle_deg"]
+            else:
+                slips = friction
+        print(f"| {engine} | {math.tan(math.radians(angle)):.2f} | {slips:.3f} | {holds:.3f} |", flush=True)
+
+
+def cylinders(count: int) -> None:
+    """The first of the random cylinders of picks.py."""
+    print("| engine | lifted | pinched | worst radius error, mm |\n|---|---|---|---|")
+    targets = random_cylinders(count, 0, RANGES)
+    for engine in ENGINES:
+        runs = [(target, pick(engine, target, seed)) for seed, target in enumerate(targets)]
+        lifted = [result["mode"] for _, result in runs if result["success"]]
+        worst = max(abs((result["radius_mm"] or 0) - target.radius_mm) for target, result in runs)
+        print(f"| {engine} | {len(lifted)} of {count} | {lifted.count('pinch')} | {worst:.1f} |", flush=True)
+        for target, result in runs:
+            if not result["success"]:
+                print(f"  failed: {target}: {result['reason']}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cylinders", type=int, default=20, help="how many random cylinders")
+    count = parser.parse_args().cylinders
+    set_up(RIG, Trial(OBJECTS["bottle-a"], HandSettings(), engine="gazebo")).close()  # compiles, outside the timing
+    six_objects()
+    print()
+    friction_limit()
+    if count:
+        print()
+        cylinders(count)

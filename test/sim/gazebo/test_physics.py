@@ -1,0 +1,137 @@
+"""Gazebo's physics against closed forms, and against MuJoCo."""
+
+import ctypes
+import math
+from contextlib import ExitStack, closing
+
+import numpy as np
+import pytest
+
+from gripstack.errors import GripstackError, InputError
+from gripstack.robot.description import load_rig
+from gripstack.robot.trajectory import Point, Trajectory
+from gripstack.sim.gazebo.drives import Drives
+from gripstack.sim.hardware import Hardware, open_engine
+from gripstack.sim.pick import OBJECTS, pick_scene
+from gripstack.sim.scene import Cylinder, Scene
+from support.robots import Simulated
+
+OPEN = math.radians(25)
+RADIUS = 0.06
+CENTRE = (RADIUS - 0.02 * math.cos(OPEN)) / math.sin(OPEN)  # where a cylinder touches both jaws
+LEVER = CENTRE * math.cos(OPEN) - 0.02 * math.sin(OPEN)
+
+
+@pytest.fixture
+def start(has_gazebo):
+    with ExitStack() as stack:
+        yield lambda rig, scene=Scene(), name="gazebo": stack.enter_context(closing(open_engine(name, rig, scene)))  # noqa: B008
+
+
+def push(engine, joint, torque, milliseconds):
+    """Gives what the joint's encoder is then on."""
+    position, applied = map(ctypes.c_double.from_address, engine.joint_memory(joint))
+    applied.value = torque
+    engine.advance(milliseconds, lambda: None)
+    return position.value
+
+
+def angle(engine, joint):
+    return engine.positions[engine.joints[joint]]
+
+
+def test_both_fingers_move_though_dart_has_no_mimic_joints(start, jinzu):
+    engine = start(jinzu)
+    for joint in ("j2", "j3", "j5", "j7", "j8", "j9", "j10"):
+        engine.jam(joint)
+    push(engine, "j6", 8, 600)
+    assert angle(engine, "j6") > 0.2
+    assert angle(engine, "j6_mirror") == pytest.approx(angle(engine, "j6"), abs=1e-3)
+    left, right = (engine.bodies[f"{side}_u_link"] @ (0.164, 0, 0, 1) for side in ("left", "right"))
+    assert left[1] > 0.05 and right[1] < -0.05
+
+
+@pytest.mark.parametrize("root", ["stand", "world"])
+def test_a_drive_on_a_fixed_base_follows_the_dc_motors_step_response(start, make_tongs, root):
+    engine = start(make_tongs(root))
+    assert push(engine, "left", 0.09, 100) == pytest.approx(OPEN, abs=1e-5)  # under its friction
+    damping, inertia = 10 / 2, 0.2 + 2 * (1e-3 + 0.3 * 0.1**2)
+    lag = inertia / damping
+    turned = (2 - 0.1) / damping * (0.2 - lag * (1 - math.exp(-0.2 / lag)))
+    assert push(engine, "left", 2, 200) - OPEN == pytest.approx(turned, rel=0.01)
+    assert (angle(engine, "left"), angle(engine, "right")) == pytest.approx((OPEN + turned, -OPEN - turned), abs=1e-3)
+
+    assert push(engine, "left", 10, 600) == pytest.approx(1, abs=0.005)  # its limit
+    engine.jam("left")
+    assert push(engine, "left", -10, 100) == pytest.approx(1, abs=0.005)
+
+
+@pytest.mark.parametrize(("friction", "held"), [(0.43, False), (0.52, True)])
+def test_a_light_cylinder_is_squeezed_out_below_tan_phi_and_held_above(start, make_tongs, friction, held):
+    """tan 25° is 0.466. DART alone lets it go at either friction."""
+    engine = start(make_tongs(), Scene(cylinder=Cylinder(RADIUS, 0.12, 0.05, friction, CENTRE, 0.0)))
+    for torque in np.geomspace(0.3, 3, 30):
+        push(engine, "left", -torque, 20)
+    push(engine, "left", -3, 400)
+    pushed = engine.cylinder_pose()[0][0] - CENTRE
+    assert (pushed < 0.004) if held else (pushed > 0.02), pushed
+    if held:
+        for link, outwards in (("left_jaw", 1), ("right_jaw", -1)):
+            contacts = [contact for contact in engine.contacts() if contact.link == link]
+            assert sum(contact.force for contact in contacts) == pytest.approx(3 / 2 / LEVER, rel=0.1)
+            for contact in contacts:
+                assert contact.normal == pytest.approx((0, outwards, 0), abs=0.03)
+                assert contact.point[:2] == pytest.approx((LEVER, 0), abs=0.004)
+
+
+def test_rays_meet_what_they_meet_in_mujoco(start, jinzu):
+    scene = pick_scene(jinzu, OBJECTS["bucket"], 0.35)
+    engines = [start(jinzu, scene, name) for name in ("mujoco", "gazebo")]
+    link, pose = jinzu.model.mount("ranger")
+    rays = np.random.default_rng(0).normal(size=(300, 3))
+    rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+    theirs, ours = (np.array([engine.nearest(link, pose[:3, 3], ray[None]) for ray in rays]) for engine in engines)
+    near = theirs < 2
+    assert near.sum() > 100 and (ours[~near] > 1.99).all()
+    assert ours[near] == pytest.approx(theirs[near], abs=1e-3)
+
+
+def test_a_users_rover_drives_as_far_as_its_odometry_says(has_gazebo, request):
+    rover = load_rig(request.config.rootpath / "examples/rover/rover.yaml")
+    with closing(Hardware(rover, Scene(), engine="gazebo")) as hardware:
+        robot = Simulated(rover, hardware)
+        for _ in range(200):
+            robot.rig.drive(0.15, 0.5, hardware.time)
+            robot.step()
+        pose, odometry = hardware.engine.bodies[rover.model.root], robot.rig.wheels.odometry
+    assert odometry.x > 0.2 and odometry.yaw > 0.8
+    assert pose[:2, 3] == pytest.approx((odometry.x, odometry.y), abs=0.015)
+    assert math.atan2(pose[1, 0], pose[0, 0]) == pytest.approx(odometry.yaw, abs=0.1)
+
+
+def test_an_arm_with_no_sensors_and_no_scene_follows_a_trajectory(has_gazebo, make_tongs):
+    """A controller that the URDF names for Gazebo is left out, or it would fight the firmware."""
+    controller = """<gazebo><plugin filename="gz-sim-joint-controller-system" name="gz::sim::systems::JointController">
+        <joint_name>left</joint_name><initial_velocity>-1</initial_velocity></plugin></gazebo>"""
+    tongs = make_tongs(extra=controller, sensors=False)
+    with closing(Hardware(tongs, Scene(), engine="gazebo")) as hardware:
+        robot = Simulated(tongs, hardware)
+        robot.rig.follow(Trajectory(("left",), (Point(1.0, (0.8,)),)), hardware.time)
+        robot.wait(1.5)
+        assert angle(hardware.engine, "left") == pytest.approx(0.8, abs=0.005)
+
+
+def test_numbers_that_blow_up_are_an_error(start, make_tongs):
+    engine = start(make_tongs())
+    with pytest.raises(GripstackError, match=r"unstable|Gazebo's server ended"):
+        push(engine, "left", 1e12, 20)
+
+
+def test_a_mimic_of_a_joint_without_a_motor_is_refused(jinzu):
+    with pytest.raises(InputError, match="j6_mirror cannot mimic j6"):
+        Drives(jinzu.only(["motor_j1"]))
+
+
+def test_an_unknown_engine_is_refused(jinzu):
+    with pytest.raises(InputError, match=r"unknown engine 'gazbo'.*gazebo"):
+        open_engine("gazbo", jinzu, Scene())
