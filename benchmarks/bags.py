@@ -53,7 +53,7 @@ def measure(*command: object) -> str:
 def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, nargs="+", default=[1, 15, 60])
+    parser.add_argument("--minutes", type=float, nargs="+", default=[1, 15])
     parser.add_argument("--repeat", type=Path, nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.repeat:

@@ -12,9 +12,16 @@ from bags import made
 from gripstack.bags import messages
 from gripstack.bags.plot import BINS, Traces
 from gripstack.bags.reader import Bag
+from gripstack.bags.transcript import Transcript
+from gripstack.bags.writer import BagWriter
 from gripstack.cli import app
+from gripstack.cli.bag import rig_observer
 from gripstack.errors import InputError
+from gripstack.hand.settings import HandSettings
+from gripstack.hand.strategy import Hand
 from gripstack.robot.boards import Range
+from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.pick import OBJECTS, Trial, set_up
 
 PINCH = ["start", "fold", "approach", "close", "decide", "pinch", "lift", "holding"]
 
@@ -157,6 +164,26 @@ def test_a_bag_that_cannot_be_checked_says_why(edited, edit, cause):
     bag = edited(lambda topic, time, data: [(topic, time, each) for each in edit(topic, time, data) if time < 8e9])
     with pytest.raises(InputError, match=cause):
         check(bag)
+
+
+def test_a_release_is_checked_from_where_its_pick_left_the_hand(jinzu, tmp_path):
+    settings, hand = HandSettings(), Hand(jinzu)
+    target = OBJECTS["bottle-a"].model_copy(update={"distance_mm": 60})
+    with BagWriter(tmp_path / "bag") as bag:
+        loop = Lockstep(set_up(jinzu, Trial(target, settings)), lambda *step: transcript.add(*step))
+        loop.bring_up()
+        for task in ("pick", "release"):
+            transcript = Transcript(bag, jinzu, rig_observer(jinzu), f"hand/{task}", settings.model_dump())
+            loop.step_with(hand)
+            getattr(hand, task)(settings)
+            while hand.running:
+                loop.step_with(hand)
+                hand.events.clear()
+    runs = json.loads(run("bag", "check", tmp_path / "bag", "--json").stdout)["runs"]
+    assert [(each["task"], each["replayed"][-1]["stage"], each["differences"]) for each in runs] == [
+        ("pick", "holding", []),
+        ("release", "done", []),
+    ]
 
 
 def test_a_failed_run_fails_again_for_the_same_reason(tmp_path):

@@ -22,7 +22,8 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
 
-from gripstack.nodes import convert
+from gripstack.nodes import convert, recorder
+from gripstack.nodes.plain import plain_node
 
 SPEED = 0.1  # m/s
 
@@ -61,18 +62,31 @@ def test_odometry_resumes_with_no_spike_in_speed(probe, programs, jinzu, tmp_pat
     assert max(abs(new.x - old.x) for (_, old), (_, new) in pairwise(heard)) < 0.03
 
 
-def test_a_run_is_stopped_and_the_strategys_output_resumes(probe, programs, jinzu, tmp_path):
+@pytest.fixture
+def strategy(probe, programs, jinzu, tmp_path):
+    """The strategy's node, on a looping second of a robot at rest."""
     with lockstep_tap(jinzu, "hand/pick", {}, tmp_path / "bag") as tap:
         loop, hand = Lockstep(Hardware(jinzu, Scene()), tap), Hand(jinzu)
         loop.bring_up()
         for _ in range(100):
             loop.step_with(hand)
+    programs("bag", "play", tmp_path / "bag", "--loop", "--clock")
+    node(programs, "hand_strategy")
+
+
+def test_a_recorder_is_not_taken_for_the_bridge(probe, strategy):
+    with plain_node(recorder.NAME) as listener:
+        topics = {"joint_trajectory": JointTrajectory, "joint_effort_limits": JointState}
+        heard = [listener.create_subscription(kind, topic, print, 10) for topic, kind in topics.items()]
+        wait_for(lambda: all(subscription.get_publisher_count() for subscription in heard))
+        wait_for(lambda: probe.call("hand/pick").message == "the bridge is not listening")
+
+
+def test_a_run_is_stopped_and_the_strategys_output_resumes(probe, strategy):
     statuses, twists = probe.statuses("hand/status"), probe.listen(Twist, "cmd_vel")
     markers = probe.listen(MarkerArray, "hand/markers")
     probe.listen(JointTrajectory, "joint_trajectory")  # in the bridge's place
     probe.listen(JointState, "joint_effort_limits")
-    programs("bag", "play", tmp_path / "bag", "--loop", "--clock")
-    node(programs, "hand_strategy")
 
     def jumped():
         probe.call("hand/pick")

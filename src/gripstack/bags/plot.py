@@ -66,18 +66,18 @@ def draw(traces: Traces, runs: Sequence[Run], title: str) -> Any:
     forces.set(ylabel="sum of forces (N)")
 
     names = list(dict.fromkeys(event.status.stage for run in runs for event in (*run.recorded, *run.replayed)))
-    for number, run in enumerate(runs):
-        old, new = ("recorded", "decided again") if number == 0 else (None, None)
-        stages.step(*_stairs(run.recorded, names), "o-", where="post", color=BLUE, linewidth=3, label=old)
-        stages.step(*_stairs(run.replayed, names), ".--", where="post", color=ORANGE, label=new)
-        for axes in panels if run.differences else ():
-            axes.axvline(run.differences[0].time_s, color=RED, linewidth=2, zorder=0)
+    old, new = _stairs([run.recorded for run in runs], names), _stairs([run.replayed for run in runs], names)
+    stages.step(*old, "o-", where="post", color=BLUE, linewidth=3, label="recorded")
+    stages.step(*new, ".--", where="post", color=ORANGE, label="decided again")
+    partings = [run.differences[0].time_s for run in runs if run.differences]
+    for axes in panels:
+        axes.vlines(partings, 0, 1, transform=axes.get_xaxis_transform(), color=RED, linewidth=2, zorder=0)
     stages.set_yticks(range(len(names)), names, parse_math=False)
     stages.invert_yaxis()
     stages.set(xlabel="time from the bag's start (s)", xlim=(0, traces.duration))
     for axes in panels:
         axes.grid(alpha=0.3)
-        if axes.get_legend_handles_labels()[0]:
+        if axes is not ranges:
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
@@ -86,5 +86,9 @@ def _within(value: float, limits: tuple[float, float]) -> bool:
     return limits[0] <= value <= limits[1]
 
 
-def _stairs(events: Sequence[Event], names: list[str]) -> tuple[list[float], list[int]]:
-    return [event.time for event in events], [names.index(event.status.stage) for event in events]
+def _stairs(runs: Sequence[Sequence[Event]], names: list[str]) -> Any:
+    """Times and stages' numbers, with a gap after each run."""
+    points: list[tuple[float, float]] = []
+    for events in runs:
+        points += [*((time, names.index(status.stage)) for time, status in events), (math.nan, math.nan)]
+    return np.reshape(points, (-1, 2)).T

@@ -12,6 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from gripstack.bags.topic import Offer
+from gripstack.errors import InputError
 
 _PRIMITIVES = {"boolean": "bool", "octet": "byte", "float": "float32", "double": "float64"}
 _FIELD = re.compile(
@@ -23,7 +24,10 @@ _FIELD = re.compile(
 def plain_node(name: str, namespace: str = "") -> Iterator[Node]:
     """In a ROS context of its own, without services, since nothing would answer them."""
     context = rclpy.Context()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"ROS did not start: {error}") from None
     node = rclpy.create_node(
         name, namespace=namespace, context=context, start_parameter_services=False, enable_rosout=False
     )

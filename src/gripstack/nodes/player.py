@@ -116,21 +116,19 @@ class Player:
             self._publishers["/clock"].publish(message)
 
     def _give_way(self, now: float) -> None:
-        """Drop what a live bridge or simulator publishes too: a behaviour would steer its robot by old readings."""
+        """Drop what a live robot or simulator publishes too: a behaviour would steer its robot by old readings."""
         self._looked_at = now
-        bridges: set[tuple[str, str]] = set()
-        for name, _ in self._node.get_topic_names_and_types():
-            if name.endswith(f"/{RIG}"):
-                bridges |= self._others(name)
+        names = [name for name, _ in self._node.get_topic_names_and_types()]
+        robots = {namespace for name in names if name.endswith(f"/{RIG}") for namespace, _ in self._others(name)}
         for name in list(self._publishers):
             clock = name.endswith("/clock")
-            if (clock or bridges) and name not in HARMLESS:
-                live = self._others(name) if clock else self._others(name) & bridges
+            if (clock or robots) and name not in HARMLESS:
+                live = [node for namespace, node in self._others(name) if clock or namespace in robots]
                 if live:
                     self._node.destroy_publisher(self._publishers.pop(name))
-                    self._withhold(name, f"the live node {min(live)[1]} publishes it")
+                    self._withhold(name, f"the live node {min(live)} publishes it")
 
     def _others(self, topic: str) -> set[tuple[str, str]]:
-        """Those who publish a topic, but for players. A node's name can be learnt later than its topics."""
+        """The namespace and the name of each node that publishes a topic, but for players."""
         nodes = {(each.node_namespace, each.node_name) for each in self._node.get_publishers_info_by_topic(topic)}
         return {node for node in nodes if node[1] != NAME}

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -41,7 +42,7 @@ class Recorder:
         self._streams: dict[str, tuple[Topic, Offer, Any]] = {}  # each with what it asked for, and its subscription
         self._said: set[str] = set()
         self._held: list[tuple[int, Topic | None, bytes]] = []  # by time of arrival; a tick of the clock has no topic
-        self._waiting: dict[str, tuple[Topic, bytes]] = {}  # latched messages that came before the first tick
+        self._waiting: deque[tuple[Topic, bytes]] = deque(maxlen=QUEUE)  # latched ones from before the first tick
         self._now: int | None = None
         self._offset = 0  # all that the clock has gone back
         self._began = self._flushed_at = time.monotonic()
@@ -156,7 +157,7 @@ class Recorder:
             if self._now is not None:
                 self.bag.write(topic, self._now + self._offset, data)
             elif topic.latched:
-                self._waiting[topic.name] = topic, data
+                self._waiting.append((topic, data))
 
     def _set_time(self, now: int) -> None:
         if self._now is not None and now < self._now - JUMP:
@@ -164,7 +165,7 @@ class Recorder:
             self._say_once("the clock", "it went back; the bag's own time runs on")
         self._now = now
         while self._waiting:
-            topic, data = self._waiting.popitem()[1]
+            topic, data = self._waiting.popleft()
             self.bag.write(topic, now, data)
 
     def _say_once(self, what: str, why: str) -> None:
