@@ -1,6 +1,9 @@
+from itertools import pairwise
+
 import pytest
 
 from bringup.workshop import ROVER, axis, rig_file
+from gripstack.sim.terminals import MAX_LEAD
 
 
 def with_stop(tmp_path, joint, homing, **more):
@@ -98,6 +101,15 @@ def test_a_joint_without_its_stop_gives_up(workshop, tmp_path):
     assert (result.status, "no hard stop" in result.err) == (1, True), result.err
     shop.wait(0.3)
     assert abs(shop.speed("j6")) < 0.5
+
+
+def test_the_host_is_never_quiet_for_so_long_that_the_simulator_would_wait_for_it(workshop):
+    shop, heard = workshop(), []
+    board = shop.hardware.boards["motor_j1"]
+    write = board.write
+    board.write = lambda data: (heard.append(shop.hardware.time), write(data))
+    assert shop.run("home", "jinzu", "j1", "--yes").status == 0  # which connects twice
+    assert max(b - a for a, b in pairwise(heard)) < MAX_LEAD
 
 
 def test_nothing_is_homed_without_a_yes(workshop):

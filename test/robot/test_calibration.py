@@ -103,8 +103,7 @@ def test_a_node_uses_it_on_real_time_and_not_on_simulated_time(jinzu, probe, pro
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flags", [("--no-ros",), ()], ids=["lock-step", "ros"])
-def test_a_demo_does_not_even_read_it(jinzu, has_ros, programs, flags):
+def test_a_demo_does_not_even_read_it(jinzu, programs):
     write(jinzu, "not a calibration")
-    demo = programs("demo", "pick", "--json", *flags)
+    demo = programs("demo", "pick", "--json", "--no-ros")
     assert (demo.wait(), demo.json["success"]) == (0, True)

@@ -11,7 +11,7 @@ AXIS = {"joint": "j1", "motor": "arm", "pwm": 9, "direction": 8, "encoder": [2, 
 
 
 def motors(model="leonardo", second=None, **pins):
-    axes = [AXIS | pins] + [AXIS | {"joint": "j2"} | second] if second else [AXIS | pins]
+    axes = [AXIS | pins, AXIS | {"joint": "j2"} | second] if second else [AXIS | pins]
     return validated(config.MotorBoard, {"kind": "motor", "id": 1, "model": model, "axes": axes})
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import least_squares
 
+from gripstack.errors import GripstackError
 from gripstack.robot.config import Gains
 from gripstack.robot.model import Array
 
@@ -99,7 +100,7 @@ def propose_gains(motor: MotorModel, count: float, bandwidth: float) -> Gains:
     kd = np.concatenate(([0.0], np.geomspace(0.05, 100, 50) / motor.free_speed))
     kd = kd[kd <= most_kd, None]
     kp = min(DUTY_PER_COUNT / count, 50 * bandwidth / motor.free_speed)
-    while True:
+    for _ in range(200):
         corner = motor.free_speed * kp / (1 + motor.free_speed * kd)  # the closed loop's slow pole
         ki = kp * corner / INTEGRAL_RATIO
         loops = np.array([(kp + ki / s + kd * derivative) * plant for plant in plants])
@@ -111,6 +112,7 @@ def propose_gains(motor: MotorModel, count: float, bandwidth: float) -> Gains:
         if good.size:
             return Gains(kp=rounded(kp), ki=rounded(ki[good[0], 0]), kd=rounded(kd[good[0], 0]))
         kp *= 0.95
+    raise GripstackError("no gains suit this joint: its encoder is too coarse for its inertia")
 
 
 def rounded(value: float) -> float:

@@ -1,6 +1,6 @@
 """The serial ports for the length of one bring-up command, and the boards on them for one step of it.
 
-Between two steps nothing is sent, so the boards are halted whenever a command waits for a person.
+Each step ends by halting its boards, so nothing moves while a command waits for a person.
 """
 
 import math
@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from gripstack.errors import GripstackError
+from gripstack.link.connection import KEEPALIVE
+from gripstack.link.frames import encode
+from gripstack.link.messages import Heartbeat
 from gripstack.link.ports import Ports
 from gripstack.robot.description import Description
 from gripstack.robot.rig import Rig
@@ -27,6 +30,7 @@ class Session:
         self.ports = Ports([part.strip() for part in (pattern or "").split(",") if part.strip()])
         self.resume = resume
         self._due = self._scan_due = -math.inf
+        self._written_at: dict[str, float] = {}  # the ports that are known to be boards'
 
     @property
     def now(self) -> float:
@@ -47,12 +51,16 @@ class Session:
     def listen(self, roster: Roster, period: float = 0.01) -> None:
         """Send what is waiting, and read for one period."""
         self._send(roster)
+        for port, written_at in self._written_at.items():
+            # A fresh roster is mute until it hears a Hello, and `gripstack sim` waits for a host that has gone quiet.
+            if self.now - written_at > 1.25 * KEEPALIVE:
+                self._write(port, encode(Heartbeat(), 0))
         if self.now >= self._scan_due:
             self._scan_due = self.now + SCAN_PERIOD
             self.ports.scan()
         self._due = max(self._due + period, self.now + period / 2)
         while True:
-            for port, data in self.ports.read(max(self._due - self.now, 0.0)):
+            for port, data in self._read(max(self._due - self.now, 0.0)):
                 if data:
                     roster.receive(port, data, self.now)
                 else:
@@ -97,12 +105,23 @@ class Session:
     def _send(self, roster: Roster) -> None:
         for port, connection in roster.connections.items():
             if data := connection.drain(self.now):
-                self.ports.write(port, data)
+                self._write(port, data)
+
+    def _write(self, port: str, data: bytes) -> None:
+        self.ports.write(port, data)
+        self._written_at[port] = self.now
+
+    def _read(self, timeout: float) -> list[tuple[str, bytes]]:
+        arrivals = self.ports.read(timeout)
+        for port, data in arrivals:
+            if not data:
+                self._written_at.pop(port, None)  # something else may come under that name
+        return arrivals
 
     def _forget_backlog(self) -> None:
         """Samples from before a prompt must not pass for new ones."""
         for _ in range(MAX_BACKLOG):
-            if not self.ports.read(0):
+            if not self._read(0):
                 break
 
 

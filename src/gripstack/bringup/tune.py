@@ -35,7 +35,7 @@ SETTLED, WHEEL_SETTLED = math.radians(0.1), math.radians(1)  # or two counts, if
 
 @dataclass(frozen=True)
 class Trial:
-    """A move out and back under feedback. The errors are in rad: the worst, and the worst once it should have settled."""
+    """A move out and back under feedback. Its errors in rad: the worst, and the worst once it should have settled."""
 
     trace: Trace
     peak_error: float

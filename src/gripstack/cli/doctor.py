@@ -1,5 +1,6 @@
 """`gripstack doctor`: what is wrong with the boards and sensors, and what to do."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
@@ -51,7 +52,7 @@ def doctor(
             findings += _check_leads(session, description, chosen, yes, resume)
     findings.append(check_calibration(description, calibration))
 
-    findings = [replace(f, advice=f.advice.replace("RIG", rig)) for f in findings]
+    findings = [replace(f, advice=f.advice.replace(" RIG", f" {shlex.quote(rig)}")) for f in findings]
     rows = [(f.part, f.level, f.message, f.advice) for f in findings]
     bringup.print_table(out, ("part", "level", "state", "what to do"), rows)
     errors, warnings = (sum(f.level == level for f in findings) for level in ("error", "warning"))

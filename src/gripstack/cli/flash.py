@@ -76,7 +76,7 @@ def _flash_all(
             port = Census(session, rig).name(spec, others)
         out.print(f"{name} has id {spec.id}, and is on {port}." + ("" if found else " Put a label on it."))
         done.append({"board": name, "id": spec.id, "port": port})
-    out.print(f"Boards done: {len(done)}. Next: gripstack doctor")
+    out.print(f"Boards done: {len(done)}. Next comes `gripstack doctor`.")
     return done
 
 

@@ -46,7 +46,7 @@ class Calibration(Settings):
     """A whole calibration file. Each value replaces the rig file's key of the same name."""
 
     version: Literal[1]
-    forces: dict[str, ForceFit] = {}
+    forces: dict[str, ForceFit] = Field(default={})
     ranger: RangerFit | None = None
     wheels: WheelFit | None = None
 
