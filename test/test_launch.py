@@ -118,8 +118,12 @@ def test_a_missing_tool_says_how_to_install_it(plan, given, package, monkeypatch
     ("old", "new", "kept"),
     [
         ('<?xml version="1.0"?>', '<?xml version="1.0" encoding="utf-8"?><!-- 30° 指 🤖 -->', "30° 指 🤖"),
-        ("<!-- Base.", "<!-- note: a \\ b # {c: 'd'} \"e\"\n\t- f: g --><!-- Base.", "note: a \\ b # {c: 'd'} \"e\""),
-        ("<!-- Base.", f"<!-- {'long ' * 40_000} --><!-- Base.", "long " * 40_000),
+        (
+            "<!-- On the floor",
+            "<!-- note: a \\ b # {c: 'd'} \"e\"\n\t- f: g --><!-- On the floor",
+            "note: a \\ b # {c: 'd'} \"e\"",
+        ),
+        ("<!-- On the floor", f"<!-- {'long ' * 40_000} --><!-- On the floor", "long " * 40_000),
     ],
     ids=["an XML declaration", "a colon in a comment", "longer than an argument can be"],
 )

@@ -52,6 +52,14 @@ def test_without_its_boards_the_bridge_fails_and_never_simulates(probe, programs
     assert "Traceback" not in bridge.stderr
 
 
+def test_two_bridges_in_one_namespace_each_say_so(probe, programs, tmp_path):
+    parameters = ["-p", f"ports:={tmp_path}/*", "-p", "connect_timeout_s:=600"]
+    twins = [programs.start(sys.executable, "-m", "gripstack.nodes", "bridge", "--ros-args", *parameters) for _ in "ab"]
+
+    for bridge in twins:
+        bridge.says("another bridge is in the namespace /, and both robots will obey")
+
+
 def test_a_node_refuses_a_malformed_ros_argument(probe, programs):
     node = programs.start(sys.executable, "-m", "gripstack.nodes", "hand_strategy", "--ros-args", "-p", "friction=1")
 
@@ -97,6 +105,7 @@ class Robot:
         return self.states[-1][0] if self.states else None
 
 
+@pytest.mark.slow
 def test_two_robots_in_different_namespaces_do_not_disturb_each_other(probe, programs, tmp_path):
     from diagnostic_msgs.msg import DiagnosticArray
 
@@ -127,6 +136,7 @@ def test_two_robots_in_different_namespaces_do_not_disturb_each_other(probe, pro
 
     assert left.program.ctrl_c() == 0
     assert "stopped" not in left.program.stderr
+    assert "another bridge" not in left.program.stderr
     with Bag(tmp_path / "bag") as bag:
         assert bag.counts["/left/joint_trajectory"] == 1
         assert bag.counts["/left/joint_states"] > 50

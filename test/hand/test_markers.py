@@ -38,8 +38,10 @@ class Drawn(Picking):
         return np.linalg.norm(self.in_world(drawn, drawn.start) - bottom)
 
 
-@pytest.mark.parametrize("name", ["bottle-a", "bucket"])
-def test_the_cylinder_and_its_contacts_are_drawn_where_they_truly_are(jinzu, name):
+@pytest.mark.parametrize(
+    ("name", "sensors"), [("bottle-a", "post"), pytest.param("bucket", "back", marks=pytest.mark.slow)]
+)
+def test_the_cylinder_and_its_contacts_are_drawn_where_they_truly_are(jinzu, name, sensors):
     run = Drawn(jinzu, target := cylinder(name))
     radius = target.radius_mm / 1e3
     assert [shape.text for shape in run.group("stage")] == ["idle"]
@@ -49,16 +51,17 @@ def test_the_cylinder_and_its_contacts_are_drawn_where_they_truly_are(jinzu, nam
     centre, _ = run.hardware.engine.cylinder_pose()
     assert run.group("object")[0].width == pytest.approx(2 * radius, rel=0.1)
     assert run.bottom_error() < 0.015  # it was lifted by 50 mm
-    assert len(run.group("contacts")) == len(cones := run.group("friction_cones")) == 2
+    cones = run.group("friction_cones")
+    assert len(run.group("contacts")) == len(cones) == 2
     for cone in cones:
         apex, mouth = run.in_world(cone, cone.start), run.in_world(cone, cone.end)
         inward, axis = (centre - apex)[:2], (mouth - apex)[:2]
         assert np.linalg.norm(inward) == pytest.approx(radius, abs=0.002 + 0.06 * radius)
         assert inward @ axis / np.linalg.norm(inward) / np.linalg.norm(axis) > math.cos(math.radians(10))
         assert cone.width / 2 / np.linalg.norm(mouth - apex) == pytest.approx(run.settings.friction)
-    squeeze = run.settings.pinch_force_n if name == "bottle-a" else run.settings.grasp_force_n
-    drawn = sum(shape.end[2] for shape in run.group("forces") if shape.frame.startswith("left")) / ARROW_SCALE
-    assert drawn == pytest.approx(squeeze, rel=0.5)
+    arrows = {shape.frame: shape.end[2] / ARROW_SCALE for shape in run.group("forces")}
+    assert {frame.rpartition("_")[0] for frame in arrows} == {f"left_{sensors}", f"right_{sensors}"}
+    assert arrows == pytest.approx({frame: run.hand.seen.forces[frame] for frame in arrows})
 
     assert run.release().stage == "done"
     assert run.bottom_error() < 0.015  # it stays on the desk as the hand backs away

@@ -108,7 +108,7 @@ class Run:
         else:
             arguments += ["-r", "/clock:=/skewed/clock", "-r", "sim/progress:=skewed/progress"]
         simulator = [sys.executable, "-m", "gripstack", "sim", "jinzu", f"--ports={folder}"]
-        processes.run(Process("simulator", simulator + ["--clock"] * (not real_time)))
+        processes.run(Process("simulator", simulator + ["--clock"] * (not real_time), last=True))
         processes.start("bridge", {"ports": f"{folder}/*", "home_on_start": True, "connect_timeout_s": 60, **simulated})
         settings = [f"{name}={value}" for name, value in variables.items()]
         there = ["ip", "netns", "exec", desk, "env", *settings, *node_command("hand_strategy", arguments)]

@@ -24,6 +24,7 @@ from gripstack.robot.driver import Driver
 from gripstack.robot.rig import Rig, RigStatus
 
 PATIENCE = 3.0  # s before boards that are still missing are logged
+TWIN_PERIOD = 1.0  # s between looks for a second bridge
 
 
 def _split(text: str) -> list[str]:
@@ -45,6 +46,7 @@ class Bridge(RigNode[BridgeSettings]):
         self._waiting: list[Future] = []  # for the rig to be ready or stopped
         self._home_pending = settings.home_on_start
         self._logged: RigStatus | None = None
+        self._twin_check_at, self._has_twin = 0.0, False
 
         self.create_subscription(JointTrajectory, "joint_trajectory", self._on_trajectory, 10)
         self.create_subscription(JointState, "joint_effort_limits", self._on_effort_limits, 10)
@@ -104,8 +106,21 @@ class Bridge(RigNode[BridgeSettings]):
             self.executor.wake()
         if rig.status != self._logged and (rig.status.state != "connecting" or now > PATIENCE):
             self._log_status()
+        if now >= self._twin_check_at:
+            self._twin_check_at = now + TWIN_PERIOD
+            self._look_for_twin()
         if now > self._at_start.connect_timeout_s and not rig.roster.any_seen:
             raise GripstackError(f"no board of {self.description.name} has answered. {self._driver.ports.summary()}")
+
+    def _look_for_twin(self) -> None:
+        """It is only logged, since a bridge that was killed is still seen for a while after the next has started."""
+        publishers = self.get_publishers_info_by_topic("rig/status")
+        had, self._has_twin = self._has_twin, sum(each.node_name == self.get_name() for each in publishers) > 1
+        if self._has_twin and not had:
+            self.get_logger().error(
+                f"another bridge is in the namespace {self.get_namespace()}, and both robots will obey every command: "
+                "give one a namespace or a ROS_DOMAIN_ID of its own"
+            )
 
     def _log_status(self) -> None:
         self._logged = status = self._rig.status

@@ -18,7 +18,7 @@ GRACE = 10.0  # s between SIGTERM and SIGKILL
 
 @dataclass(frozen=True)
 class Process:
-    """A program to start. When one that is `required` ends, all do. One that is `last` outlives the rest by a little."""
+    """A program to start. When one that is `required` ends, all do. One that is `last` is ended after the rest."""
 
     name: str
     command: Sequence[str]
