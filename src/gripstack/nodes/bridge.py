@@ -66,6 +66,8 @@ class Bridge(RigNode[BridgeSettings]):
 
             self._action = TrajectoryAction(self, self._driver, self._steady)
 
+        # rclpy's first log call inspects every module, which would starve the boards' watchdogs on the ports' thread.
+        self.get_logger().info(f"looking for the {len(rig.boards)} boards of {self.description.name}")
         self._closing = False
         self._thread = threading.Thread(target=self._serve, name="ports")
         self._thread.start()
