@@ -10,7 +10,7 @@
 
 #include "wires.h"
 
-class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::SensorPins {
+class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::SensorPins, gripstack::IoPins {
  public:
   static constexpr size_t kBuffer = 4096;  // what the port holds while nobody reads it
 
@@ -21,6 +21,7 @@ class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::S
     core_.reset();
     input_.clear();
     echo_ = nullptr;
+    attach(nullptr, 0);
     for (int i = 0; i < gripstack::kMaxAxes; ++i) {
       axes_[i] = Attached();
       wires_.motors[i].duty = 0;
@@ -68,12 +69,17 @@ class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::S
     bool propped = true;
   };
 
+  template <typename Core, typename Pins>
+  std::shared_ptr<gripstack::Board> make() {
+    return std::make_shared<Core>(static_cast<gripstack::System&>(*this), static_cast<Pins&>(*this));
+  }
+
   std::shared_ptr<gripstack::Board> makeCore() {
-    gripstack::System& system = *this;
-    if (kind_ == gripstack::Kind::kMotor) {
-      return std::make_shared<gripstack::MotorBoard>(system, static_cast<gripstack::MotorPins&>(*this));
+    using namespace gripstack;
+    switch (kind_) {
+      case Kind::kMotor: return make<MotorBoard, MotorPins>();
+      default: return make<SensorBoard, SensorPins>();
     }
-    return std::make_shared<gripstack::SensorBoard>(system, static_cast<gripstack::SensorPins&>(*this));
   }
 
   // Makes every edge that the encoder would, for the core's own decoder.
@@ -152,6 +158,7 @@ class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::S
   }
   bool readDigital(uint8_t pin) override { return pin >= kPins || !wires_.grounded[pin]; }
   void writeDigital(uint8_t pin, bool high) override {
+    if (pin < kPins) wires_.high[pin] = high;
     for (int line = 0; line < gripstack::kSelectLines; ++line) {
       if (wires_.select_pins[line] == pin) channel_ = (channel_ & ~(1 << line)) | high << line;
     }
@@ -168,6 +175,26 @@ class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::S
     fall_us_ = rise_us_ + static_cast<uint32_t>(wires_.echo_us * wires_.clock_rate) / 4 * 4;  // as micros() on an AVR
   }
 
+  bool attach(const Use* uses, uint8_t count) override {
+    Job wanted[kPins] = {};
+    bool possible = true;
+    for (const Use* use = uses; possible && use != uses + count; ++use) {
+      if (use->pin == gripstack::kNoPin) continue;
+      possible = use->pin < kPins && wanted[use->pin] == kFree;
+      if (possible) wanted[use->pin] = use->job;
+    }
+    for (int pin = 0; pin < kPins; ++pin) {
+      const Job job = possible ? wanted[pin] : kFree;
+      if (job != jobs_[pin]) wires_.pulse_us[pin] = wires_.high[pin] = 0;
+      jobs_[pin] = job;
+    }
+    return possible;
+  }
+  void pulse(uint8_t pin, uint16_t width_us) override {
+    if (pin >= kPins || jobs_[pin] != kServo) return;
+    wires_.pulse_us[pin] = width_us ? std::min(std::max(width_us, gripstack::kMinPulseUs), gripstack::kMaxPulseUs) : 0;
+  }
+
   Wires& wires_;
   const uint8_t kind_, model_;
   std::shared_ptr<gripstack::Board> core_;  // shared_ptr, since it deletes without a virtual destructor
@@ -175,6 +202,7 @@ class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::S
   std::vector<uint8_t> output_;
   Attached axes_[gripstack::kMaxAxes];
   Shaft shafts_[gripstack::kMaxAxes];
+  Job jobs_[kPins] = {};
   gripstack::EchoTimer* echo_ = nullptr;
   double ahead_us_ = 0;
   uint32_t now_us_ = 0, rise_us_ = 0, fall_us_ = 0;

@@ -25,6 +25,8 @@ struct Wires {
   uint32_t echo_us;    // the pulse with which the ranger answers a trigger; zero: it does not
   uint32_t pings;      // out: triggers so far
   uint16_t analog[kPins][kChannels];
+  uint16_t pulse_us[kPins];  // out: a servo's pulses; zero: none
+  uint8_t high[kPins];       // out: digital outputs
   uint8_t multiplexed[kPins];
   uint8_t grounded[kPins];  // a closed switch
   uint8_t select_pins[gripstack::kSelectLines];

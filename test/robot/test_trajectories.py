@@ -109,7 +109,7 @@ def test_a_joint_with_an_effort_limit_presses_with_just_that_and_ends_holding(ro
     robot.rig.limit_efforts({"j6": 2.0})
     robot.follow(["j6"], Point(1, [0.5]))
     robot.wait(0.4)
-    robot.hardware.engine.jam("j6")
+    robot.hardware.engine.model.joint("j6").range[1] = 0.3  # something in the way
     assert robot.endings(3) == ["holding"]
     assert robot.rig.status.state == "ready"
     assert robot.hardware.engine.data.actuator("j6").ctrl[0] == pytest.approx(2.0, rel=0.06)

@@ -19,5 +19,5 @@ class HandSettings(Settings):
     desk_height_m: float = Field(0.35, ge=0, le=2, description="The desk's top, above the floor.")
     max_height_m: float = Field(0.28, ge=0.05, le=1, description="The tallest object that may be grasped.")
     pinch_force_n: float = Field(18.0, gt=0, le=100, description="Each finger's force in a pinch.")
-    grasp_force_n: float = Field(10.0, gt=0, le=100, description="Each finger's force in a grasp.")
+    grasp_force_n: float = Field(10.0, gt=0, le=100, description="Each finger's force in a grasp, at its tip.")
     lift_m: float = Field(0.05, ge=0.01, le=0.2, description="How far the object is lifted.")

@@ -6,6 +6,7 @@ from typing import Any
 
 from gripstack.errors import GripstackError
 from gripstack.robot.boards import Range
+from gripstack.robot.channels import Channel
 from gripstack.robot.motions import MotionStatus
 from gripstack.robot.rig import RigStatus
 from gripstack.robot.trajectory import Trajectory
@@ -29,6 +30,7 @@ class Observation:
     forces: Mapping[str, float] = field(default_factory=dict)
     switches: Mapping[str, bool] = field(default_factory=dict)
     motions: Sequence[MotionStatus] = ()
+    reports: Mapping[str, Any] = field(default_factory=dict)  # the latest value of each Channel, by its topic
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Command:
     effort_limits: dict[str, float] = field(default_factory=dict)
     trajectory: Trajectory | None = None
     twist: tuple[float, float] | None = None
+    sends: dict[Channel, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

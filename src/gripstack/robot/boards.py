@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -20,6 +21,7 @@ from gripstack.link.messages import (
 )
 from gripstack.link.schema import pack
 from gripstack.robot import config
+from gripstack.robot.channels import Channel
 from gripstack.robot.description import Description
 from gripstack.robot.servo import Servo
 from gripstack.robot.transducers import ADC_STEPS, RANGER_TYPES, force_from_counts, range_from_echo
@@ -44,6 +46,8 @@ class Board:
         self.name = name
         self.spec = rig.file.boards[name]
         self.servos: list[Servo] = []
+        self.reports: dict[Channel, Any] = {}  # its own topics, each with its latest value or None
+        self.commands: dict[Channel, Callable[[Any, float], None]] = {}  # each takes a value and the time
         self.config = bytes([round(rig.period * 1e3)])
         self.port: str | None = None
         self.connection: Connection | None = None
@@ -87,9 +91,19 @@ class Board:
         """Read one of its samples."""
         raise NotImplementedError
 
+    def messages(self, now: float) -> list[tuple]:
+        """What to send it in this period."""
+        return [message for servo in self.servos for message in servo.messages(now)]
+
+    def release(self) -> None:
+        """Drop the commands that are in force: the rig has stopped, and must not take them up again."""
+        for servo in self.servos:
+            servo.release()
+
     def forget(self) -> None:
         """Drop all that was measured: the board was reset, or is gone."""
         self.stamp = self.heard_at = -math.inf
+        self.reports.update({channel: None for channel in self.reports if not channel.latched})
         for servo in self.servos:
             servo.forget()
 
@@ -111,7 +125,7 @@ class MotorBoard(Board):
         super().__init__(name, rig)
         assert isinstance(self.spec, config.MotorBoard)
         for index, axis in enumerate(self.spec.axes):
-            self.servos.append(Servo(index, axis, rig.file.motors[axis.motor], rig.model.joints[axis.joint]))
+            self.servos.append(Servo(index, axis, rig.motor(axis), rig.model.joints[axis.joint]))
             self.config += pack(self.servos[-1].config(self.spec.pinout))
 
     def take(self, stamp: float, sample: MotorSample) -> None:
@@ -127,7 +141,11 @@ class MotorBoard(Board):
         return {
             f"{servo.name}_{key}": value
             for servo in self.servos
-            for key, value in (("rad", servo.position), ("rad_s", servo.velocity), ("nm", servo.effort))
+            for key, value in zip(
+                ("m", "m_s", "n") if servo.joint.prismatic else ("rad", "rad_s", "nm"),
+                (servo.position, servo.velocity, servo.effort),
+                strict=True,
+            )
         }
 
 

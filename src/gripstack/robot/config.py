@@ -1,5 +1,6 @@
 """The keys of a rig file. docs/rig-files.md explains them."""
 
+import math
 from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
@@ -36,7 +37,7 @@ class Gains(Settings):
 
 
 class Motor(Settings):
-    """A drive as seen at its joint, gears included."""
+    """A drive as seen at its output shaft, gears included."""
 
     counts_per_turn: int = Field(ge=16, le=10_000_000)
     stall_torque_nm: PositiveFloat
@@ -55,6 +56,14 @@ class Motor(Settings):
             raise ValueError("hold_torque_nm must not exceed stall_torque_nm")
         return self
 
+    def through(self, lever: float) -> "Motor":
+        """As seen at a joint that moves `lever` m for each rad: N for N·m, m for rad, and kg for kg·m²."""
+        powers = {"free_speed_rad_s": 1, "max_acceleration_rad_s2": 1, "inertia_kg_m2": -2}
+        powers |= dict.fromkeys(("stall_torque_nm", "hold_torque_nm", "friction_nm"), -1)
+        values = {key: getattr(self, key) * lever**power for key, power in powers.items()}
+        gains = Gains(**{key: gain / lever for key, gain in self.gains})
+        return self.model_copy(update={**values, "gains": gains})
+
 
 class Axis(Settings):
     """One joint's motor and pins."""
@@ -68,7 +77,19 @@ class Axis(Settings):
     reverse_encoder: bool = False
     homing: Literal["pose", "lower_stop", "upper_stop"] = "pose"
     home_deg: float = 0.0
+    home_mm: float = 0.0
     homing_torque_nm: PositiveFloat | None = None
+    travel_mm_per_turn: float | None = Field(None, ge=0.1, le=1000)
+
+    @property
+    def home(self) -> float:
+        """The home position in rad, or in m."""
+        return math.radians(self.home_deg) + self.home_mm / 1e3
+
+    @property
+    def lever(self) -> float:
+        """The joint's travel for one rad of the motor's output shaft."""
+        return self.travel_mm_per_turn / 1e3 / math.tau if self.travel_mm_per_turn else 1.0
 
 
 class Ranger(Settings):

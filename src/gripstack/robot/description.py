@@ -35,6 +35,10 @@ class Description:
                 for axis in board.axes:
                     yield name, axis
 
+    def motor(self, axis: config.Axis) -> config.Motor:
+        """An axis's drive in its joint's units, which for a prismatic joint are m and N."""
+        return self.file.motors[axis.motor].through(axis.lever)
+
     def sensor_boards(self) -> dict[str, config.SensorBoard]:
         """The sensor boards, by name."""
         return {name: board for name, board in self.file.boards.items() if isinstance(board, config.SensorBoard)}
@@ -110,14 +114,18 @@ def _axis_problems(rig: Description, axis: config.Axis) -> Iterator[str]:
         yield f"the URDF has no joint {axis.joint!r}; {hint(axis.joint, list(rig.model.joints))}"
     elif motor is None:
         yield f"there is no motor {axis.motor!r}; {hint(axis.motor, list(rig.file.motors))}"
-    elif joint.mimic or joint.prismatic:
-        yield f"{joint.name} is a {'mimic' if joint.mimic else 'prismatic'} joint, which a motor board cannot drive"
+    elif joint.mimic:
+        yield f"{joint.name} is a mimic joint, which a motor board cannot drive"
+    elif joint.prismatic and (axis.home_deg or not axis.travel_mm_per_turn):
+        yield f"{joint.name} is prismatic, so it needs travel_mm_per_turn, and home_mm in place of home_deg"
+    elif not joint.prismatic and (axis.home_mm or axis.travel_mm_per_turn):
+        yield f"{joint.name} turns, so it can have neither travel_mm_per_turn nor home_mm"
     elif not (0 < joint.max_effort < math.inf and 0 < joint.max_speed < math.inf):
         yield f"the URDF must give {joint.name} an effort and a velocity limit above zero"
-    elif not joint.lower <= math.radians(axis.home_deg) <= joint.upper:
-        lower, upper = math.degrees(joint.lower), math.degrees(joint.upper)
-        yield f"home_deg is outside {joint.name}'s limits, {lower:g} to {upper:g}"
+    elif not joint.lower <= axis.home <= joint.upper:
+        key = "home_mm" if joint.prismatic else "home_deg"
+        yield f"{key} is outside {joint.name}'s limits, {joint.show(joint.lower)} to {joint.show(joint.upper)}"
     elif joint.continuous and axis.homing != "pose":
         yield f"{joint.name} is continuous, so it has no stop to home against"
-    elif axis.homing_torque_nm and axis.homing_torque_nm > min(motor.hold_torque_nm, 0.99 * joint.max_effort):
+    elif (axis.homing_torque_nm or 0) > min(motor.hold_torque_nm, 0.99 * joint.max_effort * axis.lever):
         yield "homing_torque_nm must be within the motor's hold_torque_nm, and below the joint's effort limit"

@@ -29,6 +29,7 @@ class Path:
 
     def __init__(self, model: RobotModel, poses: Sequence[Pose], least_time: float = 0.0) -> None:
         self.joints = list(poses[-1])
+        self.model = model
         joints = [model.joints[name] for name in self.joints]
         points = [[pose[name] for name in self.joints] for pose in poses]
         self._points = np.clip(points, [joint.lower for joint in joints], [joint.upper for joint in joints])
@@ -76,11 +77,11 @@ def glide(run: Behaviour, path: Path, until: Callable[[], bool] = lambda: False,
             run.command.trajectory, sent = path.piece(time, run.source), time
         if time >= path.duration:
             errors = {name: abs(position - run.seen.positions[name]) for name, position in goal.items()}
-            worst = max(errors, key=errors.__getitem__)
-            if not settle or errors[worst] < ARRIVED:
+            worst = max(map(path.model.joints.__getitem__, errors), key=lambda joint: errors[joint.name] / joint.radian)
+            if not settle or errors[worst.name] < ARRIVED * worst.radian:
                 return False
             if time > path.duration + SETTLE_TIME:
-                raise Failure(f"{worst} stopped {np.degrees(errors[worst]):.1f}° short: it is jammed or blocked")
+                raise Failure(f"{worst.name} stopped {worst.show(errors[worst.name])} short: it is jammed or blocked")
         yield
     run.command.trajectory = Trajectory(path.joints, (), run.source)
     yield
@@ -89,9 +90,9 @@ def glide(run: Behaviour, path: Path, until: Callable[[], bool] = lambda: False,
 
 def _check_following(run: Behaviour, path: Path, time: float) -> None:
     for name, position in zip(path.joints, path.at(time).tolist(), strict=True):
-        lag = abs(position - run.seen.positions[name])
-        if lag > STUCK_LAG and abs(run.seen.velocities[name]) < STUCK_SPEED:
-            raise Failure(f"{name} stood still, {np.degrees(lag):.1f}° behind its path: it is jammed or blocked")
+        joint, lag = path.model.joints[name], abs(position - run.seen.positions[name])
+        if lag > STUCK_LAG * joint.radian and abs(run.seen.velocities[name]) < STUCK_SPEED * joint.radian:
+            raise Failure(f"{name} stood still, {joint.show(lag)} behind its path: it is jammed or blocked")
 
 
 def pause(run: Behaviour, seconds: float) -> Steps:

@@ -1,6 +1,5 @@
 """Gives joints their zero: from a pose that was set by hand, or gently against a hard stop."""
 
-import math
 from collections.abc import Callable, Generator, Iterator
 
 from gripstack.errors import GripstackError
@@ -20,7 +19,7 @@ def home(servos: list[Servo], clock: Callable[[], float]) -> Iterator[None]:
 
     Joints that are set by hand come first, all at once, so that they hold. The others follow one by one.
     """
-    yield from _declare({s: math.radians(s.axis.home_deg) for s in servos if s.axis.homing == "pose"}, clock)
+    yield from _declare({s: s.axis.home for s in servos if s.axis.homing == "pose"}, clock)
     for servo in servos:
         if servo.axis.homing != "pose":
             yield from _against_stop(servo, clock)
@@ -37,7 +36,7 @@ def _declare(positions: dict[Servo, float], clock: Callable[[], float]) -> Itera
             positions = {
                 servo: position
                 for servo, position in positions.items()
-                if not (servo.stamp > sent and servo.homed and abs(servo.position - position) < NEAR)
+                if not (servo.stamp > sent and servo.homed and abs(servo.position - position) < _near(servo))
             }
     if positions:
         raise GripstackError(f"{', '.join(servo.name for servo in positions)} did not confirm its position")
@@ -47,13 +46,13 @@ def _against_stop(servo: Servo, clock: Callable[[], float]) -> Iterator[None]:
     joint, limit = servo.joint, servo.effort_limit
     direction, stop = (-1, joint.lower) if servo.axis.homing == "lower_stop" else (1, joint.upper)
     bearable = min(servo.motor.hold_torque_nm, 0.99 * joint.max_effort)
-    torque = servo.axis.homing_torque_nm or 0.5 * bearable
+    torque = (servo.axis.homing_torque_nm or 0) / servo.axis.lever or 0.5 * bearable
     try:
         yield from _unhome(servo, clock)
         # Back a little, and part of the way forward. That weighs the joint: under too low a cap it would fall.
         servo.effort_limit = bearable
-        yield from _creep(servo, -direction, 1.5 * NEAR, clock, press_time=0.0)
-        blocked, effort = yield from _creep(servo, direction, NEAR, clock, press_time=0.0)
+        yield from _creep(servo, -direction, 1.5 * _near(servo), clock, press_time=0.0)
+        blocked, effort = yield from _creep(servo, direction, _near(servo), clock, press_time=0.0)
         if blocked or abs(effort) > STRAIN * torque:
             raise _too_weak(servo)
         servo.effort_limit = torque
@@ -69,9 +68,9 @@ def _against_stop(servo: Servo, clock: Callable[[], float]) -> Iterator[None]:
         raise
     finally:
         servo.effort_limit = limit
-    rest, began = math.radians(servo.axis.home_deg), clock()
+    rest, began = servo.axis.home, clock()
     duration = max(0.1, abs(rest - stop) / servo.jog_speed)
-    while clock() < began + duration or abs(servo.position - rest) > NEAR:
+    while clock() < began + duration or abs(servo.position - rest) > _near(servo):
         if clock() > began + duration + 2:
             yield from _unhome(servo, clock)  # what it took for its stop was something else
             raise GripstackError(f"{servo.name} did not get from its stop to its home position")
@@ -108,7 +107,7 @@ def _creep(
         if abs(effort) < STRAIN * servo.effort_limit:
             easy_at = servo.position
         # A stop comes at once. A load that grows along the way would block it too, but strains it well before.
-        if now > deadline or abs(servo.position - easy_at) > 2 * NEAR:
+        if now > deadline or abs(servo.position - easy_at) > 2 * _near(servo):
             raise _too_weak(servo)
         if not (servo.pressing and direction * (servo.reference - servo.position) > 0):
             free_at = now
@@ -116,6 +115,10 @@ def _creep(
             return True, effort
         yield
     return False, effort
+
+
+def _near(servo: Servo) -> float:
+    return NEAR * (10 * servo.joint.radian if servo.joint.prismatic else 1)  # a slide needs some mm to get up to speed
 
 
 def _too_weak(servo: Servo) -> GripstackError:

@@ -16,6 +16,7 @@ from gripstack.errors import InputError
 from gripstack.validation import hint
 
 Array = NDArray[np.float64]
+LINEAR_RADIAN = 0.01  # m
 
 
 class Mimic(NamedTuple):
@@ -44,6 +45,20 @@ class Joint:
     def continuous(self) -> bool:
         """Whether it turns without end."""
         return math.isinf(self.upper)
+
+    @property
+    def unit(self) -> str:
+        """Of its position."""
+        return "m" if self.prismatic else "rad"
+
+    @property
+    def radian(self) -> float:
+        """Tolerances are stated in rad. This is the travel that counts as one."""
+        return LINEAR_RADIAN if self.prismatic else 1.0
+
+    def show(self, travel: float) -> str:
+        """A position or a distance, as people say it."""
+        return f"{travel * 1e3:.1f} mm" if self.prismatic else f"{math.degrees(travel):.1f}°"
 
 
 class Chain:

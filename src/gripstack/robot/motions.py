@@ -31,6 +31,10 @@ class _Motion:
     servos: list[Servo]
 
 
+def _is_short(servo: Servo) -> bool:
+    return abs((servo.target or 0) - servo.position) > GOAL_TOLERANCE * servo.joint.radian
+
+
 class Motions:
     """Trajectories on different joints run side by side. A new one cancels those that share a joint with it."""
 
@@ -89,14 +93,14 @@ class Motions:
         for servo in motion.servos:
             if servo.target is None:
                 return None
-            error = abs(servo.target - servo.position)
+            joint, error = servo.joint, abs(servo.target - servo.position)
             # The target runs ahead of the joint, and one that squeezes may be blocked.
-            lost = error > PATH_TOLERANCE + servo.joint.max_speed * self._lookahead and not servo.squeezing
-            if lost or (over > SETTLE_TIME and error > GOAL_TOLERANCE and not servo.pressing):
-                return MotionStatus(motion.run, motion.source, "failed", f"{servo.name} is {error:.3f} rad behind")
+            lost = error > PATH_TOLERANCE * joint.radian + joint.max_speed * self._lookahead and not servo.squeezing
+            if lost or (over > SETTLE_TIME and _is_short(servo) and not servo.pressing):
+                return MotionStatus(motion.run, motion.source, "failed", f"{servo.name} is {joint.show(error)} behind")
         if over < 0:
             return None
-        short = [servo for servo in motion.servos if abs((servo.target or 0) - servo.position) > GOAL_TOLERANCE]
+        short = [servo for servo in motion.servos if _is_short(servo)]
         if all(servo.pressing for servo in short):
             return MotionStatus(motion.run, motion.source, "holding" if short else "done")
         return None
@@ -117,6 +121,6 @@ class Motions:
             if servo in motion.servos:
                 point, index = motion.curve.at(now), motion.servos.index(servo)
                 position, velocity = point.positions[index], point.velocities[index]
-        if abs(position - servo.reference) > START_SLACK + abs(velocity) * self._lookahead:
+        if abs(position - servo.reference) > START_SLACK * servo.joint.radian + abs(velocity) * self._lookahead:
             return servo.reference, 0.0
         return position, velocity

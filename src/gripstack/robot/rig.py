@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from gripstack.errors import GripstackError, InputError
 from gripstack.link.messages import Halt, Resume, Stop
 from gripstack.robot.boards import Board, Range, SensorBoard
+from gripstack.robot.channels import Channel
 from gripstack.robot.description import Description
 from gripstack.robot.homing import home
 from gripstack.robot.motions import Motions, MotionStatus
@@ -67,6 +68,11 @@ class Rig:
                 switches.update(board.switches)
         return forces, switches
 
+    def reports(self) -> dict[str, Any]:
+        """The latest value on each of the boards' own topics, from those that are answering."""
+        reports = (board.reports for board in self.boards.values() if board.reports and not board.problem)
+        return {channel.topic: value for each in reports for channel, value in each.items() if value is not None}
+
     def known_servos(self) -> list[Servo]:
         """The servos whose positions are known: their boards are answering, and they are homed."""
         return [s for board in self.boards.values() if not board.problem for s in board.servos if s.homed]
@@ -109,6 +115,13 @@ class Rig:
             elif servo.target is None and servo.homed and not servo.joint.continuous:
                 servo.go_to(servo.reference if servo.squeezing else servo.position, 0.1)  # a cap travels with a target
 
+    def send(self, channel: Channel, value: Any, now: float) -> None:
+        """Give a board a command of its own kind."""
+        self._require_ready()
+        for board in self.boards.values():
+            if channel in board.commands:
+                board.commands[channel](value, now)
+
     def jog(self, joint: str, speed: float, now: float, *, open_loop: bool = False) -> None:
         """Turn one joint at rad/s, slowly if it is not homed, for `JOG_TIMEOUT`. In open loop `speed` is a duty."""
         check_names([joint], self.servos)
@@ -143,8 +156,7 @@ class Rig:
         self.motions.cancel(self.servos, f"the rig stopped: {reason}", "failed")
         self._take_over(list(self.servos))
         for board in self.boards.values():
-            for servo in board.servos:
-                servo.release()
+            board.release()
             if board.connection:
                 board.connection.send(Stop(leaving))
 
@@ -172,9 +184,8 @@ class Rig:
             servo.finish_jog()
         for board in self.boards.values():
             if board.connection:
-                for servo in board.servos:
-                    for message in servo.messages(now):
-                        board.connection.send(message)
+                for message in board.messages(now):
+                    board.connection.send(message)
 
     def drain(self, now: float) -> dict[str, bytes]:
         """The bytes to write to each port."""

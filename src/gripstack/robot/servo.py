@@ -25,7 +25,7 @@ _HOMED, _PRESSING, _HOT = int(AxisState.HOMED), int(AxisState.PRESSING), int(Axi
 
 
 class Servo:
-    """One driven joint, in SI units."""
+    """One driven joint, in SI units. For a prismatic one read m for rad and N for N·m, in `motor` too."""
 
     def __init__(self, index: int, axis: config.Axis, motor: config.Motor, joint: Joint) -> None:
         self.index, self.axis, self.motor, self.joint = index, axis, motor, joint
@@ -36,7 +36,7 @@ class Servo:
         self.target: float | None = None  # the position that is commanded, if one is
         self.effort_limit = math.inf
         self.outbox: list[tuple] = []
-        self._scale = motor.counts_per_turn / math.tau
+        self._scale = motor.counts_per_turn / math.tau / axis.lever
         self._count: int | None = None  # the board's own, which wraps
         self._turned = 0
         self._command: tuple[int, int, int] | None = None
@@ -72,6 +72,11 @@ class Servo:
         if self.state & AxisState.STALLED:
             return f"{self.name} stalled: it is jammed or overloaded, or its encoder is loose"
         return ""
+
+    @property
+    def resolution(self) -> float:
+        """The travel of one encoder count."""
+        return 1 / self._scale
 
     @property
     def jog_speed(self) -> float:

@@ -67,16 +67,16 @@ def check(trajectory: Trajectory, joints: Mapping[str, Joint]) -> None:
             joint = joints[name]
             if not math.isfinite(position):
                 raise InputError(f"point {number} gives {name} the position {position}")
-            if not joint.lower - LIMIT_SLACK <= position <= joint.upper + LIMIT_SLACK:
+            if not joint.lower - LIMIT_SLACK * joint.radian <= position <= joint.upper + LIMIT_SLACK * joint.radian:
                 raise InputError(
-                    f"point {number} puts {name} at {position:.4g} rad, past its limits, "
-                    f"{joint.lower:.4g} to {joint.upper:.4g} rad"
+                    f"point {number} puts {name} at {position:.4g} {joint.unit}, past its limits, "
+                    f"{joint.lower:.4g} to {joint.upper:.4g} {joint.unit}"
                 )
         for name, velocity in zip(names, point.velocities, strict=False):
             if not abs(velocity) <= joints[name].max_speed * 1.01:
                 raise InputError(
                     f"point {number} gives {name} the velocity {velocity:.4g}; "
-                    f"its limit is {joints[name].max_speed:g} rad/s"
+                    f"its limit is {joints[name].max_speed:g} {joints[name].unit}/s"
                 )
 
 
@@ -98,13 +98,13 @@ class Curve:
         for number, (a, b) in enumerate(zip(self._points, self._points[1:], strict=False), first + 1):
             slack = START_SLACK if a is present else LIMIT_SLACK
             for name, here, there in zip(self.names, a.positions, b.positions, strict=True):
-                limit = joints[name].max_speed
+                limit, unit = joints[name].max_speed, joints[name].unit
                 if a is present and name in blocked:
                     continue
-                if abs(there - here) - slack > 1.01 * limit * (b.time - a.time):
+                if abs(there - here) - slack * joints[name].radian > 1.01 * limit * (b.time - a.time):
                     raise InputError(
-                        f"point {number} moves {name} by {abs(there - here):.3g} rad in {b.time - a.time:.3g} s; "
-                        f"its limit is {limit:g} rad/s"
+                        f"point {number} moves {name} by {abs(there - here):.3g} {unit} in {b.time - a.time:.3g} s; "
+                        f"its limit is {limit:g} {unit}/s"
                     )
 
     def at(self, time: float) -> Point:

@@ -40,6 +40,8 @@ class Wires(ctypes.Structure):
         ("echo_us", c_uint32),
         ("pings", c_uint32),
         ("analog", c_uint16 * CHANNELS * PINS),
+        ("pulse_us", c_uint16 * PINS),
+        ("high", c_uint8 * PINS),
         ("multiplexed", c_uint8 * PINS),
         ("grounded", c_uint8 * PINS),
         ("select_pins", c_uint8 * SELECT_LINES),

@@ -40,10 +40,10 @@ class Motors:
     ) -> None:
         number = board.pinout.number
         for axis, wired in zip(board.axes, wires.motors, strict=False):
-            motor = rig.file.motors[axis.motor]
+            motor = rig.motor(axis)
             wired.position, wired.torque = engine.joint_memory(axis.joint)
             # A rig file's `reverse` keys describe the wiring, so the simulated leads are swapped to match.
-            wired.counts_per_rad = motor.counts_per_turn / math.tau * (-1 if axis.reverse_encoder else 1)
+            wired.counts_per_rad = motor.counts_per_turn / math.tau / axis.lever * (-1 if axis.reverse_encoder else 1)
             strength = 1 + random.uniform(-MOTOR_SPREAD, MOTOR_SPREAD)
             wired.stall_torque = motor.stall_torque_nm * strength * (-1 if axis.reverse_motor else 1)
             wired.prop_stiffness = (

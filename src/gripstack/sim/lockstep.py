@@ -63,6 +63,7 @@ class Lockstep:
             forces=forces,
             switches=switches,
             motions=motions,
+            reports=rig.reports(),
         )
 
     def obey(self, command: Command) -> None:
@@ -74,6 +75,8 @@ class Lockstep:
             self.rig.follow(command.trajectory, now)
         if command.twist:
             self.rig.drive(*command.twist, now)
+        for channel, value in command.sends.items():
+            self.rig.send(channel, value, now)
 
     def step_with(self, behaviour: Behaviour) -> None:
         """One period of the hardware, the host and a behaviour."""

@@ -10,7 +10,7 @@ from gripstack.errors import GripstackError
 from gripstack.robot.description import Description
 from gripstack.robot.model import Array
 from gripstack.sim.mujoco_model import HIDDEN_GROUP, build
-from gripstack.sim.scene import Contact, Scene
+from gripstack.sim.scene import Contact, Scene, home_positions, touch_links
 
 JAM_TORQUE = 1000.0  # N·m
 MAX_RAY = 5.0  # m
@@ -22,18 +22,14 @@ class MujocoEngine:
     def __init__(self, rig: Description, scene: Scene) -> None:
         self.model = model = build(rig, scene)
         self.data = data = mujoco.MjData(model)
-        home = {axis.joint: math.radians(axis.home_deg) for _, axis in rig.axes()}
-        for joint in rig.model.joints.values():
-            name, multiplier, offset = joint.mimic or (joint.name, 1.0, 0.0)
-            data.joint(joint.name).qpos = multiplier * home.get(name, 0.0) + offset
+        for name, position in home_positions(rig).items():
+            data.joint(name).qpos = position
         mujoco.mj_forward(model, data)
 
-        sensors = [name for board in rig.sensor_boards().values() for name in (*board.forces, *board.switches)]
-        links = {rig.model.mount(name)[0] for name in sensors}
         self._bodies = {
             name: max(0, mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)) for name in rig.model.links
         }
-        self._links = {self._bodies[name]: name for name in links}
+        self._links = {self._bodies[name]: name for name in touch_links(rig)}
         self._felt = np.isin(model.geom_bodyid, list(self._links))
         self._solid = np.array([group in (0, HIDDEN_GROUP) for group in range(mujoco.mjNGROUP)], dtype=np.uint8)
 

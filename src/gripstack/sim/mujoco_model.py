@@ -4,6 +4,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import mujoco
+import numpy as np
 
 from gripstack.errors import InputError
 from gripstack.robot.description import Description
@@ -11,6 +12,7 @@ from gripstack.sim.scene import Cylinder, Desk, Scene
 
 BOX, CYLINDER = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER
 TORSION = 0.01  # m; a sponge pad's torsional friction, assumed
+WOOD = (0.72, 0.58, 0.4, 1)
 HIDDEN_GROUP = 3  # collision shapes are not drawn
 # Where two shapes touch, the one with the higher priority gives the friction.
 OBJECT, DESK, ROBOT = 0, 1, 2
@@ -54,7 +56,7 @@ def _add_drives(spec: Any, rig: Description) -> None:
     if rig.file.base:
         spec.body(rig.model.root).add_freejoint()
     for _, axis in rig.axes():
-        motor = rig.file.motors[axis.motor]
+        motor = rig.motor(axis)
         mimics = [j.name for j in rig.model.joints.values() if j.mimic and j.mimic.joint == axis.joint]
         for name in (axis.joint, *mimics):
             joint = spec.joint(name)
@@ -109,22 +111,10 @@ def _add_room(spec: Any) -> None:
 
 
 def _add_desk(spec: Any, desk: Desk) -> None:
-    wood, middle = (0.72, 0.58, 0.4, 1), desk.edge + desk.depth / 2
-    spec.worldbody.add_geom(
-        name="desk",
-        type=BOX,
-        pos=(middle, 0, desk.height - desk.thickness / 2),
-        size=(desk.depth / 2, desk.width / 2, desk.thickness / 2),
-        friction=(desk.friction, 0.005, 1e-4),
-        solref=(0.01, 1),
-        priority=DESK,
-        rgba=wood,
-    )
-    half_leg = max((desk.height - desk.thickness) / 2, 1e-3)
-    for x in (-1, 1):
-        for y in (-1, 1):
-            where = (middle + x * (desk.depth / 2 - 0.05), y * (desk.width / 2 - 0.05), half_leg)
-            spec.worldbody.add_geom(type=BOX, pos=where, size=(0.02, 0.02, half_leg), rgba=wood)
+    surface = {"friction": (desk.friction, 0.005, 1e-4), "solref": (0.01, 1), "priority": DESK}
+    for index, (middle, size) in enumerate(desk.boxes()):
+        name = f"desk_leg_{index}" if index else "desk"
+        spec.worldbody.add_geom(name=name, type=BOX, pos=middle, size=np.divide(size, 2), rgba=WOOD, **surface)
 
 
 def _add_cylinder(spec: Any, cylinder: Cylinder, base: float) -> None:

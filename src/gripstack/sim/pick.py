@@ -14,7 +14,7 @@ from gripstack.robot.description import Description
 from gripstack.sim.devices import Sensors
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep, Tap
-from gripstack.sim.scene import Cylinder, Desk, Scene
+from gripstack.sim.scene import Cylinder, Desk, Scene, home_positions
 from gripstack.validation import Settings
 
 HOLD_TIME = 3.0  # s clear of the desk: the paper's criterion
@@ -66,8 +66,7 @@ class Trial:
 
 def pick_scene(rig: Description, target: PickObject, desk_height: float, present: bool = True) -> Scene:
     """The object on a desk, in front of the robot in its home pose."""
-    home = {axis.joint: math.radians(axis.home_deg) for _, axis in rig.axes()}
-    surface = float(rig.model.chain("left_tip").pose(home)[0, 3]) + target.distance_mm / 1e3
+    surface = float(rig.model.chain("left_tip").pose(home_positions(rig))[0, 3]) + target.distance_mm / 1e3
     radius = target.radius_mm / 1e3
     cylinder = Cylinder(
         radius, target.height_mm / 1e3, target.mass_g / 1e3, target.friction, surface + radius, target.offset_mm / 1e3

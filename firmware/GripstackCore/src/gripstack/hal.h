@@ -49,4 +49,25 @@ class SensorPins {
   ~SensorPins() = default;
 };
 
+// For boards that have only analog inputs, digital outputs and hobby servos.
+class IoPins {
+ public:
+  enum Job : uint8_t { kFree, kAnalog, kOutput, kServo };
+  struct Use {
+    uint8_t pin;  // kNoPin: skipped
+    Job job;
+  };
+
+  // Sets these pins up, with the outputs low, and frees all others. A pin that keeps its job keeps its state.
+  // False, with every pin free, if one cannot do its job or has two.
+  virtual bool attach(const Use* uses, uint8_t count) = 0;
+  virtual uint16_t readAnalog(uint8_t pin) = 0;
+  virtual void writeDigital(uint8_t pin, bool high) = 0;
+  // A pulse of kMinPulseUs to kMaxPulseUs every 20 ms from now on. Zero: none, and the servo is limp.
+  virtual void pulse(uint8_t pin, uint16_t width_us) = 0;
+
+ protected:
+  ~IoPins() = default;
+};
+
 }  // namespace gripstack

@@ -1,0 +1,112 @@
+// Analog inputs, digital outputs and hobby servos on an AVR's pins. The servos' pulses take timer 1.
+#pragma once
+
+#include <util/atomic.h>
+
+#include "../gripstack/hal.h"
+#include "pinout.h"
+
+namespace gripstack {
+
+// The servos take turns, so each has a pulse every 20 ms whatever the others' widths.
+class ServoPulses {
+ public:
+  void start() {
+    TCCR1A = 0;
+    TCCR1B = _BV(WGM12) | _BV(CS11);  // clears on a match; two counts a microsecond
+    OCR1A = kSlot;
+    TIMSK1 = _BV(OCIE1A);
+  }
+
+  // A width of zero frees the pin's slot.
+  void set(uint8_t pin, uint16_t width_us) {
+    Slot* slot = find(pin);
+    if (!slot) return;
+    ATOMIC_BLOCK(ATOMIC_RESTORESTATE) {
+      slot->pin = pin;
+      slot->counts = 2 * width_us;
+    }
+  }
+
+  void onTimer() {
+    if (high_counts_) {
+      digitalWrite(high_pin_, LOW);
+      OCR1A = kSlot - high_counts_ - 1;
+      high_counts_ = 0;
+      return;
+    }
+    if (++turn_ == kMaxServos) turn_ = 0;
+    high_pin_ = slots_[turn_].pin;
+    high_counts_ = slots_[turn_].counts;
+    if (high_counts_) digitalWrite(high_pin_, HIGH);
+    OCR1A = (high_counts_ ? high_counts_ : kSlot) - 1;
+  }
+
+ private:
+  struct Slot {
+    uint8_t pin;
+    uint16_t counts;
+  };
+  static constexpr uint16_t kSlot = 2 * 20000UL / kMaxServos;
+
+  Slot* find(uint8_t pin) {
+    Slot* vacant = nullptr;
+    for (Slot& slot : slots_) {
+      if (slot.counts && slot.pin == pin) return &slot;
+      if (!slot.counts && !vacant) vacant = &slot;
+    }
+    return vacant;
+  }
+
+  Slot slots_[kMaxServos] = {};
+  uint16_t high_counts_ = 0;
+  uint8_t high_pin_ = 0;
+  uint8_t turn_ = 0;
+};
+
+static ServoPulses servo_pulses;
+
+class AvrIoPins final : public IoPins {
+ public:
+  bool attach(const Use* uses, uint8_t count) override {
+    Job wanted[NUM_DIGITAL_PINS] = {};
+    const bool possible = plan(uses, count, wanted);
+    for (uint8_t pin = 0; pin < NUM_DIGITAL_PINS; ++pin) {
+      const Job job = possible ? wanted[pin] : kFree;
+      if (job == jobs_[pin]) continue;
+      servo_pulses.set(pin, 0);
+      digitalWrite(pin, LOW);
+      pinMode(pin, job == kOutput || job == kServo ? OUTPUT : INPUT);
+      if (job == kServo) servo_pulses.start();
+      jobs_[pin] = job;
+    }
+    return possible;
+  }
+
+  // analogRead takes a small number as the n of An, so a Leonardo's pin 4 would be A4 and not A6.
+  uint16_t readAnalog(uint8_t pin) override { return analogRead(A0 + analogIndex(pin)); }
+  void writeDigital(uint8_t pin, bool high) override { digitalWrite(pin, high); }
+  void pulse(uint8_t pin, uint16_t width_us) override {
+    servo_pulses.set(pin, width_us > kMaxPulseUs ? kMaxPulseUs : width_us && width_us < kMinPulseUs ? kMinPulseUs : width_us);
+  }
+
+ private:
+  // False if a pin cannot do its job, or has two.
+  static bool plan(const Use* uses, uint8_t count, Job* jobs) {
+    uint8_t servos = 0;
+    for (const Use* use = uses; use < uses + count; ++use) {
+      if (use->pin == kNoPin) continue;
+      if (!usable(use->pin) || jobs[use->pin] != kFree) return false;
+      if (use->job == kAnalog && analogIndex(use->pin) == kNone) return false;
+      servos += use->job == kServo;
+      jobs[use->pin] = use->job;
+    }
+    return servos <= kMaxServos;
+  }
+
+  Job jobs_[NUM_DIGITAL_PINS] = {};
+};
+
+}  // namespace gripstack
+
+ISR(TIMER1_COMPA_vect) { gripstack::servo_pulses.onTimer(); }

@@ -1,0 +1,14 @@
+"""The host's class for each kind of board."""
+
+from gripstack.robot.boards import Board, MotorBoard, SensorBoard
+from gripstack.robot.description import Description
+
+KINDS: dict[str, type[Board]] = {
+    "motor": MotorBoard,
+    "sensor": SensorBoard,
+}
+
+
+def make_boards(rig: Description) -> dict[str, Board]:
+    """A rig's boards by name, none of them connected."""
+    return {name: KINDS[spec.kind](name, rig) for name, spec in rig.file.boards.items()}
