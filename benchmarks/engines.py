@@ -45,18 +45,18 @@ def six_objects() -> None:
 
 def friction_limit() -> None:
     """Bisect for the least friction that lifts a wide cylinder in a pinch."""
-    print("| engine | tan of the pinch angle | slips at | holds at |\n|---|---|---|---|")
+    print("| engine | lost at a friction of | lifted at |\n|---|---|---|")
     for engine in ENGINES:
-        slips, holds, angle = 0.4, 0.8, math.nan
+        slips, holds = 0.4, 0.8
         for _ in range(4):
             friction = (slips + holds) / 2
             target = PickObject(radius_mm=90, height_mm=150, mass_g=100, friction=friction, distance_mm=50, offset_mm=0)
             result = pick(engine, target, max_contact_ratio=1, friction=3)
             if result["success"]:
-                holds, angle = friction, result["angle_deg"]
+                holds = friction
             else:
                 slips = friction
-        print(f"| {engine} | {math.tan(math.radians(angle)):.2f} | {slips:.3f} | {holds:.3f} |", flush=True)
+        print(f"| {engine} | {slips:.3f} | {holds:.3f} |", flush=True)
 
 
 def cylinders(count: int) -> None:
@@ -75,7 +75,7 @@ def cylinders(count: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cylinders", type=int, default=20, help="how many random cylinders")
+    parser.add_argument("--cylinders", type=int, default=10, help="how many random cylinders")
     count = parser.parse_args().cylinders
     set_up(RIG, Trial(OBJECTS["bottle-a"], HandSettings(), engine="gazebo")).close()  # compiles, outside the timing
     six_objects()

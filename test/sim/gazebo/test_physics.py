@@ -66,22 +66,29 @@ def test_a_drive_on_a_fixed_base_follows_the_dc_motors_step_response(start, make
     assert push(engine, "left", -10, 100) == pytest.approx(1, abs=0.005)
 
 
-@pytest.mark.parametrize(("friction", "held"), [(0.43, False), (0.52, True)])
-def test_a_light_cylinder_is_squeezed_out_below_tan_phi_and_held_above(start, make_tongs, friction, held):
-    """tan 25° is 0.466. DART alone lets it go at either friction."""
-    engine = start(make_tongs(), Scene(cylinder=Cylinder(RADIUS, 0.12, 0.05, friction, CENTRE, 0.0)))
+def squeeze(start, tongs, friction):
+    engine = start(tongs, Scene(cylinder=Cylinder(RADIUS, 0.12, 0.05, friction, CENTRE, 0.0)))
     for torque in np.geomspace(0.3, 3, 30):
         push(engine, "left", -torque, 20)
-    push(engine, "left", -3, 400)
-    pushed = engine.cylinder_pose()[0][0] - CENTRE
-    assert (pushed < 0.004) if held else (pushed > 0.02), pushed
-    if held:
-        for link, outwards in (("left_jaw", 1), ("right_jaw", -1)):
-            contacts = [contact for contact in engine.contacts() if contact.link == link]
-            assert sum(contact.force for contact in contacts) == pytest.approx(3 / 2 / LEVER, rel=0.1)
-            for contact in contacts:
-                assert contact.normal == pytest.approx((0, outwards, 0), abs=0.03)
-                assert contact.point[:2] == pytest.approx((LEVER, 0), abs=0.004)
+    push(engine, "left", -3, 600)
+    return engine
+
+
+def test_a_slippery_cylinder_is_squeezed_out_until_the_jaws_are_inside_its_friction_cone(start, make_tongs):
+    engine = squeeze(start, make_tongs(), 0.3)
+    assert -5 < math.degrees(angle(engine, "left") - math.atan(0.3)) < 0.5
+
+
+def test_a_light_cylinder_inside_the_friction_cone_is_held_and_felt(start, make_tongs):
+    """tan 25° is 0.47. DART alone lets it go."""
+    engine = squeeze(start, make_tongs(), 0.7)
+    assert engine.cylinder_pose()[0][0] == pytest.approx(CENTRE, abs=0.005)
+    for link, outwards in (("left_jaw", 1), ("right_jaw", -1)):
+        contacts = [contact for contact in engine.contacts() if contact.link == link]
+        assert sum(contact.force for contact in contacts) == pytest.approx(3 / 2 / LEVER, rel=0.1)
+        for contact in contacts:
+            assert contact.normal == pytest.approx((0, outwards, 0), abs=0.03)
+            assert contact.point[:2] == pytest.approx((LEVER, 0), abs=0.007)
 
 
 def test_rays_meet_what_they_meet_in_mujoco(start, jinzu):

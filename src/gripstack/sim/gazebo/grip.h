@@ -4,7 +4,7 @@
 // between two slanted pads would then shoot out, and feel almost no normal force; so it has almost no friction, and
 // does shoot out. The cure is to start each step from the last one's answer: the friction found so far is applied as
 // a force, and DART adds the correction. DART is given a small share of the coefficient and the carried force is held
-// to the rest, so that together they stay inside the friction cone.
+// to the rest, so that under a steady load they stay inside the friction cone.
 //
 // DART also has no torsional friction, and often puts a whole load on one point. So a twist winds up a stiff spring,
 // which slips as a small patch would.
@@ -56,16 +56,23 @@ class Grip {
     twist_ += inertia * kStiffness * angle;
     const double twist = twist_ + inertia * kDamping * angle;
 
-    const double kept = std::min(1.0, friction / (std::hypot(force.Length() / load, twist / leverage) + 1e-12));
+    recent_load_ = std::max(load, recent_load_);
+    const double needed = std::hypot(force.Length(), twist * load / leverage);
+    const double kept = std::min(1.0, friction * recent_load_ / (needed + 1e-12));
     force *= kept;
     twist_ *= kept;
     torque = normal * twist * kept;
   }
 
+  // Call once in each step, touching or not. False when the contact is over.
+  bool fade() { return (recent_load_ *= kFade) > 1e-3; }
+
  private:
+  // Rigid contacts drop out for a step or two, which a sponge's would not. So a load is forgotten over about 10 steps.
+  static constexpr double kFade = 0.9;
   static constexpr double kPatch = 0.014;  // m; at a friction of 0.7, the torsional friction that MuJoCo is given
   static constexpr double kStiffness = 5e4, kDamping = 2e5;  // 1/s², per radian in all and per radian in one step
 
-  double twist_ = 0;
+  double twist_ = 0, recent_load_ = 0;
   std::optional<gz::math::Quaterniond> last_;
 };

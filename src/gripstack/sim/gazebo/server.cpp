@@ -121,17 +121,16 @@ class Lockstep : public System, public ISystemPreUpdate {
   }
 
   void carryFriction(EntityComponentManager& ecm) {
-    std::map<Pair, Grip> grips;
+    for (auto it = grips_.begin(); it != grips_.end();) it = it->second.fade() ? std::next(it) : grips_.erase(it);
     for (const auto& [pair, touches] : touches_) {
       if (pads_.count(pair.second) && pair.second < pair.first) continue;  // two pads feel each other
       const Pose3d pad = worldPose(pair.first, ecm), other = worldPose(pair.second, ecm);
-      Grip& grip = grips[pair] = grips_[pair];
+      Grip& grip = grips_[pair];
       grip.update(touches, pads_.at(pair.first).friction, pad.Rot(), other.Rot(),
                   std::min(leastInertia(pair.first, ecm), leastInertia(pair.second, ecm)));
       Link(pair.first).AddWorldWrench(ecm, grip.force, grip.torque + (grip.centre - pad.Pos()).Cross(grip.force));
       Link(pair.second).AddWorldWrench(ecm, -grip.force, -grip.torque - (grip.centre - other.Pos()).Cross(grip.force));
     }
-    grips_ = std::move(grips);
   }
 
   template <class Component>
