@@ -171,8 +171,8 @@ def timing() -> None:
     with serving(rig, bridge, ["joint_states", slow, fast]) as (boards, _, heard):
         began, _ = boards.run(2 * SECONDS, turning=True)
     delays, errors = {}, {}
-    for topic, log in heard.items():
-        arrival, stamp, position = log.T
+    for topic in ("joint_states", slow, fast):
+        arrival, stamp, position = heard[topic].T
         count = np.round(position * rig.file.motors["wheel"].counts_per_turn / math.tau)
         turning, measured = (count > 0) & (count < count.max()), began + count / 1e3
         delays[topic], errors[topic] = (arrival - measured)[turning], np.abs(stamp - measured)[turning]

@@ -40,7 +40,7 @@ class Decoder:
     """Bytes in, messages out. It keeps at most one frame's worth of unfinished input."""
 
     def __init__(self, records: Mapping[int, Any] = messages.FROM_BOARD) -> None:
-        self._readers = {code: (record._make, layout(record)) for code, record in records.items()}
+        self._readers = {code: (record, layout(record)) for code, record in records.items()}
         self._pending = b""
         self._next: int | None = None
         self.damaged = 0  # runs of bytes that were no frame
@@ -78,4 +78,4 @@ class Decoder:
         if self._next is not None:
             self.lost += (body[1] - self._next) & 0xFF
         self._next = body[1] + 1
-        return reader[0](reader[1].unpack_from(body, _HEADER))
+        return tuple.__new__(reader[0], reader[1].unpack_from(body, _HEADER))  # `_make`, less its checks

@@ -44,9 +44,12 @@ class Ports:
 
     def scan(self) -> None:
         """Open the ports that have appeared."""
-        devices: dict[str, str] = {}  # a port that has two names is opened once, under the first
         matches = (glob.glob(os.path.expanduser(pattern)) for pattern in self.patterns or USB_PORTS)  # noqa: PTH111, PTH207
-        for path in (*self._open, *(path for paths in matches for path in sorted(paths))):
+        names = [path for paths in matches for path in sorted(paths)]
+        if not self.errors and set(names) == self._open.keys() | self._ignored:
+            return
+        devices: dict[str, str] = {}  # a port that has two names is opened once, under the first
+        for path in (*self._open, *names):
             devices.setdefault(os.path.realpath(path), path)
         self._ignored &= set(devices.values())
         new = set(devices.values()) - self._ignored - set(self._open)
