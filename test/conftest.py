@@ -45,11 +45,12 @@ def programs(tmp_path_factory):
 
 
 @pytest.fixture
-def probe(has_ros):
+def probe(has_ros, programs):
     """A node on a private ROS domain, which the programs that the test starts then share."""
     from support.probe import Probe
 
     with private_domain():
         node = Probe()
         yield node
+        programs.end()  # before the domain is free for another test
         node.close()

@@ -173,7 +173,7 @@ def test_a_release_is_checked_from_where_its_pick_left_the_hand(jinzu, tmp_path)
         loop = Lockstep(set_up(jinzu, Trial(target, settings)), lambda *step: transcript.add(*step))
         loop.bring_up()
         for task in ("pick", "release"):
-            transcript = Transcript(bag, jinzu, rig_observer(jinzu), f"hand/{task}", settings.model_dump())
+            transcript = Transcript(bag, jinzu, rig_observer(jinzu), [f"hand/{task}"], settings.model_dump())
             loop.step_with(hand)
             getattr(hand, task)(settings)
             while hand.running:

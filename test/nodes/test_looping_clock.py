@@ -5,11 +5,13 @@ from itertools import pairwise
 import pytest
 
 from gripstack.cli.live import lockstep_tap
+from gripstack.hand.settings import HandSettings
 from gripstack.hand.strategy import Hand
 from gripstack.nodes.processes import node_command, ros_arguments
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep
 from gripstack.sim.scene import Scene
+from gripstack.sim.tasks import Job
 from gripstack.sim.terminals import Terminals
 from support.programs import wait_for
 
@@ -65,7 +67,7 @@ def test_odometry_resumes_with_no_spike_in_speed(probe, programs, jinzu, tmp_pat
 @pytest.fixture
 def strategy(probe, programs, jinzu, tmp_path):
     """The strategy's node, on a looping second of a robot at rest."""
-    with lockstep_tap(jinzu, "hand/pick", {}, tmp_path / "bag") as tap:
+    with lockstep_tap(jinzu, Job("hand_strategy", "hand", ["pick"], Hand, HandSettings()), tmp_path / "bag") as tap:
         loop, hand = Lockstep(Hardware(jinzu, Scene()), tap), Hand(jinzu)
         loop.bring_up()
         for _ in range(100):

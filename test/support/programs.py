@@ -77,6 +77,7 @@ class Programs:
         return self._started[-1]
 
     def end(self):
-        for program in reversed(self._started):
+        while self._started:
+            program = self._started.pop()
             program.end()
             print(*program.process.args, f"\n{program.stdout[-4000:]}{program.stderr[-4000:]}")  # shown on a failure

@@ -11,7 +11,7 @@ from gripstack.bags.reader import Bag
 from gripstack.errors import GripstackError, InputError
 from gripstack.robot.behaviour import Behaviour, Command, Status
 from gripstack.robot.description import Description
-from gripstack.robot.observer import JOINTS, MOTIONS, ODOM, RIG, Observer, Step, run_status
+from gripstack.robot.observer import JOINTS, MOTIONS, RIG, Observer, Step, run_status
 from gripstack.robot.topics import nanoseconds
 from gripstack.validation import Settings, hint
 
@@ -61,9 +61,7 @@ class Check:
         self._status, self._steps = f"{subject.group}/status", f"{subject.group}/steps"
         self.exact = bag.counts[prefix + self._steps] > 0
         self._kinds = {
-            **dict.fromkeys(observer.needs, messages.JOINT_STATE),
-            ODOM: messages.ODOMETRY,
-            observer.range_topic: messages.RANGE,
+            **observer.types,
             **dict.fromkeys((self._steps, DESCRIPTION), messages.STRING),
             **dict.fromkeys([self._status] if self.exact else [self._status, RIG, MOTIONS], messages.STATUS),
         }

@@ -1,7 +1,7 @@
 """Writes a lock-step run into a bag, as the topics that the bridge and the behaviour's node would have published."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,13 +21,18 @@ FLUSH_PERIOD = 0.9  # simulated s
 
 
 class Transcript:
-    """`service` is the one that would have started the run, such as `hand/pick`."""
+    """`services` are those that would have started the runs, in turn, such as `hand/pick`."""
 
     def __init__(
-        self, bag: BagWriter, rig: Description, observer: Observer, service: str, parameters: Mapping[str, object]
+        self,
+        bag: BagWriter,
+        rig: Description,
+        observer: Observer,
+        services: Sequence[str],
+        parameters: Mapping[str, object],
     ) -> None:
         self._bag, self._rig, self._observer, self._parameters = bag, rig, observer, parameters
-        self._group, self._task = service.split("/")
+        self._group, self._tasks = services[0].split("/")[0], [service.split("/")[1] for service in services]
         self._topics: dict[str, Topic] = {}
         self._last: Observation | None = None
         self._stamps: dict[str, int] = {}
@@ -42,7 +47,7 @@ class Transcript:
             self._put("robot_description", make(STRING, self._rig.model.xml), latched=True)
         elif any(status.stage == "start" for status in behaviour.events):
             self._running = True
-            self._step(Step(run, self._stamps, last.rig, [], self._task, self._parameters))
+            self._step(Step(run, self._stamps, last.rig, [], self._tasks.pop(0), self._parameters))
         if last is None or seen.rig != last.rig:
             self._status(RIG, seen.rig.state, {"reason": seen.rig.reason})
         for event in seen.motions:
@@ -77,6 +82,9 @@ class Transcript:
             )
             twist = _geometry("TwistWithCovariance", _twist(at.speed, at.turn_rate), unknown)
             self._sensor(ODOM, make(ODOMETRY, _header(self._now, "odom"), model.root, pose, twist))
+        for topic, value in seen.reports.items():
+            if channel := observer.channels.get(topic):
+                self._sensor(topic, channel.write(make, _header(self._now, channel.frame), value))
         positions, velocities = dict(seen.positions), dict(seen.velocities)
         for joint in model.joints.values():
             if joint.mimic and joint.mimic.joint in positions:
@@ -92,6 +100,8 @@ class Transcript:
             self._put("joint_trajectory", _trajectory(command.trajectory))
         if command.twist:
             self._put("cmd_vel", _twist(*command.twist))
+        for channel, value in command.sends.items():
+            self._put(channel.topic, channel.write(make, _header(0), value))
 
     def _joint_state(self, names: list[str], *columns: Any) -> Any:
         return make(JOINT_STATE, _header(self._now), names, *map(_array, columns))

@@ -1,10 +1,6 @@
 """`gripstack demo`: a simulated robot does one task."""
 
-import shlex
-import time
-from contextlib import ExitStack, closing
 from enum import Enum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,21 +8,15 @@ import typer
 from gripstack.cli import options
 from gripstack.cli.bag import RecordFlag
 from gripstack.cli.options import EngineName, ObjectName
-from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.cli.output import JsonFlag
+from gripstack.cli.showing import NoRosFlag, Showing
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from gripstack.robot.behaviour import Status
-    from gripstack.robot.description import Description
-    from gripstack.sim.pick import Trial
-    from gripstack.sim.video import Video
 
 app = typer.Typer(
     help="Watch a simulated robot do a task, through the real firmware and ROS nodes.", no_args_is_help=True
 )
-
-NoRosFlag = Annotated[bool, typer.Option("--no-ros", help="Run in lock-step, for a computer without rclpy.")]
 
 
 class Fault(str, Enum):
@@ -65,9 +55,9 @@ def pick(
     as_json: JsonFlag = False,
 ) -> None:
     """Pinch or grasp a cylinder. With no object given: a bottle, then (unless recording) the bucket."""
-    from gripstack.bags.writer import check_new
-    from gripstack.sim.pick import Trial
-    from gripstack.sim.video import Video
+    from gripstack.hand.strategy import Hand
+    from gripstack.sim.pick import Referee, Trial, set_up
+    from gripstack.sim.tasks import Job
 
     shape = {"radius_mm": radius_mm, "height_mm": height_mm, "mass_g": mass_g, "friction": friction}
     custom = any(value is not None for value in shape.values())
@@ -76,31 +66,20 @@ def pick(
     targets = [options.pick_object(each, **shape, distance_mm=distance_mm, offset_mm=offset_mm) for each in names]
     description = options.open_rig(rig)
     settings = options.hand_settings(description, strategy, changes)
-    if record:
-        check_new(record)
+    job = Job("hand_strategy", "hand", ["pick"], Hand, settings)
+    job.make(description)  # refuses a rig that has no such hand
 
-    out, results = console(as_json), []
-    with ExitStack() as stack:
-        film = stack.enter_context(closing(Video(video))) if video else None
+    results = []
+    with Showing(view, video, record, no_ros, as_json) as showing:
         for each, target in zip(names, targets, strict=True):
-            out.print(
+            showing.out.print(
                 f"{'A cylinder' if custom else each.value}: radius {target.radius_mm:g} mm, {target.mass_g:g} g, "
                 f"friction {target.friction:g}, {target.distance_mm:g} mm away. The robot is told none of this.",
                 style="bold",
             )
-            trial = Trial(target, settings, seed, fault.value if fault else None, engine.value)
-            results.append(result := _run(description, trial, out, film, view, no_ros, record))
-            out.print(
-                f"{'Success' if result['success'] else 'Failure'}: {result['reason']} "
-                f"({result['sim_time_s']:.1f} s simulated in {result['wall_time_s']:.1f} s).\n",
-                style="green" if result["success"] else "red",
-            )
-    if record:
-        out.print(f"Recorded {record}. Try: gripstack bag check {shlex.quote(str(record))} --plot run.png")
-    if as_json:
-        print_json(results[0] if len(results) == 1 else _combined(results))
-    if not all(result["success"] for result in results):
-        raise typer.Exit(1)
+            hardware = set_up(description, Trial(target, settings, seed, fault.value if fault else None, engine.value))
+            results.append(showing.run(hardware, job, Referee(hardware), _say))
+    showing.finish(results[0] if len(results) == 1 else _combined(results))
 
 
 def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
@@ -110,56 +89,10 @@ def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
     return {**shown, **times, "picks": results}
 
 
-def _run(
-    rig: "Description",
-    trial: "Trial",
-    out: "Console",
-    film: "Video | None",
-    view: bool,
-    no_ros: bool,
-    record: Path | None,
-) -> dict[str, Any]:
-    from gripstack.cli.live import lockstep_tap, run_live
-    from gripstack.hand.anatomy import Anatomy
-    from gripstack.sim.pick import Referee, run_lockstep, set_up
-    from gripstack.sim.video import Window
-
-    Anatomy(rig)  # refuses a rig that has no such hand before anything starts
-    stage = "connect"
-
-    def on_status(now: float, status: "Status") -> None:
-        nonlocal stage
-        stage = status.stage
-        if stage == "decide":
-            out.print(f"{now:7.1f} s  {stage:9}{_decision(status)}\n{'':20}{status.reason}")
-        elif stage != "start":
-            out.print(f"{now:7.1f} s  {stage:9}{status.reason}")
-
-    with ExitStack() as stack:
-        hardware = stack.enter_context(closing(set_up(rig, trial)))
-        window = stack.enter_context(closing(Window(hardware))) if view else None
-        began = time.monotonic()
-
-        def on_step() -> None:
-            if film:
-                film.draw(hardware, stage)
-            if window:
-                window.draw()
-                time.sleep(max(0.0, began + hardware.time - time.monotonic()))
-
-        parameters = {"hand_strategy": trial.settings.model_dump()}
-        if no_ros:
-            tap = stack.enter_context(lockstep_tap(rig, "hand/pick", parameters["hand_strategy"], record))
-            result = run_lockstep(hardware, trial.settings, on_status, on_step, tap)
-        else:
-            referee = Referee(hardware)
-            status, ended = run_live(hardware, "hand/pick", parameters, referee.watch, on_status, on_step, record)
-            return {**referee.result(status), "wall_time_s": round(ended, 3)}
-        return {**result, "wall_time_s": round(time.monotonic() - began, 3)}
-
-
-def _decision(status: "Status") -> str:
+def _say(status: "Status") -> str:
+    if status.stage != "decide":
+        return status.reason
     return (
         "{mode}: range {range_mm:.1f} mm and angle {angle_deg:.1f}° give a radius of {radius_mm:.1f} mm "
-        "and a contact {contact_mm:.1f} mm along the finger;"
-    ).format_map(status.values)
+        "and a contact {contact_mm:.1f} mm along the finger;\n"
+    ).format_map(status.values) + status.reason

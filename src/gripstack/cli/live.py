@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from glob import escape
 from pathlib import Path
@@ -11,24 +11,23 @@ from gripstack.cli.bag import rig_observer
 from gripstack.errors import GripstackError, require
 from gripstack.nodes.isolation import private_domain
 from gripstack.nodes.processes import Processes
-from gripstack.robot.behaviour import Behaviour, Command, Status
+from gripstack.robot.behaviour import Status
 from gripstack.robot.description import Description
 from gripstack.sim.hardware import Hardware
+from gripstack.sim.lockstep import Tap
+from gripstack.sim.tasks import Job, went_well
 from gripstack.sim.terminals import Terminals
-
-Parameters = Mapping[str, Mapping[str, object]]  # by node
 
 
 def run_live(
     hardware: Hardware,
-    service: str,
-    parameters: Parameters,
+    job: Job,
     finished: Callable[[Status], bool],
     on_status: Callable[[float, Status], None],
     on_step: Callable[[], None],
     record: Path | None = None,
 ) -> tuple[Status, float]:
-    """One run of a behaviour, on a private ROS domain. Gives its last status, and the real seconds that it took.
+    """A job, on a private ROS domain. Gives its last status, and the real seconds that it took.
 
     With `record`, the run starts only when the recorder hears the robot, so that the bag holds all of it.
     """
@@ -40,8 +39,8 @@ def run_live(
     from gripstack.nodes.run_client import RunClient
     from gripstack.nodes.sim_clock import SimClock
 
-    group, task = service.split("/")
-    streams = [*rig_observer(hardware.rig).needs, f"{group}/status"]
+    parameters = {job.node: job.settings.model_dump()}
+    streams = [*rig_observer(hardware.rig).needs, f"{job.group}/status"]
     with ExitStack() as stack:
         stack.enter_context(private_domain())
         recorder = stack.enter_context(Recorder(record, use_sim_time=True)) if record else None
@@ -53,26 +52,28 @@ def run_live(
             own = {"ports": f"{escape(folder)}/*", "home_on_start": True} if node == "bridge" else {}
             common = {"rig": str(hardware.rig.path), "use_sim_time": True}
             processes.start(node, {**common, **own, **parameters.get(node, {})}, quiet=True)
-        client = RunClient(clock.node, group, task)
+        client = RunClient(clock.node, job.group, job.tasks)
         unready = "the recorder does not hear the robot" if recorder else ""
         began = time.monotonic()
-        while not finished(status := client.status):
-            terminals.step()
-            processes.check()
-            if recorder:
-                recorder.poll()
-                unready = "" if not unready or recorder.hears(*streams) else unready
-            client.poll(unready)
-            while client.events:
-                on_status(hardware.time, client.events.popleft())
-            on_step()
+        for _ in job.tasks:
+            client.begin()
+            while not finished(status := client.status):
+                terminals.step()
+                processes.check()
+                if recorder:
+                    recorder.poll()
+                    unready = "" if not unready or recorder.hears(*streams) else unready
+                client.poll(unready)
+                while client.events:
+                    on_status(hardware.time, client.events.popleft())
+                on_step()
+            if not went_well(status):
+                break
         return status, time.monotonic() - began
 
 
 @contextmanager
-def lockstep_tap(
-    rig: Description, service: str, parameters: Mapping[str, object], record: Path | None
-) -> Iterator[Callable[[Behaviour, Command], None] | None]:
+def lockstep_tap(rig: Description, job: Job, record: Path | None) -> Iterator[Tap | None]:
     """What `--record` is with `--no-ros`: a tap for `Lockstep`, or None without a bag."""
     if record is None:
         yield None
@@ -81,4 +82,6 @@ def lockstep_tap(
     from gripstack.bags.writer import BagWriter
 
     with BagWriter(record) as bag:
-        yield Transcript(bag, rig, rig_observer(rig), service, parameters).add
+        yield Transcript(
+            bag, rig, rig_observer(rig), [f"{job.group}/{task}" for task in job.tasks], job.settings.model_dump()
+        ).add

@@ -9,9 +9,8 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, TwistStamped
-from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import JointState, Range
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
@@ -20,10 +19,12 @@ from gripstack.errors import GripstackError
 from gripstack.nodes import convert
 from gripstack.nodes.base import RigNode, S
 from gripstack.nodes.catalog import BridgeSettings, node_settings
+from gripstack.nodes.channels import make as make_message
+from gripstack.nodes.channels import message_class
 from gripstack.nodes.sim_clock import PROGRESS_PERIOD, PROGRESS_TOPIC
 from gripstack.robot.behaviour import Behaviour, Command
 from gripstack.robot.description import Description
-from gripstack.robot.observer import JOINTS, MOTIONS, ODOM, RIG, SILENT, Observer, Step, status_values
+from gripstack.robot.observer import JOINTS, MOTIONS, RIG, SILENT, Observer, Step, status_values
 
 SILENCE = 0.5  # s without a topic that the run depends on
 STEPS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # a recorder must miss none
@@ -46,6 +47,10 @@ class BehaviourNode(RigNode[S]):
         self._steps = self.create_publisher(String, f"{group}/steps", STEPS)
         self._trajectory = self.create_publisher(JointTrajectory, "joint_trajectory", 10)
         self._efforts = self.create_publisher(JointState, "joint_effort_limits", 10)
+        self._senders = {
+            channel: self.create_publisher(message_class(channel.type), channel.topic, 10)
+            for channel in observer.commands
+        }
         self._progress = self.create_publisher(Header, PROGRESS_TOPIC, 10)
         self.create_subscription(DiagnosticArray, RIG, self._on_rig, convert.LATCHED)
         self.create_subscription(DiagnosticArray, MOTIONS, self._on_motion, 50)
@@ -55,7 +60,7 @@ class BehaviourNode(RigNode[S]):
             self._cmd_vel = self.create_publisher(self._twist_type, "cmd_vel", 1)
             self.create_subscription(self._twist_type, "cmd_vel", self._on_twist, convert.NEWEST)
         for topic in reversed(observer.sensors):  # joint states last, so that a step has the newest of all else
-            kind = {ODOM: Odometry, observer.range_topic: Range}.get(topic, JointState)
+            kind = message_class(observer.types[topic])
             self.create_subscription(kind, topic, partial(self._on_sensor, topic), convert.NEWEST)
         self.create_service(Trigger, f"{group}/cancel", self._on_cancel)
         self._timer = self.create_timer(PROGRESS_PERIOD, self._on_timer, autostart=False)
@@ -70,7 +75,7 @@ class BehaviourNode(RigNode[S]):
                 silent = self._silent()
                 if silent and self.behaviour.seen.rig.state == "ready":
                     raise GripstackError(silent)
-                if not all(map(self._reaches_bridge, (self._trajectory, self._efforts))):
+                if not all(map(self._reaches_bridge, (self._trajectory, self._efforts, *self._senders.values()))):
                     raise GripstackError("the bridge is not listening")
                 settings = self.settings()
                 run = start(settings)
@@ -163,6 +168,8 @@ class BehaviourNode(RigNode[S]):
                 message.header.stamp = convert.stamp(self._now())
             self._sent_twists.append((twist.linear.x, twist.angular.z))
             self._cmd_vel.publish(message)
+        for channel, value in command.sends.items():
+            self._senders[channel].publish(channel.write(make_message, Header(), value))
         while self.behaviour.events:
             status = self.behaviour.events.pop(0)
             at, name = convert.stamp(self._now()), self.prefix + self._group

@@ -1,7 +1,8 @@
-"""Starts one run of a behaviour over ROS and follows it, as any user's node could."""
+"""Starts a behaviour's runs over ROS and follows them, as any user's node could."""
 
 import time
 from collections import deque
+from collections.abc import Sequence
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
@@ -20,16 +21,22 @@ RETRY = 0.2  # s
 class RunClient:
     """Something else spins the node. Call `poll` often; it never waits."""
 
-    def __init__(self, node: Node, group: str, service: str) -> None:
+    def __init__(self, node: Node, group: str, tasks: Sequence[str]) -> None:
         self.status = Status()
+        self._before = 0  # the last task's run
         self.events: deque[Status] = deque()
         self._node = node
-        self._client = node.create_client(Trigger, f"{group}/{service}")
+        self._clients = [node.create_client(Trigger, f"{group}/{task}") for task in tasks]
+        node.create_subscription(DiagnosticArray, f"{group}/status", self._on_status, convert.EVENTS)
+
+    def begin(self) -> None:
+        """Turn to the next task. `status` is idle until its run has started."""
+        self._client = self._clients.pop(0)
+        self._before, self.status = self.status.run, Status()
         self._answer: Future | None = None
         self._started = False
-        self._refusal = f"nothing serves {group}/{service}"
+        self._refusal = f"nothing serves {self._client.srv_name}"
         self._deadline, self._retry_at = time.monotonic() + START_TIME, 0.0
-        node.create_subscription(DiagnosticArray, f"{group}/status", self._on_status, convert.EVENTS)
 
     def poll(self, unready: str = "") -> None:
         """Ask until the behaviour agrees: it refuses while the rig is connecting or homing.
@@ -51,7 +58,7 @@ class RunClient:
             self._answer, self._retry_at = self._client.call_async(Trigger.Request()), now + 10 * RETRY
 
     def _on_status(self, message: DiagnosticArray) -> None:
-        if (status := run_status(message)).run:
+        if (status := run_status(message)).run > self._before:
             self.status = status
             self.events.append(self.status)
             self._started = True

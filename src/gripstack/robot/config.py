@@ -1,8 +1,8 @@
-"""The keys of a rig file. docs/rig-files.md explains them."""
+"""The parts of a rig file: motors, the base, and motor and sensor boards. docs/rig-files.md explains them."""
 
 import math
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
@@ -10,11 +10,9 @@ from gripstack.link.messages import MAX_ANALOGS, MAX_AXES, MAX_SWITCHES, SELECT_
 from gripstack.robot.pins import PINOUTS, Pin, Pinout
 from gripstack.validation import Settings
 
-VERSION = 1
 MAX_BOARDS = 254  # ids are one byte, and 255 is a blank board's
 DIVIDER_OHM = {"fsr406": 3300.0, "a201": 30000.0}  # a force sensor's fixed resistor, unless the rig file names one
 
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]  # a valid ROS node name
 Need = Literal["usable", "analog", "pwm", "interrupt"]  # which of a Pinout's sets a pin must be in
 
 
@@ -229,9 +227,6 @@ class SensorBoard(Board):
         return self
 
 
-AnyBoard = Annotated[MotorBoard | SensorBoard, Field(discriminator="kind")]
-
-
 class Base(Settings):
     """Two driven wheels. Their radius and track come from the URDF, times these corrections."""
 
@@ -241,15 +236,3 @@ class Base(Settings):
     right_scale: float = Field(1.0, ge=0.5, le=2)
     track_scale: float = Field(1.0, ge=0.5, le=2)
     cmd_vel_timeout_s: float = Field(0.25, ge=0.05, le=2)
-
-
-class RigFile(Settings):
-    """A whole rig file."""
-
-    version: Literal[1]
-    urdf: str
-    rate_hz: int = Field(100, ge=20, le=250)
-    base: Base | None = None
-    motors: dict[str, Motor] = Field({})
-    boards: dict[Name, AnyBoard] = Field(min_length=1, max_length=MAX_BOARDS)
-    nodes: dict[str, dict[str, Any] | None] = Field({"bridge": {}})

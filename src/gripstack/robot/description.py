@@ -10,6 +10,7 @@ from gripstack.errors import InputError
 from gripstack.resources import CONFIG
 from gripstack.robot import config
 from gripstack.robot.model import RobotModel
+from gripstack.robot.rig_file import VERSION, RigFile
 from gripstack.validation import hint, validated
 from gripstack.yaml_file import read_yaml
 
@@ -20,7 +21,7 @@ class Description:
 
     name: str
     path: Path
-    file: config.RigFile
+    file: RigFile
     model: RobotModel
 
     @property
@@ -59,9 +60,9 @@ def load_rig(rig: str | Path) -> Description:
     if not path.exists():
         raise InputError(f"{str(rig)!r} is neither a rig file nor a built-in rig; {hint(str(rig), list(built_in))}")
     data = read_yaml(path)
-    if isinstance(data.get("version"), int) and data["version"] > config.VERSION:
+    if isinstance(data.get("version"), int) and data["version"] > VERSION:
         raise InputError(f"{path} has version {data['version']}, and needs a newer gripstack")
-    file = validated(config.RigFile, data, str(path))
+    file = validated(RigFile, data, str(path))
     # A copy of a built-in rig file still finds the built-in URDF.
     urdf = next((found for folder in (path.parent, CONFIG) if (found := folder / file.urdf).exists()), None)
     if urdf is None:

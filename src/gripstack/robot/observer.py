@@ -9,6 +9,7 @@ from gripstack.robot import topics
 from gripstack.robot.behaviour import Observation, Status
 from gripstack.robot.boards import Range
 from gripstack.robot.description import Description
+from gripstack.robot.kinds import make_boards
 from gripstack.robot.motions import MotionStatus
 from gripstack.robot.rig import RigStatus
 
@@ -28,12 +29,19 @@ class Observer:
             self.needs.append(ODOM)
         if any(board.forces or board.switches for board in boards):
             self.needs.append(touch_topic)
+        made = make_boards(rig).values()
+        self.commands = [channel for board in made for channel in board.commands]
+        self.channels = {channel.topic: channel for board in made for channel in board.reports if not channel.latched}
+        self.needs += self.channels
         self.sensors = [*self.needs, range_topic]
+        self.types = dict.fromkeys(self.sensors, "sensor_msgs/msg/JointState")
+        self.types |= {ODOM: "nav_msgs/msg/Odometry", range_topic: "sensor_msgs/msg/Range"}
+        self.types |= {topic: channel.type for topic, channel in self.channels.items()}
         self.stamps: dict[str, int] = {}  # of each sensor's latest message, in ns
         self.rig = RigStatus("connecting", "the bridge has not been heard")
         self.motions: list[MotionStatus] = []
         self._switches = {name for board in boards for name in board.switches}
-        self._latest: dict[str, Any] = {"time": 0.0, "positions": {}, "velocities": {}}
+        self._latest: dict[str, Any] = {"time": 0.0, "positions": {}, "velocities": {}, "reports": {}}
 
     def take(self, topic: str, message: Any) -> None:
         """Note a message of one of `sensors`, or of the rig's or the trajectories' status."""
@@ -51,6 +59,8 @@ class Observer:
     def read(self, topic: str, message: Any) -> dict[str, Any]:
         """The fields of an observation that a sensor's message gives."""
         time = topics.seconds(message.header.stamp)
+        if topic in self.channels:
+            return {"reports": {**self._latest["reports"], topic: self.channels[topic].read(message)}}
         if topic == ODOM:
             return {"odometry": topics.read_odometry(message)}
         if topic == self.range_topic:

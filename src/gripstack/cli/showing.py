@@ -1,0 +1,86 @@
+"""What every demo does round its task: ROS or lock-step, the stages as they come, a window, a video and a bag."""
+
+import shlex
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gripstack.cli.output import console, print_json
+
+if TYPE_CHECKING:
+    from gripstack.robot.behaviour import Status
+    from gripstack.sim.hardware import Hardware
+    from gripstack.sim.tasks import Job, Referee
+
+NoRosFlag = Annotated[bool, typer.Option("--no-ros", help="Run in lock-step, for a computer without rclpy.")]
+
+
+class Showing(ExitStack):
+    """A context for a demo's runs. Enter it before any hardware is made, since a video fixes how MuJoCo draws."""
+
+    def __init__(self, view: bool, video: Path | None, record: Path | None, no_ros: bool, as_json: bool) -> None:
+        from gripstack.bags.writer import check_new
+        from gripstack.sim.video import Video
+
+        super().__init__()
+        if record:
+            check_new(record)
+        self.out = console(as_json)
+        self._view, self._record, self._no_ros, self._as_json = view, record, no_ros, as_json
+        self._film = self.enter_context(closing(Video(video))) if video else None
+
+    def run(
+        self,
+        hardware: "Hardware",
+        job: "Job",
+        referee: "Referee",
+        say: "Callable[[Status], str]" = lambda status: status.reason,
+    ) -> dict[str, Any]:
+        """Do a job, and close the hardware. Gives the referee's result, with `wall_time_s`."""
+        from gripstack.cli.live import lockstep_tap, run_live
+        from gripstack.sim.tasks import run_job
+        from gripstack.sim.video import Window
+
+        stage = "connect"
+
+        def on_status(now: float, status: "Status") -> None:
+            nonlocal stage
+            if (stage := status.stage) != "start":
+                self.out.print(f"{now:7.1f} s  {stage:9}" + say(status).replace("\n", "\n" + " " * 20))
+
+        def on_step() -> None:
+            if self._film:
+                self._film.draw(hardware, stage)
+            if window:
+                window.draw()
+                time.sleep(max(0.0, began + hardware.time - time.monotonic()))
+
+        with closing(hardware), ExitStack() as stack:
+            job.make(hardware.rig)  # refuses a rig that cannot do the job, before any node starts
+            window = stack.enter_context(closing(Window(hardware))) if self._view else None
+            began = time.monotonic()
+            if self._no_ros:
+                tap = stack.enter_context(lockstep_tap(hardware.rig, job, self._record))
+                result, took = run_job(hardware, job, referee, on_status, on_step, tap), time.monotonic() - began
+            else:
+                status, took = run_live(hardware, job, referee.watch, on_status, on_step, self._record)
+                result = referee.result(status)
+        self.out.print(
+            f"{'Success' if result['success'] else 'Failure'}: {result['reason']} "
+            f"({result['sim_time_s']:.1f} s simulated in {took:.1f} s).\n",
+            style="green" if result["success"] else "red",
+        )
+        return {**result, "wall_time_s": round(took, 3)}
+
+    def finish(self, result: dict[str, Any]) -> None:
+        """Print the result for `--json`, and exit with 1 if the task failed."""
+        if self._record:
+            self.out.print(f"Recorded {self._record}. Try: gripstack bag info {shlex.quote(str(self._record))}")
+        if self._as_json:
+            print_json(result)
+        if not result["success"]:
+            raise typer.Exit(1)
