@@ -1,6 +1,5 @@
 """What stands around the robot in a simulation, and what any physics engine must offer."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -54,7 +53,7 @@ class Scene:
 
 def home_positions(rig: Description) -> dict[str, float]:
     """Where each joint starts, mimic joints included."""
-    home = {axis.joint: math.radians(axis.home_deg) for _, axis in rig.axes()}
+    home = {axis.joint: axis.home for _, axis in rig.axes()}
     rules = {name: joint.mimic or (name, 1.0, 0.0) for name, joint in rig.model.joints.items()}
     return {name: multiplier * home.get(leader, 0.0) + offset for name, (leader, multiplier, offset) in rules.items()}
 

@@ -120,11 +120,15 @@ class _MujocoWindow:
 
         self._double = double = _Double(hardware)
         self._viewer = mujoco.viewer.launch_passive(double.model, double.data, show_left_ui=False, show_right_ui=False)
-        _aim(self._viewer.cam, double)
+        self._aimed = False
 
     def draw(self) -> None:
         if self._viewer.is_running():
-            self._double.follow()
+            with self._viewer.lock():
+                self._double.follow()
+                if not self._aimed:
+                    _aim(self._viewer.cam, self._double)
+                    self._aimed = True
             self._viewer.sync()
 
     def close(self) -> None:

@@ -128,6 +128,31 @@ def test_an_arm_with_no_sensors_and_no_scene_follows_a_trajectory(has_gazebo, ma
         assert angle(hardware.engine, "left") == pytest.approx(0.8, abs=0.005)
 
 
+def test_a_lead_screw_lifts_its_load_as_in_mujoco(start, tmp_path):
+    """Seen from the slide, the rotor is 400 kg of inertia, which must not weigh."""
+    (tmp_path / "lift.urdf").write_text("""<robot name="lift"><link name="stand"/>
+      <link name="carriage"><inertial><mass value="2"/>
+        <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial></link>
+      <joint name="z" type="prismatic"><parent link="stand"/><child link="carriage"/><axis xyz="0 0 1"/>
+        <limit lower="0" upper="0.5" effort="200" velocity="0.1"/></joint></robot>""")
+    (tmp_path / "lift.yaml").write_text("""
+      version: 1
+      urdf: lift.urdf
+      motors:
+        screw: {counts_per_turn: 2000, stall_torque_nm: 0.5, hold_torque_nm: 0.2, free_speed_rad_s: 80,
+                inertia_kg_m2: 0.001, gains: {kp: 1, ki: 1, kd: 0}}
+      boards:
+        z:
+          {kind: motor, id: 1, axes: [{joint: z, motor: screw, pwm: 9, direction: 8, encoder: [2, 3],
+                                       home_mm: 100, travel_mm_per_turn: 10}]}
+    """)
+    lift = load_rig(tmp_path / "lift.yaml")
+    theirs, ours = (start(lift, name=name) for name in ("mujoco", "gazebo"))
+    expected = push(theirs, "z", 100, 800)
+    assert expected > 0.115
+    assert (push(ours, "z", 100, 800), angle(ours, "z")) == pytest.approx((expected, expected), abs=2e-4)
+
+
 def test_numbers_that_blow_up_are_an_error(start, make_tongs):
     engine = start(make_tongs())
     with pytest.raises(GripstackError, match=r"unstable|Gazebo's server ended"):

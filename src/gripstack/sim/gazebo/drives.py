@@ -4,6 +4,8 @@ A geared rotor adds much inertia to its own joint and none to any other, which n
 integrated here, and turns its joint, and any that mimic it, through a stiff spring.
 """
 
+from xml.etree import ElementTree
+
 import numpy as np
 
 from gripstack.errors import InputError
@@ -13,7 +15,17 @@ from gripstack.robot.model import Array
 STEP = 0.001  # s
 FLYWHEEL_SHARE = 0.1  # of a drive's inertia does go on its links, so that even a light one bears a stiff spring
 STIFFNESS, DAMPING = 2e5, 200.0  # 1/s² and 1/s, per unit of that inertia: as stiff as the step allows
-MAX_STRAIN = 1.0  # rad
+MAX_STRAIN = 1.0  # rad or m
+MIN_MASS = 0.001  # kg; Gazebo drops a link that has none
+
+
+def _masses(rig: Description) -> dict[str, float]:
+    """Of each moving link, with all that is fixed to it."""
+    masses = dict.fromkeys(rig.model.links, MIN_MASS)
+    for link in ElementTree.fromstring(rig.model.xml).findall("link"):
+        for mass in link.findall("inertial/mass"):
+            masses[rig.model.mount(link.attrib["name"])[0]] += float(mass.get("value", 0))
+    return masses
 
 
 class Drives:
@@ -21,7 +33,7 @@ class Drives:
 
     def __init__(self, rig: Description) -> None:
         axes = [axis for _, axis in rig.axes()]
-        motors = [rig.file.motors[axis.motor] for axis in axes]
+        motors = [rig.motor(axis) for axis in axes]
         self.index = {axis.joint: index for index, axis in enumerate(axes)}
         self.positions, self.torques, self._speeds = np.zeros((3, len(axes)))
 
@@ -35,10 +47,14 @@ class Drives:
                 raise InputError(f"in Gazebo, {joint.name} cannot mimic {leader}, which has no motor")
 
         inertias = np.array([motor.inertia_kg_m2 for motor in motors])
-        flywheels = (self._gears != 0) @ (FLYWHEEL_SHARE * inertias / (self._gears**2).sum(axis=0))
+        shares = (self._gears != 0) @ (FLYWHEEL_SHARE * inertias / (self._gears**2).sum(axis=0))
+        # A flywheel on a slide would be a mass, and weigh. So a slide has none, and its spring suits its own mass.
+        slides, masses = np.array([joint.prismatic for joint in joints]), _masses(rig)
+        borne = np.where(slides, np.minimum(shares, [masses[joint.child] for joint in joints]), shares)
+        flywheels = np.where(slides, 0.0, shares)
         self.flywheels = dict(zip(rig.model.joints, flywheels.tolist(), strict=True))
-        self._stiffness, self._damping = STIFFNESS * flywheels, DAMPING * flywheels
-        self._inertias = (1 - FLYWHEEL_SHARE) * inertias
+        self._stiffness, self._damping = STIFFNESS * borne, DAMPING * borne
+        self._inertias = inertias - flywheels @ self._gears**2
         self._back_emf = np.array([motor.stall_torque_nm / motor.free_speed_rad_s for motor in motors])
         self._frictions = np.array([motor.friction_nm for motor in motors])
 

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from gripstack.robot.description import Description
 from gripstack.robot.model import Array, Joint
-from gripstack.sim.gazebo.drives import STEP, Drives
+from gripstack.sim.gazebo.drives import MIN_MASS, STEP, Drives
 from gripstack.sim.scene import Cylinder, Desk, Scene, touch_links
 
 ROBOT, CYLINDER = "robot", "cylinder"  # the models' names; the cylinder's link has the same
@@ -20,7 +20,6 @@ UNLIMITED = "1e9"
 ROUGH = 100.0  # DART takes the lesser friction of two shapes, so a shape with this leaves it to the other
 SLICE = 0.03  # m; see `_cylinder`
 SOLVED_SHARE = 0.2  # of a pad's friction is DART's; grip.h carries the rest
-MIN_MASS = 0.001  # kg; Gazebo drops a link that has none
 FLOOR = 100.0  # m across
 FLOOR_FRICTION = 1.0
 INERTIA_KEYS = {"ixx": (0, 0), "iyy": (1, 1), "izz": (2, 2), "ixy": (0, 1), "ixz": (0, 2), "iyz": (1, 2)}
@@ -118,17 +117,14 @@ def _child(parent: Element, tag: str, **defaults: str) -> Element:
 
 
 def _add_flywheel(link: Element, joint: Joint, inertia: float) -> None:
-    """A thin disc, which adds the least about the other axes. On a sliding joint it is a mass."""
-    if joint.prismatic:
-        _add_inertia(link, np.zeros((3, 3)), inertia)
-    else:
-        _add_inertia(link, inertia / 2 * (np.eye(3) + np.outer(joint.axis, joint.axis)))
+    """A thin disc, which adds the least about the other axes."""
+    _add_inertia(link, inertia / 2 * (np.eye(3) + np.outer(joint.axis, joint.axis)))
 
 
-def _add_inertia(link: Element, extra: Array, extra_mass: float = 0.0) -> None:
+def _add_inertia(link: Element, extra: Array) -> None:
     inertial = _child(link, "inertial")
     mass, inertia = _child(inertial, "mass"), _child(inertial, "inertia")
-    mass.set("value", str(max(float(mass.get("value", 0)) + extra_mass, MIN_MASS)))
+    mass.set("value", str(max(float(mass.get("value", 0)), MIN_MASS)))
     turn = Rotation.from_euler("xyz", np.array(_child(inertial, "origin").get("rpy", "0 0 0").split(), dtype=float))
     extra = turn.as_matrix().T @ extra @ turn.as_matrix() + 1e-9 * np.eye(3)
     for key, place in INERTIA_KEYS.items():
