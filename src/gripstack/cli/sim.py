@@ -1,5 +1,6 @@
 """`gripstack sim`: the simulated hardware alone."""
 
+import importlib
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,9 +15,11 @@ if TYPE_CHECKING:
     from gripstack.robot.description import Description
     from gripstack.sim.hardware import Hardware
 
+SCENES: dict[str, str] = {}  # by a node of the rig: the module whose `default_hardware` sets it up
+
 
 def make_hardware(rig: "Description", name: ObjectName | None, seed: int, engine: str) -> "Hardware":
-    """A rig on an empty floor or, if it has the hand, in front of an object on a desk."""
+    """A rig in the scene of its demo, or on an empty floor."""
     from gripstack.errors import InputError
     from gripstack.sim.hardware import Hardware
     from gripstack.sim.pick import pick_scene
@@ -27,6 +30,9 @@ def make_hardware(rig: "Description", name: ObjectName | None, seed: int, engine
         return Hardware(rig, pick_scene(rig, target, options.hand_settings(rig).desk_height_m), seed, engine)
     if name:
         raise InputError(f"--object needs a rig with the node hand_strategy, which {rig.name} has not")
+    for node, module in SCENES.items():
+        if node in rig.file.nodes:
+            return importlib.import_module(module).default_hardware(rig, seed, engine)
     return Hardware(rig, Scene(), seed, engine)
 
 

@@ -17,6 +17,7 @@ from gripstack.nodes import convert
 from gripstack.nodes.base import RigNode
 from gripstack.nodes.board_nodes import BoardNodes
 from gripstack.nodes.catalog import BridgeSettings
+from gripstack.nodes.channels import BoardTopics
 from gripstack.nodes.reports import Reports
 from gripstack.nodes.steady_clock import SteadyClock
 from gripstack.robot.boards import Board
@@ -42,6 +43,7 @@ class Bridge(RigNode[BridgeSettings]):
         self._driver = Driver(rig, Ports(_split(settings.ports)), self._steady)
         self._driver.on_samples, self._driver.on_update = self._on_samples, self._on_update
         self._reports = Reports(self, rig, self._steady, settings)
+        self._topics = BoardTopics(self, self._driver, self._steady)
         self._boards = BoardNodes(self, rig, self._steady)
         self._waiting: list[Future] = []  # for the rig to be ready or stopped
         self._home_pending = settings.home_on_start
@@ -91,6 +93,7 @@ class Bridge(RigNode[BridgeSettings]):
 
     def _on_samples(self, board: Board) -> None:
         self._reports.on_samples(board)
+        self._topics.on_samples(board)
         self._boards.on_samples(board)
 
     def _on_update(self, now: float) -> None:

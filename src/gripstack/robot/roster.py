@@ -6,8 +6,9 @@ from collections import defaultdict
 from gripstack.link.connection import Connection
 from gripstack.link.frames import ForeignHello
 from gripstack.link.messages import HELLO_MS, PROTOCOL, Hello, Kind, Model
-from gripstack.robot.boards import KINDS, SILENT, Board
+from gripstack.robot.boards import SILENT, Board
 from gripstack.robot.description import Description
+from gripstack.robot.kinds import make_boards
 
 SILENCE = 0.2  # s without a sample, after which a board's readings are stale
 _GONE = 3.5 * HELLO_MS / 1e3  # s without any frame, after which a port no longer stands for a board
@@ -17,7 +18,7 @@ class Roster:
     """All ports and all boards. `Board.problem` says why one cannot be used."""
 
     def __init__(self, rig: Description) -> None:
-        self.boards = {name: KINDS[spec.kind](name, rig) for name, spec in rig.file.boards.items()}
+        self.boards = make_boards(rig)
         self.connections: dict[str, Connection] = {}
         self._on_port: dict[str, Board] = {}
         self._absence = {name: board.problem for name, board in self.boards.items()}  # while it has no port

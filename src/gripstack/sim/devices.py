@@ -2,9 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -26,7 +25,7 @@ SAME_FACE = 0.7  # the cosine between a push and a face's normal from which that
 
 
 class Devices(Protocol):
-    """All the parts on one board."""
+    """All the parts on one board. If it has a method `tick`, that runs each millisecond, after the firmware."""
 
     def update(self, time: float, contacts: list[Contact]) -> None:
         """Bring the pins up to date."""
@@ -145,9 +144,3 @@ def _cone(half_angle: float) -> Array:
         for turn in np.linspace(0, math.tau, 4 * ring + 4, endpoint=False):
             rays.append((math.cos(tilt), math.sin(tilt) * math.cos(turn), math.sin(tilt) * math.sin(turn)))
     return np.array(rays)
-
-
-KINDS: dict[str, Callable[[Any, Wires, Description, Engine, np.random.Generator], Devices]] = {
-    "motor": Motors,
-    "sensor": Sensors,
-}

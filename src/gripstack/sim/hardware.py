@@ -1,21 +1,31 @@
 """A whole simulated robot: its boards, their devices and the physics. Only serial bytes go in and out."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from gripstack.errors import InputError, require
 from gripstack.robot.description import Description
-from gripstack.sim.bench import Bench, VirtualBoard
-from gripstack.sim.devices import KINDS, Devices
+from gripstack.sim.bench import Bench, VirtualBoard, Wires
+from gripstack.sim.devices import Devices, Motors, Sensors
 from gripstack.sim.scene import Engine, Scene
 from gripstack.validation import hint
 
 STEP_MS = 10
 CLOCK_SPREAD = 0.002  # between the boards' clocks
 
+KINDS: dict[str, Callable[[Any, Wires, Description, Engine, np.random.Generator], Devices]] = {
+    "motor": Motors,
+    "sensor": Sensors,
+}
+
 
 def open_engine(name: str, rig: Description, scene: Scene) -> Engine:
     """The physics for a rig in a scene."""
     if name == "gazebo":
+        if scene.props:
+            raise InputError("this scene can be simulated only in MuJoCo")
         from gripstack.sim.gazebo.engine import GazeboEngine
 
         return GazeboEngine(rig, scene)
@@ -42,6 +52,7 @@ class Hardware:
             self.boards[name] = board = VirtualBoard(self._bench, spec.code, spec.pinout.model, spec.id)
             board.wires.clock_rate = 1 + random.uniform(-CLOCK_SPREAD, CLOCK_SPREAD)
             self.devices[name] = KINDS[spec.kind](spec, board.wires, rig, self.engine, random)
+        self._ticks = [devices.tick for devices in self.devices.values() if hasattr(devices, "tick")]
 
     @property
     def time(self) -> float:
@@ -53,9 +64,14 @@ class Hardware:
         contacts, time = self.engine.contacts(), self.time
         for devices in self.devices.values():
             devices.update(time, contacts)
-        self.engine.advance(milliseconds, self._bench.step)
+        self.engine.advance(milliseconds, self._tick if self._ticks else self._bench.step)
         self.milliseconds += milliseconds
 
     def close(self) -> None:
         """End the physics."""
         self.engine.close()
+
+    def _tick(self) -> None:
+        self._bench.step()
+        for tick in self._ticks:
+            tick()

@@ -38,10 +38,10 @@ class MujocoEngine:
 
     def advance(self, milliseconds: int, tick: Callable[[], object]) -> None:
         model, data, step = self.model, self.data, mujoco.mj_step
-        began = data.time
+        began, steps = data.time, round(1e-3 / model.opt.timestep)
         for _ in range(milliseconds):
             tick()
-            step(model, data)
+            step(model, data, steps)
         if data.time < began + (milliseconds - 0.5) * 1e-3:  # MuJoCo starts afresh when its numbers blow up
             raise GripstackError("the simulation became unstable: check the rig's masses, inertias and gains")
 

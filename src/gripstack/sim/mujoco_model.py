@@ -34,6 +34,8 @@ def build(rig: Description, scene: Scene) -> Any:
             _add_desk(spec, scene.desk)
         if scene.cylinder:
             _add_cylinder(spec, scene.cylinder, scene.desk.height if scene.desk else 0.0)
+        for prop in scene.props:
+            prop.add_to(spec)
         return spec.compile()
     except ValueError as error:
         raise InputError(f"MuJoCo cannot load the URDF of {rig.path}: {error}") from error

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from gripstack.robot.description import Description
 from gripstack.robot.model import Array
@@ -43,12 +43,30 @@ class Cylinder:
     y: float
 
 
+class Prop(Protocol):
+    """A part of a scene that only MuJoCo can simulate."""
+
+    def add_to(self, spec: Any) -> None:
+        """Change the `MjSpec`, which holds the robot and the rest of the scene. A shorter step must divide 1 ms."""
+
+
+class View(NamedTuple):
+    """A fixed camera: the point that it looks at, from how far, and its azimuth and elevation in degrees."""
+
+    target: Vector
+    distance: float
+    azimuth: float = 128
+    elevation: float = -16
+
+
 @dataclass(frozen=True)
 class Scene:
     """A floor, and what is on it."""
 
     desk: Desk | None = None
     cylinder: Cylinder | None = None
+    props: tuple[Prop, ...] = ()
+    view: View | None = None  # by default, the camera follows the robot
 
 
 def home_positions(rig: Description) -> dict[str, float]:

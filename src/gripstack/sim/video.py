@@ -49,6 +49,9 @@ class _Double:
 
 def _aim(camera: Any, double: _Double, share: float = 1.0) -> None:
     """Move the camera that share of the way to a view of the robot and what it works on."""
+    if view := double.hardware.scene.view:
+        camera.lookat, camera.distance, camera.azimuth, camera.elevation = view
+        return
     places = double.data.xpos[1:]
     low, high = places.min(axis=0), places.max(axis=0)
     camera.lookat += share * ((low + high) / 2 - camera.lookat)
