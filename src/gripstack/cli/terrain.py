@@ -1,0 +1,149 @@
+"""`gripstack terrain`: work with the pin array's presses."""
+
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.progress import Progress
+
+from gripstack.cli.options import RigFlag
+from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.errors import InputError
+
+if TYPE_CHECKING:
+    from gripstack.terrain.mapping import TerrainMap
+
+app = typer.Typer(help="Map terrain from the pin array's presses.", no_args_is_help=True)
+
+LEAST_MM, MOST_MM = 0.1, 1000  # for the size of a cell
+
+
+class Method(str, Enum):
+    """The mappers."""
+
+    fused = "fused"
+    cell_mean = "cell-mean"
+
+
+MethodFlag = Annotated[Method, typer.Option(help="`cell-mean` is the paper's; `fused` also fits each pin's errors.")]
+PlotFlag = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the map, as .png, .svg or .pdf.")]
+
+
+@app.command("map")
+def map_(
+    presses: Annotated[Path, typer.Argument(metavar="PRESSES.csv", help="A scan's presses.", show_default=False)],
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write the map, as CSV or .ply. May be given twice."),
+    ] = None,
+    method: MethodFlag = Method.fused,
+    flat: Annotated[
+        Path | None, typer.Option(metavar="PLATE.csv", help="Presses on a flat plate at z = 0, which show the biases.")
+    ] = None,
+    plot: PlotFlag = None,
+    cell_mm: Annotated[tuple[float, float], typer.Option(metavar="X Y", help="The size of a cell.")] = (10, 15),
+    grid_mm: Annotated[float | None, typer.Option(help="Report on a square grid this fine, not once a cell.")] = None,
+    rig: RigFlag = "terrain",
+    as_json: JsonFlag = False,
+) -> None:
+    """Make a height map from presses, and rank the places to grip."""
+    from gripstack.hand.pinch_plot import save
+    from gripstack.terrain.files import read_plate, read_presses, write_map
+    from gripstack.terrain.mapping import make_map
+    from gripstack.terrain.plot import draw
+
+    for flag, size in (("--cell-mm", cell_mm[0]), ("--cell-mm", cell_mm[1]), ("--grid-mm", grid_mm)):
+        if size is not None and not LEAST_MM <= size <= MOST_MM:
+            raise InputError(f"{flag} must be from {LEAST_MM} to {MOST_MM}, not {size:g}")
+    written = [*(outputs or ()), *([plot] if plot else ())]
+    check_outputs(written, [presses, *([flat] if flat else ())])
+    array, spines = _gripper(rig)
+
+    out, errors = console(as_json), console(True)
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task("reading", total=None)
+        scan, plate = read_presses(presses, array), read_plate(flat, array) if flat else None
+        chart = make_map(
+            scan,
+            method.value,
+            plate=plate,
+            spines=spines,
+            cell=(cell_mm[0] / 1e3, cell_mm[1] / 1e3),
+            grid=grid_mm and grid_mm / 1e3,
+            progress=lambda done: bar.update(task, description="mapping", total=1, completed=done),
+        )
+        for path in outputs or ():
+            write_map(path, chart.cells)
+        if plot:
+            bar.add_task("drawing", total=None)
+            save(draw(chart), plot)
+
+    result = summary(chart)
+    if as_json:
+        print_json(result)
+    else:
+        out.print(describe(result))
+    for path in written:
+        out.print(f"wrote {path}")
+
+
+def _gripper(rig: str) -> tuple[Any, Any]:
+    from gripstack.robot.pin_array import PinArray
+
+    return PinArray(), None
+
+
+def check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
+    """Refuse, before any long work, a file that cannot be written or that would replace another of the command's."""
+    taken = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise InputError(f"{path} is named twice, and would be overwritten: give each file its own name")
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"cannot write {path}: name a file in a folder that exists")
+        taken.add(path.resolve())
+
+
+def summary(chart: "TerrainMap") -> dict[str, Any]:
+    """What `--json` prints of a map."""
+    import numpy as np
+
+    from gripstack.terrain.fused.fit import FusedSurface
+    from gripstack.terrain.heights import State
+
+    presses, surface = chart.presses, chart.surface
+    used = (presses.states != State.dead).any(axis=0)
+    return {
+        "method": chart.method,
+        "presses": len(presses),
+        "readings": {state.name: int((presses.states == state).sum()) for state in State},
+        "outliers": surface.outliers if isinstance(surface, FusedSurface) else None,
+        "cells": len(chart.cells),
+        "median_sigma_mm": float(np.median(chart.cells[:, 3]) * 1e3),
+        "faulty_pins": {presses.array.name(pin): fault for pin, fault in chart.faults.items()},
+        "pins": {
+            name: {"bias_mm": float(surface.bias[pin] * 1e3), "noise_mm": float(surface.noise[pin] * 1e3)}
+            for pin, name in enumerate(presses.array.names)
+            if isinstance(surface, FusedSurface) and used[pin]
+        },
+        "places": [
+            {"x_mm": round(p.x * 1e3, 2), "y_mm": round(p.y * 1e3, 2), "holding_force_n": p.force} for p in chart.places
+        ],
+    }
+
+
+def describe(result: dict[str, Any]) -> str:
+    """A `summary` for people."""
+    readings = result["readings"]
+    lines = [
+        f"{result['presses']} presses: {readings['ok']} heights, {readings['below'] + readings['above']} bounds"
+        + ("" if result["outliers"] is None else f", {result['outliers']} of them outliers"),
+        *(f"left out pin {name}, {fault}" for name, fault in result["faulty_pins"].items()),
+        f"{result['method']} map of {result['cells']} cells, median sigma {result['median_sigma_mm']:.2f} mm",
+        "places to grip, by modelled holding force:" if result["places"] else "no place to grip",
+    ]
+    for rank, place in enumerate(result["places"], 1):
+        where = f"x {place['x_mm']:.1f} mm, y {place['y_mm']:.1f} mm"
+        lines.append(f"  {rank}. gripper at {where}: {place['holding_force_n']:.1f} N")
+    return "\n".join(lines)

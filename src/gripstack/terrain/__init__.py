@@ -1,0 +1,1 @@
+"""The pin-array terrain gripper: heights, shape, grip and mapping."""

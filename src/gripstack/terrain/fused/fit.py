@@ -1,0 +1,226 @@
+"""Fits the surface, the biases and the noise to the presses.
+
+The terrain is cut into patches of a few hundred readings, and the patches share only the biases and the kernel's
+scales. So time and memory grow with the number of presses, not with its cube.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from gripstack.robot.model import Array
+from gripstack.terrain.fused.edges import JUMP, Edge, find_edges
+from gripstack.terrain.fused.kernel import USUAL, Kernel, invert
+from gripstack.terrain.fused.readings import Readings, noise_prior
+from gripstack.terrain.heights import Indices, Presses, State, States
+
+BIAS = 3e-3  # m; one sigma of an uncalibrated pin's bias
+SAME_PLACE = 0.5e-3  # m; one pin's readings within a square this wide are of one spot
+GRAIN = 0.1e-3  # m; one sigma of the texture that is too fine to map
+PATCH, HALO = 260, 140  # spots in a patch, and those from round it that join in when it is drawn
+SWEEPS = 9
+EDGE_SWEEPS, SCALE_SWEEPS = (0, 2, 5), (1, 3, 6)  # the sweeps in which the steps, and the scales, are found anew
+SCALE_PATCHES = 6  # the most patches that the scales are fitted to
+QUERIES = 2000  # places at a time
+
+Progress = Callable[[float], None]  # is told the share of the work that is done
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What calibration knows of each pin, in m: one sigma of the bias that it left, and the noise. NaN is unknown."""
+
+    bias: Array
+    noise: Array
+
+
+@dataclass
+class _Patch:
+    spots: Indices
+    origin: Array
+    places: Array  # from the origin
+    edges: list[Edge]
+
+    def covariance(self, kernel: Kernel, places: Array) -> Array:
+        return sum((edge.between(places, self.places) for edge in self.edges), kernel.between(places, self.places))
+
+
+class FusedSurface:
+    """The posterior. `bias`, `bias_sigma` and `noise` are by pin, in m; `outliers` is a count of readings."""
+
+    def __init__(
+        self,
+        presses: Presses,
+        plate: Presses | None = None,
+        prior: Prior | None = None,
+        progress: Progress = lambda done: None,
+    ) -> None:
+        self._size = presses.array.size
+        unknown = np.full(self._size, np.nan)
+        prior = prior or Prior(unknown, unknown)
+        self._bias_precision = 1 / np.nan_to_num(prior.bias, nan=BIAS) ** 2
+        pins, points, states = _flatten(presses)
+        keys = np.column_stack([np.round(points[:, :2] / SAME_PLACE).astype(int), pins])
+        _, first, spot, counts = np.unique(keys, axis=0, return_index=True, return_inverse=True, return_counts=True)
+        self._spot, self._pins = spot.ravel(), pins[first]
+        self._places = np.column_stack([np.bincount(self._spot, axis) / counts for axis in points.T[:2]])
+
+        plate_pins, plate_points, plate_states = _flatten(plate or presses[:0])
+        self._readings = Readings(
+            np.append(pins, plate_pins),
+            np.append(points[:, 2], plate_points[:, 2]),
+            np.append(states, plate_states),
+            noise_prior(prior.noise),
+        )
+        self._kernel = Kernel(USUAL)
+        self.bias, self._bias_covariance = np.zeros(self._size), np.diag(1 / self._bias_precision)
+        self._patches = [self._patch(spots) for spots in _split(self._places, np.arange(len(first)))]
+        self._fit(progress)
+        self.bias_sigma = np.sqrt(self._bias_covariance.diagonal())
+        self.noise = self._readings.noise
+        self.outliers = int((self._readings.outlier > 0.5).sum())
+
+        self._tree = KDTree(self._places)
+        self._owner = np.empty(len(first), dtype=np.intp)
+        for number, patch in enumerate(self._patches):
+            self._owner[patch.spots] = number
+        self._drawn: dict[int, tuple[_Patch, float, Array]] = {}
+
+    def heights(self, places: Array, progress: Progress = lambda done: None) -> Array:
+        """The surface's z at each x and y."""
+        z = np.empty(len(places))
+        for number, rows in self._by_patch(places, progress):
+            patch, level, weights = self._draw(number)
+            z[rows] = level + patch.covariance(self._kernel, places[rows] - patch.origin) @ weights
+        return z
+
+    def sigmas(self, places: Array, progress: Progress = lambda done: None) -> Array:
+        """One sigma of `heights`, with what the biases leave uncertain."""
+        variance = np.empty(len(places))
+        for number, rows in self._by_patch(places, progress):
+            patch, _, _ = self._draw(number)
+            local = places[rows] - patch.origin
+            cross = patch.covariance(self._kernel, local)
+            gains = cross @ invert(self._covariance(patch))[0]
+            by_pin = gains @ self._membership(patch)
+            before = self._kernel.variance(local) + len(patch.edges) * JUMP**2 / 4 + GRAIN**2
+            variance[rows] = before - (gains * cross).sum(axis=1) + (by_pin @ self._bias_covariance * by_pin).sum(1)
+        return np.sqrt(variance)
+
+    def _fit(self, progress: Progress) -> None:
+        sample = self._patches[:: math.ceil(len(self._patches) / SCALE_PATCHES)]
+        for sweep in range(SWEEPS):
+            self._pool()
+            if sweep in SCALE_SWEEPS:
+                self._kernel = self._kernel.fitted([self._for_scales(patch) for patch in sample])
+            if sweep in EDGE_SWEEPS:
+                for number, patch in enumerate(self._patches):
+                    self._find_edges(patch)
+                    progress((sweep + number / len(self._patches)) / SWEEPS)
+            mean, variance = self._solve()
+            if sweep < SWEEPS - 1:
+                self._readings.update(mean, variance)
+            progress((sweep + 1) / SWEEPS)
+
+    def _pool(self) -> None:
+        """Make one Gaussian measurement of each spot, and one of each bias from the plate, out of the sites."""
+        readings, count = self._readings, len(self._spot)
+        precision = np.bincount(self._spot, readings.precision[:count])
+        self._z, self._variance = np.bincount(self._spot, readings.shift[:count]) / precision, 1 / precision
+        self._plate = [
+            np.bincount(readings.pins[count:], site[count:], self._size)
+            for site in (readings.precision, readings.shift)
+        ]
+
+    def _solve(self) -> tuple[Array, Array]:
+        """Find the biases. Returns the posterior mean and variance of each reading's true value plus bias."""
+        information, pull = np.diag(self._bias_precision + self._plate[0]), self._plate[1].astype(float)
+        weights, diagonal = np.empty(len(self._z)), np.empty(len(self._z))
+        by_pin = np.empty((len(self._z), self._size))
+        for patch in self._patches:
+            precision, _ = invert(self._covariance(patch))
+            spots, membership = patch.spots, self._membership(patch)
+            weights[spots] = precision @ (self._z[spots] - self._level(patch))
+            diagonal[spots], by_pin[spots] = precision.diagonal(), precision @ membership
+            information += membership.T @ by_pin[spots]
+            pull += weights[spots] @ membership
+        self._bias_covariance = np.linalg.inv(information)
+        self.bias = self._bias_covariance @ pull
+        weights -= by_pin @ self.bias
+        diagonal -= np.einsum("ij,ij->i", by_pin @ self._bias_covariance, by_pin)
+        mean, variance = self._z - self._variance * weights, self._variance * (1 - self._variance * diagonal)
+        on_plate = self._readings.pins[len(self._spot) :]
+        return (
+            np.append(mean[self._spot], self.bias[on_plate]),
+            np.append(variance[self._spot], self._bias_covariance.diagonal()[on_plate]),
+        )
+
+    def _patch(self, spots: Indices) -> _Patch:
+        origin = self._places[spots].mean(axis=0)
+        return _Patch(spots, origin, self._places[spots] - origin, [])
+
+    def _level(self, patch: _Patch) -> float:
+        return float(np.average(self._z[patch.spots], weights=1 / self._variance[patch.spots]))
+
+    def _relief(self, patch: _Patch) -> Array:
+        return self._z[patch.spots] - self._level(patch) - self.bias[self._pins[patch.spots]]
+
+    def _membership(self, patch: _Patch) -> Array:
+        return np.eye(self._size)[self._pins[patch.spots]]
+
+    def _covariance(self, patch: _Patch) -> Array:
+        """Of a patch's measurements, were the biases known."""
+        return patch.covariance(self._kernel, patch.places) + np.diag(self._variance[patch.spots] + GRAIN**2)
+
+    def _bias_doubt(self, patch: _Patch) -> Array:
+        pins = self._pins[patch.spots]
+        return self._bias_covariance[np.ix_(pins, pins)]
+
+    def _for_scales(self, patch: _Patch) -> tuple[Array, Array, Array]:
+        rest = self._covariance(patch) - self._kernel.between(patch.places, patch.places) + self._bias_doubt(patch)
+        return patch.places, self._relief(patch), rest
+
+    def _find_edges(self, patch: _Patch) -> None:
+        patch.edges = []
+        patch.edges = find_edges(patch.places, self._relief(patch), self._covariance(patch) + self._bias_doubt(patch))
+
+    def _draw(self, number: int) -> tuple[_Patch, float, Array]:
+        """A patch widened by its neighbours' nearest spots, so that no seam shows; its level; its spots' weights."""
+        if number not in self._drawn:
+            patch = self._patches[number]
+            if len(self._patches) > 1:
+                _, near = self._tree.query(patch.origin, min(4 * PATCH, len(self._places)))
+                near = near[self._owner[near] != number]
+                distance, _ = KDTree(self._places[patch.spots]).query(self._places[near])
+                patch = self._patch(np.append(patch.spots, near[np.argsort(distance)[:HALO]]))
+                self._find_edges(patch)
+            weights = np.linalg.solve(self._covariance(patch), self._relief(patch))
+            self._drawn[number] = patch, self._level(patch), weights
+        return self._drawn[number]
+
+    def _by_patch(self, places: Array, progress: Progress) -> Iterator[tuple[int, Indices]]:
+        owners = self._owner[self._tree.query(places)[1]]
+        order = np.argsort(owners, kind="stable")
+        numbers, starts = np.unique(owners[order], return_index=True)
+        for done, (number, rows) in enumerate(zip(numbers, np.split(order, starts[1:]), strict=False)):
+            for start in range(0, len(rows), QUERIES):
+                yield int(number), rows[start : start + QUERIES]
+            progress((done + 1) / len(numbers))
+
+
+def _flatten(presses: Presses) -> tuple[Indices, Array, States]:
+    alive = presses.states != State.dead
+    return np.nonzero(alive)[1], presses.points[alive], presses.states[alive]
+
+
+def _split(places: Array, spots: Indices) -> list[Indices]:
+    """Patches of equal size, by cutting across the longer side again and again."""
+    count = math.ceil(len(spots) / PATCH)
+    if count == 1:
+        return [spots]
+    ordered = spots[np.argsort(places[spots, np.ptp(places[spots], axis=0).argmax()], kind="stable")]
+    cut = len(spots) * (count // 2) // count
+    return _split(places, ordered[:cut]) + _split(places, ordered[cut:])

@@ -1,0 +1,77 @@
+"""The prior over surfaces: a tilted plane, smooth relief, and rougher detail."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+
+from gripstack.robot.model import Array
+
+LEVEL, TILT = 0.03, 0.3  # one sigma of the plane's height about the readings' mean (m), and of its slope
+# Height, length along x and length along y, in m: of the relief, then of the detail. They are fitted to each scan.
+USUAL = np.log([5e-3, 20e-3, 40e-3, 0.7e-3, 20e-3, 25e-3])
+SPREAD = np.array([1.0, 0.7, 1.0, 1.0, 0.7, 0.8])  # one sigma of their logarithms
+FIT_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Squared-exponential relief plus Matérn 3/2 detail. `logs` are the logarithms of the six scales."""
+
+    logs: Array
+
+    def between(self, a: Array, b: Array) -> Array:
+        """The covariance of the heights at two sets of places, which are given from the patch's middle."""
+        relief, detail, _ = self._parts(*_squares(a, b))
+        return relief + detail + _plane(a, b)
+
+    def variance(self, places: Array) -> Array:
+        """The diagonal of `between(places, places)`."""
+        return np.exp(2 * self.logs[[0, 3]]).sum() + LEVEL**2 + TILT**2 * (places**2).sum(axis=1)
+
+    def _parts(self, dx2: Array, dy2: Array) -> tuple[Array, Array, Array]:
+        height, along, across, fine_height, fine_along, fine_across = np.exp(2 * self.logs)
+        # The floor on the exponents keeps clear of subnormal numbers, which are very slow.
+        relief = height * np.exp(np.maximum(dx2 * (-0.5 / along) + dy2 * (-0.5 / across), -40))
+        distance = np.sqrt(dx2 * (3 / fine_along) + dy2 * (3 / fine_across))
+        decay = fine_height * np.exp(-np.minimum(distance, 40))
+        return relief, (1 + distance) * decay, decay
+
+    def fitted(self, patches: Sequence[tuple[Array, Array, Array]]) -> "Kernel":
+        """The most probable scales. A patch is its places, their heights, and the covariance of all else in those."""
+        prepared = [(*_squares(places, places), z, rest + _plane(places, places)) for places, z, rest in patches]
+
+        def cost(logs: Array) -> tuple[float, Array]:
+            away = (logs - USUAL) / SPREAD
+            total, gradient = 0.5 * away @ away, away / SPREAD
+            for dx2, dy2, z, rest in prepared:
+                relief, detail, decay = Kernel(logs)._parts(dx2, dy2)
+                precision, log_determinant = invert(relief + detail + rest)
+                weights = precision @ z
+                total += 0.5 * (z @ weights + log_determinant)
+                lever = 0.5 * (precision - np.outer(weights, weights))
+                coarse, fine = lever * relief, 3 * lever * decay
+                sums = [2 * coarse.sum(), np.vdot(coarse, dx2), np.vdot(coarse, dy2)]
+                sums += [2 * np.vdot(lever, detail), np.vdot(fine, dx2), np.vdot(fine, dy2)]
+                gradient += sums * np.exp(-2 * logs * [0, 1, 1, 0, 1, 1])
+            return total, gradient
+
+        limits = list(zip(USUAL - 3 * SPREAD, USUAL + 3 * SPREAD, strict=True))
+        return Kernel(minimize(cost, self.logs, jac=True, bounds=limits, options={"maxiter": FIT_STEPS}).x)
+
+
+def invert(covariance: Array) -> tuple[Array, float]:
+    """The inverse, and the logarithm of the determinant."""
+    factor = np.linalg.cholesky(covariance)
+    lower, _ = lapack.dpotri(factor, lower=True)
+    return lower + np.tril(lower, -1).T, 2 * float(np.log(factor.diagonal()).sum())
+
+
+def _squares(a: Array, b: Array) -> tuple[Array, Array]:
+    return np.subtract.outer(a[:, 0], b[:, 0]) ** 2, np.subtract.outer(a[:, 1], b[:, 1]) ** 2
+
+
+def _plane(a: Array, b: Array) -> Array:
+    return LEVEL**2 + TILT**2 * a @ b.T

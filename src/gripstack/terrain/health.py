@@ -1,0 +1,48 @@
+"""Finds dead and stuck pins from their presses."""
+
+import numpy as np
+
+from gripstack.terrain.fused.fit import FusedSurface
+from gripstack.terrain.heights import Presses, State
+
+LEAST_PRESSES = 6
+MOST_PRESSES = 48  # that the check's own map is made of
+NEARLY_ALWAYS = 0.8  # of the presses
+STILL = 1e-3  # m; a stuck pin stays this near its median
+MOVED = 3e-3  # m, and two sigmas of the map; the terrain under it must differ by more than this
+INSIDE = 7e-3  # m by which a dead pin should have been within its range: more than a bias explains
+WITNESSES = 3  # presses that must contradict a pin
+
+
+def find_faults(presses: Presses) -> dict[int, str]:
+    """What is wrong with each pin that should be left out.
+
+    A pin that always reads the same is only a suspect, since the terrain may be flat or out of its reach. The others'
+    map must contradict it.
+    """
+    array = presses.array
+    faults = {int(pin): "dead: it gave no reading" for pin in np.flatnonzero((presses.states == State.dead).all(0))}
+    suspects = [pin for pin in range(array.size) if pin not in faults and _never_changes(presses, pin)]
+    others = presses[:MOST_PRESSES].without(suspects)
+    if not suspects or len(suspects) > array.size / 2 or not (others.states == State.ok).any():
+        return faults
+    surface = FusedSurface(others)
+    for pin in suspects:
+        places = others.points[:, pin, :2]
+        expected, doubt = surface.heights(places) - others.positions[:, 2], 2 * surface.sigmas(places)
+        reading = float(np.median(presses.heights[presses.states[:, pin] != State.dead, pin]))
+        if array.low < reading < array.high:
+            against = np.abs(expected - np.median(expected)) > np.maximum(MOVED, doubt)
+            fault = f"stuck: it reads {reading * 1e3:.1f} mm whatever is under it"
+        else:
+            side, name = (1, "below") if reading <= array.low else (-1, "above")
+            against = side * (expected - reading) > np.maximum(INSIDE, doubt)
+            fault = f"dead: it reads {name} its range whatever is under it"
+        if against.sum() >= WITNESSES:
+            faults[pin] = fault
+    return dict(sorted(faults.items()))
+
+
+def _never_changes(presses: Presses, pin: int) -> bool:
+    heights = presses.heights[presses.states[:, pin] != State.dead, pin]
+    return len(heights) >= LEAST_PRESSES and bool(np.mean(np.abs(heights - np.median(heights)) < STILL) > NEARLY_ALWAYS)

@@ -1,0 +1,84 @@
+"""From a sensor's resistance to a point on the terrain.
+
+The equations are those of "A Pin-Array Structure for Gripping and Shape Recognition of Convex and Concave Terrain
+Profile".
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gripstack.robot.model import Array
+from gripstack.robot.pin_array import PinArray
+
+States = NDArray[np.int8]
+Indices = NDArray[np.intp]
+
+
+class State(IntEnum):
+    """What a reading says of the pin's height."""
+
+    ok = 0
+    below = 1  # it is at most the range's lower end
+    above = 2  # it is at least the range's upper end
+    dead = 3  # nothing
+
+
+def pin_height(resistance: ArrayLike, r_min: ArrayLike, r_max: ArrayLike, array: PinArray) -> Array:
+    """Eq. 4, corrected: `h = L (r − R_max) / (R_min − R_max) + H_offset`, in m. The paper prints `+ L` for `× L`."""
+    share = np.subtract(resistance, r_max) / np.subtract(r_min, r_max)
+    return (array.high - array.low) * share + array.low
+
+
+def bounded(heights: Array, array: PinArray) -> tuple[Array, States]:
+    """Eq. 4 holds only within the range. Beyond it, give the range's end, and say that it is a bound."""
+    states = np.select(
+        [np.isnan(heights), heights <= array.low, heights >= array.high], [State.dead, State.below, State.above]
+    )
+    return np.clip(np.nan_to_num(heights), array.low, array.high), states.astype(np.int8)
+
+
+@dataclass(frozen=True)
+class Presses:
+    """Readings of the whole array, a row for each press and a column for each pin.
+
+    A position is Eq. 5's `(x_g, y_g, z_g)` in m: one pitch before the first column and row, level with the tips of
+    pins that touch nothing.
+    """
+
+    array: PinArray
+    positions: Array
+    heights: Array
+    states: States
+
+    @classmethod
+    def of(cls, array: PinArray, positions: ArrayLike, heights: ArrayLike) -> "Presses":
+        """From Eq. 4's heights, which may lie outside the range, and are NaN for a dead pin."""
+        values = np.asarray(heights, dtype=float).reshape(-1, array.size)
+        return cls(array, np.asarray(positions, dtype=float).reshape(-1, 3), *bounded(values, array))
+
+    @classmethod
+    def join(cls, parts: Sequence["Presses"]) -> "Presses":
+        """One after another."""
+        columns = zip(*((part.positions, part.heights, part.states) for part in parts), strict=True)
+        return cls(parts[0].array, *map(np.concatenate, columns))
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, rows: slice | Indices) -> "Presses":
+        return Presses(self.array, self.positions[rows], self.heights[rows], self.states[rows])
+
+    @property
+    def points(self) -> Array:
+        """Eq. 5: `(x_g + j X_pitch, y_g + k Y_pitch, z_g + h)`, by press and pin."""
+        return np.dstack([self.positions[:, None, :2] + self.array.offsets, self.positions[:, 2:] + self.heights])
+
+    def without(self, pins: Iterable[int]) -> "Presses":
+        """The same, with these pins dead."""
+        states = self.states.copy()
+        states[:, list(pins)] = State.dead
+        return replace(self, states=states)

@@ -1,0 +1,58 @@
+"""Ranks the places to grip on a mapped terrain."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gripstack.robot.model import Array
+from gripstack.robot.pin_array import PinArray
+from gripstack.terrain.fused.fit import Progress
+from gripstack.terrain.heights import Presses
+from gripstack.terrain.holding import STEP, Spines, holding_force, profile_offsets
+
+Heights = Callable[[Array], Array]  # z at each x and y
+
+NEIGHBOURING = 0.03  # m; between presses this near, the place half way is tried too
+APART = 0.025  # m between ranked places
+LEAST_FORCE = 0.05  # N
+BATCH = 400  # positions at a time
+
+
+@dataclass(frozen=True)
+class Place:
+    """A position `(x_g, y_g)` of the gripper in m, and the model's holding force there in N."""
+
+    x: float
+    y: float
+    force: float
+
+
+def forces_at(heights: Heights, array: PinArray, spines: Spines, positions: Array) -> Array:
+    """The holding force with the gripper at each `(x_g, y_g)`, pressed until its highest pin is at its range's end."""
+    pins = positions[:, None] + array.offsets
+    # Neighbouring positions share most of their profiles' points, and each is looked up once.
+    points = np.round((pins[..., :1] + profile_offsets(spines) + 1j * pins[..., 1:]) / STEP) * STEP
+    distinct, inverse = np.unique(points.ravel(), return_inverse=True)
+    profiles = heights(np.column_stack([distinct.real, distinct.imag]))[inverse].reshape(points.shape)
+    ground = profiles[..., profiles.shape[-1] // 2]
+    return holding_force(profiles, ground > ground.max(axis=1, keepdims=True) - array.high, spines)
+
+
+def rank_places(
+    heights: Heights, presses: Presses, spines: Spines, count: int, progress: Progress = lambda done: None
+) -> list[Place]:
+    """The best first. Only places where the gripper has pressed, or between two such, are tried: they are mapped."""
+    pressed = presses.positions[:, :2]
+    near = np.linalg.norm(np.diff(pressed, axis=0), axis=1) < NEIGHBOURING
+    positions = np.unique(np.vstack([pressed, ((pressed[1:] + pressed[:-1]) / 2)[near]]).round(4), axis=0)
+    positions = positions[np.argsort(np.round(positions[:, 1] / STEP), kind="stable")]  # line by line
+    forces = np.empty(len(positions))
+    for start in range(0, len(positions), BATCH):
+        progress(start / len(positions))
+        forces[start : start + BATCH] = forces_at(heights, presses.array, spines, positions[start : start + BATCH])
+    places: list[Place] = []
+    while len(places) < count and forces[best := forces.argmax()] > LEAST_FORCE:
+        places.append(Place(float(positions[best, 0]), float(positions[best, 1]), float(forces[best])))
+        forces[np.linalg.norm(positions - positions[best], axis=1) < APART] = 0
+    return places
