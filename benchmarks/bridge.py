@@ -31,6 +31,7 @@ from gripstack.sim.bench import Bench, VirtualBoard
 HERE = Path(__file__).parent
 WARM_UP, SECONDS = 4, 12
 DRIFT = 0.005
+MAX_LAG = 0.05  # s
 SIZES = (14, 35, 70, 140)
 
 
@@ -63,9 +64,10 @@ class Boards:
 
     def run(self, seconds: float, turning: bool = False) -> tuple[float, float]:
         """Returns when that began and ended."""
-        began = self.start + self.tick / 1e3
+        began, lag = self.start + self.tick / 1e3, 0.0
         for _ in range(round(seconds * 1e3)):
             self.tick = next(self.ticks)
+            lag = max(lag, time.time() - self.start - self.tick / 1e3)
             self.turned.value += turning
             closed = set()
             for terminal, events in self.poll.poll(0):
@@ -81,6 +83,10 @@ class Boards:
                 if (data := board.read()) and terminal not in closed:
                     with suppress(OSError):
                         os.write(terminal, data)
+        if seconds >= SECONDS and lag > MAX_LAG:
+            print(
+                f"The computer is too busy for this run to count: the boards fell {lag:.2f} s behind.", file=sys.stderr
+            )
         return began, self.start + self.tick / 1e3
 
 
@@ -137,7 +143,7 @@ def cost(rig: Description, host: Host) -> Cost:
         spent, ended = sum(map(cpu_seconds, pids)) - before, time.time()
         memory = [sum(memory_mb(pid, kind) for pid in pids) for kind in ("Rss", "Pss")]
     arrivals = heard["joint_states"][:, 0]
-    return Cost(spent / (ended - began), *memory, np.sum((arrivals > began) & (arrivals < ended)) / (ended - began))
+    return Cost(spent / SECONDS, *memory, np.sum((arrivals > began) & (arrivals < ended)) / (ended - began))
 
 
 def compare() -> None:

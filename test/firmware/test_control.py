@@ -141,6 +141,15 @@ def test_a_joint_that_hits_something_at_full_torque_lets_go_and_stops_the_rig(ji
     assert bed.shafts["j8"].lowest > -0.7
 
 
+def test_a_joint_that_runs_ahead_under_a_load_is_not_stalled(jinzu):
+    bed = Bed(changed(jinzu, "motors", "finger", gains={"kp": 25, "ki": 0, "kd": 0.2}), "motor_j7")
+    shaft, servo = bed.shafts["j7"], bed.rig.servos["j7"]
+    shaft.load = 0.8 * shaft.motor.hold_torque_nm
+    bed.run(2, lambda: bed.rig.jog("j7", 0.25, bed.time))
+    assert (servo.position - servo.reference) * shaft.motor.gains.kp > 0.2
+    assert not bed.stopped
+
+
 def test_a_hot_motor_is_cut_back_to_its_hold_torque_and_recovers(jinzu):
     bed = Bed(changed(jinzu, "motors", "wheel", thermal_time_s=2.0), "motor_left_wheel")
     shaft, servo, heats = bed.shafts["left_wheel"], bed.rig.servos["left_wheel"], []

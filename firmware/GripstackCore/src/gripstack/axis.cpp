@@ -19,7 +19,7 @@ constexpr uint16_t kSettleMs = 100;
 constexpr uint16_t kProofMs = 40;  // see `proveEncoder`
 constexpr uint16_t kPressingMs = 60;
 constexpr uint16_t kParkMs = 300;  // a wheel that has rested this long is switched off
-constexpr uint8_t kGivesPerTurn = 32;  // a squeeze may be pushed back by this part of a turn
+constexpr uint8_t kGivesPerTurn = 32;  // a squeeze may be pushed back by this part of a turn, or by the leash
 
 __attribute__((always_inline)) inline float clamp(float value, float low, float high) {
   return below(value, low) ? low : above(value, high) ? high : value;
@@ -179,6 +179,8 @@ float Axis::control() {
   const float low = clamp(back_emf - limit, -1, 0);
   saturated_ = above(wanted, high) ? 1 : below(wanted, low) ? -1 : 0;
   pushing_ = above(proportional, kPushing) ? 1 : below(proportional, -kPushing) ? -1 : 0;
+  // A shaft that runs ahead of a moving reference, as a load does downhill, is not blocked while there is torque to spare.
+  if (pushing_ && !saturated_ && (pushing_ > 0 ? below(reference_speed_, 0) : above(reference_speed_, 0))) pushing_ = 0;
   if (probing_ && pushing_) {
     saturated_ = 0;
     return pushing_ > 0 ? low : high;
@@ -256,7 +258,9 @@ float Axis::advance() const { return pushing_ > 0 ? -offsetTo(blocked_at_) : off
 // barely beats the friction, that is too slow for RunawayGuard.
 bool Axis::creepsBackwards() const {
   if (probing_) return above(advance(), leash_ / 16 + 1);
-  return proven_ && proven_ == pushing_ && above(-advance(), config_.counts_per_turn / kGivesPerTurn);
+  if (!proven_ || proven_ != pushing_) return false;
+  const float given = -advance();
+  return above(given, leash_) && above(given, config_.counts_per_turn / kGivesPerTurn);
 }
 
 void Axis::fail(uint8_t fault) {
