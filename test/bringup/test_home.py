@@ -15,7 +15,7 @@ def test_a_subset_is_homed_from_its_pose_and_the_rest_later(workshop):
     shop.terminals.unplug("sensors_left")
     first = shop.run("home", "jinzu", "j2", "j7", "--json", answers=[""])
     assert {row["joint"]: round(row["position_deg"]) for row in first.json["homed"]} == {"j2": -20, "j7": 0}
-    assert "-20°" in first.err
+    assert "-20.0°" in first.err
     shop.wait(1)
     assert shop.angle("j2") == pytest.approx(-20, abs=0.5)
     rest = [row["joint"] for row in shop.run("home", "jinzu", "--yes", "--json").json["homed"]]

@@ -28,8 +28,8 @@ def test_a_joint_turns_by_the_angle_slowly_without_homing_and_holds(workshop, jo
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (("--by-deg", 60), "past its limits, -10 to 50"),
-        (("--by-deg", "nan"), "at most 60°"),
+        (("--by-deg", 60), "past its limits, -10.0° to 50.0°"),
+        (("--by-deg", "nan"), "at most 60.0°"),
         (("--by-deg", 5, "--speed-deg-s", 30), "to 10.03°/s"),
         ((), "give --by-deg"),
     ],

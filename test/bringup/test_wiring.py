@@ -28,7 +28,7 @@ def test_gravitys_torques_are_those_of_the_physics_engine(workshop, jinzu):
     mujoco.mj_forward(engine.model, engine.data)
     found = {load.joint: load for load in loads(jinzu)}
     for joint in ("j1", "j2", "j3", "j7", "j8"):
-        assert found[joint].home_nm == pytest.approx(abs(engine.data.joint(joint).qfrc_bias[0]), rel=1e-3, abs=1e-6)
+        assert found[joint].home == pytest.approx(abs(engine.data.joint(joint).qfrc_bias[0]), rel=1e-3, abs=1e-6)
     assert (found["j1"].can_fall, found["j2"].can_fall, found["j4"].can_fall) == (False, True, True)
 
 

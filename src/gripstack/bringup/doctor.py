@@ -146,8 +146,8 @@ def _link(board: Board, record: _Record, periods: float) -> Finding:
 def _joints(board: MotorBoard, readings: Readings) -> Iterator[Finding]:
     most = MAX_EDGE_RATES[len(board.servos)]
     for servo in board.servos:
-        edges = servo.joint.max_speed * servo.motor.counts_per_turn / math.tau
-        angle = f"{round(math.degrees(servo.position), 1) + 0.0}°"
+        edges = servo.joint.max_speed / servo.resolution
+        angle = servo.joint.show(servo.position).replace("-0.0", "0.0")
         if servo.fault:
             yield Finding(
                 servo.name, "error", servo.fault, "Free it, then run `gripstack doctor RIG --leads --resume`."

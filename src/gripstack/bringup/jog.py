@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from gripstack.bringup.joints import unit_of
 from gripstack.bringup.session import Control
 from gripstack.errors import GripstackError, InputError
 from gripstack.robot.servo import Servo
@@ -11,7 +12,7 @@ MAX_TURNS = 10  # of a wheel, in one jog
 APPROACH = 6.0  # rad/s for each rad that is left
 SETTLE_TIME = 0.3  # s
 KEY_TIME = 0.15  # s of motion for one key press; a key that is held repeats sooner
-ARRIVED = math.radians(0.05)
+ARRIVED = 0.05  # degrees or mm
 
 
 def be_gentle(servo: Servo) -> None:
@@ -20,28 +21,27 @@ def be_gentle(servo: Servo) -> None:
 
 
 def jog_speed(servo: Servo, wanted: float | None) -> float:
-    """The speed in rad/s: by default half of the most that a jog allows."""
+    """The speed in rad/s or m/s: by default half of the most that a jog allows."""
     if wanted is None:
         return servo.jog_speed / 2
     if not servo.jog_speed / 100 <= wanted <= servo.jog_speed * (1 + 1e-3):
-        most = math.degrees(servo.jog_speed)
-        raise InputError(f"{servo.name} jogs at {most / 100:.3g} to {most:.4g}°/s, not {math.degrees(wanted):g}")
+        unit = unit_of(servo.joint)
+        most, asked = servo.jog_speed / unit.size, wanted / unit.size
+        raise InputError(f"{servo.name} jogs at {most / 100:.3g} to {most:.4g}{unit.symbol}/s, not {asked:g}")
     return min(wanted, servo.jog_speed)
 
 
 def jog_by(control: Control, servo: Servo, angle: float, speed: float) -> None:
-    """Turn through `angle` rad, and hold there."""
+    """Turn through `angle` rad, or slide by so many m, and hold there."""
     joint = servo.joint
     most = MAX_TURNS * math.tau if joint.continuous else joint.upper - joint.lower
     if not abs(angle) <= most:
-        raise InputError(f"{servo.name} jogs by at most {math.degrees(most):g}°, not {math.degrees(angle):g}")
-    target, near = servo.position + angle, max(ARRIVED, math.tau / servo.motor.counts_per_turn)
+        raise InputError(f"{servo.name} jogs by at most {joint.show(most)}, not {joint.show(angle)}")
+    target, near = servo.position + angle, max(ARRIVED * unit_of(joint).size, servo.resolution)
     if servo.homed:
         if not joint.lower - 10 * near <= target <= joint.upper + 10 * near:
-            now, end, lower, upper = map(math.degrees, (servo.position, target, joint.lower, joint.upper))
-            raise InputError(
-                f"{servo.name} is at {now:.1f}°, and {end:.1f}° is past its limits, {lower:g} to {upper:g}"
-            )
+            now, end, lower, upper = map(joint.show, (servo.position, target, joint.lower, joint.upper))
+            raise InputError(f"{servo.name} is at {now}, and {end} is past its limits, {lower} to {upper}")
         target = min(max(target, joint.lower), joint.upper)
     for _ in control.during(2 * abs(angle) / speed + 5):
         left = target - servo.reference
@@ -50,7 +50,7 @@ def jog_by(control: Control, servo: Servo, angle: float, speed: float) -> None:
         braking = math.sqrt(servo.motor.max_acceleration_rad_s2 * abs(left))
         control.rig.jog(servo.name, math.copysign(min(speed, braking, APPROACH * abs(left)), left), control.now)
     else:
-        raise GripstackError(f"{servo.name} is still {math.degrees(abs(target - servo.position)):.1f}° short")
+        raise GripstackError(f"{servo.name} is still {joint.show(abs(target - servo.position))} short")
     _settle(control, servo)
 
 

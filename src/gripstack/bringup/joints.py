@@ -2,14 +2,30 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from gripstack.errors import InputError
 from gripstack.robot.description import Description
+from gripstack.robot.model import Joint
 from gripstack.validation import hint
 
 _SIDES = ("the front", "the robot's left", "above")
+_WAYS = (("backward", "forward"), ("to the robot's right", "to the robot's left"), ("down", "up"))
+
+
+class Unit(NamedTuple):
+    """What people measure a joint in: its name in flags and keys, its symbol, and its size in rad or m."""
+
+    key: str
+    symbol: str
+    size: float
+
+
+def unit_of(joint: Joint) -> Unit:
+    """Millimetres for a slide, and degrees otherwise. Bring-up states its travels and tolerances in these."""
+    return Unit("mm", " mm", 1e-3) if joint.prismatic else Unit("deg", "°", math.radians(1))
 
 
 def boards_of(rig: Description, joints: Iterable[str]) -> Description:
@@ -22,8 +38,8 @@ def boards_of(rig: Description, joints: Iterable[str]) -> Description:
 
 
 def home_pose(rig: Description) -> dict[str, float]:
-    """Each driven joint's home position in rad."""
-    return {axis.joint: math.radians(axis.home_deg) for _, axis in rig.axes()}
+    """Each driven joint's home position in rad or m."""
+    return {axis.joint: axis.home for _, axis in rig.axes()}
 
 
 def positive_sense(rig: Description, joint: str) -> str:
@@ -31,5 +47,7 @@ def positive_sense(rig: Description, joint: str) -> str:
     moving = rig.model.joints[joint]
     axis = rig.model.chain(moving.child).pose(home_pose(rig))[:3, :3] @ moving.axis
     nearest = int(np.argmax(np.abs(axis)))
+    if moving.prismatic:
+        return _WAYS[nearest][bool(axis[nearest] > 0)]
     sense = "anticlockwise" if axis[nearest] > 0 else "clockwise"
     return f"{sense}, seen from {_SIDES[nearest]}"

@@ -1,15 +1,14 @@
 """Finds swapped motor and encoder leads, with two short pushes that use no feedback and so cannot run away."""
 
-import math
 from typing import NamedTuple
 
 from gripstack.bringup.findings import Finding
+from gripstack.bringup.joints import unit_of
 from gripstack.bringup.session import Control
 from gripstack.robot import config
 from gripstack.robot.servo import Servo
 
-TRAVEL = math.radians(5)  # enough to see
-WHEEL_TRAVEL = math.radians(20)
+TRAVEL, WHEEL_TRAVEL = 5, 20  # degrees or mm: enough to see
 STRENGTH = 0.9  # of the hold torque's duty
 REST = 0.1  # s
 LEAST = 0.1  # of the travel, which counts as having moved
@@ -29,7 +28,8 @@ def safe_duty(servo: Servo) -> float:
 
 def nudge(control: Control, servo: Servo) -> Nudge:
     """Push a joint one way and back."""
-    travel, duty = WHEEL_TRAVEL if servo.joint.continuous else TRAVEL, STRENGTH * safe_duty(servo)
+    travel = (WHEEL_TRAVEL if servo.joint.continuous else TRAVEL) * unit_of(servo.joint).size
+    duty = STRENGTH * safe_duty(servo)
     # A push ends by time too, so that a joint with a dead encoder goes little further.
     longest = min(1.0, 1.5 * travel / (duty * servo.motor.free_speed_rad_s) + 0.05)
 

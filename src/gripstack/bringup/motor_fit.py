@@ -1,4 +1,4 @@
-"""A DC motor's constants from its step responses, and the gains that suit them. No I/O."""
+"""A DC motor's constants from its step responses, and the gains that suit them. For a slide, read m for rad."""
 
 import math
 from dataclasses import dataclass
@@ -110,7 +110,7 @@ def propose_gains(motor: MotorModel, count: float, bandwidth: float) -> Gains:
         slow_enough = (np.abs(loops[LOAD_RANGE.index(1.0)][:, s.imag >= bandwidth]) < 1).all(axis=1)
         good = np.flatnonzero(stable & slow_enough & (sensitivity <= MAX_SENSITIVITY))
         if good.size:
-            return Gains(kp=rounded(kp), ki=rounded(ki[good[0], 0]), kd=rounded(kd[good[0], 0]))
+            return Gains(kp=kp, ki=ki[good[0], 0], kd=kd[good[0], 0])
         kp *= 0.95
     raise GripstackError("no gains suit this joint: its encoder is too coarse for its inertia")
 

@@ -1,6 +1,5 @@
 """Measures a joint's step responses without feedback, proposes gains, and tries them on the joint."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from itertools import cycle
 import numpy as np
 
 from gripstack.bringup.jog import jog_by
-from gripstack.bringup.joints import boards_of
+from gripstack.bringup.joints import boards_of, unit_of
 from gripstack.bringup.leads import nudge, safe_duty
 from gripstack.bringup.motor_fit import MotorModel, Trace, fit_motor, propose_gains, rounded
 from gripstack.bringup.session import Control, Session
@@ -21,21 +20,21 @@ from gripstack.robot.description import Description
 from gripstack.robot.servo import Servo
 
 RATE_HZ = 250  # of samples, while tuning
-TRAVEL, WHEEL_TRAVEL = math.radians(15), math.radians(90)  # each way, unless the user says otherwise
+TRAVEL, WHEEL_TRAVEL = 15, 90  # degrees or mm each way, unless the user says otherwise
 LEVELS = (1.0, 1.0, 0.6, 0.6, 0.8, 0.8, 1.0, 1.0)  # of the hold torque's duty, in alternate directions
 STEP_TIME, REST_TIME = 0.5, 0.15  # s
 COAST_TIME = 0.1  # s; how far ahead a step looks for the end of its travel
-MARGIN = math.radians(3)  # from a homed joint's limits
+MARGIN = 3  # degrees or mm from a homed joint's limits
 LEAST_COUNTS = 12  # that a joint must travel to be measured
 MAX_MISFIT = 0.35
 HOLD_TIME = 0.6  # s after each move of a trial
 QUIET_TIME = 0.2  # s at the end of a hold, in which the error should be gone
-SETTLED, WHEEL_SETTLED = math.radians(0.1), math.radians(1)  # or two counts, if that is more
+SETTLED, WHEEL_SETTLED = 0.1, 1  # degrees or mm, or two counts, if that is more
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A move out and back under feedback. Its errors in rad: the worst, and the worst once it should have settled."""
+    """A move out and back under feedback. Its errors in rad or m: the worst, and that once it should have settled."""
 
     trace: Trace
     peak_error: float
@@ -58,7 +57,7 @@ class Tuning:
 
 
 def tune(session: Session, rig: Description, joint: str, travel: float, bandwidth: float) -> Tuning:
-    """Tune a joint within `travel` rad of where it is, for a loop of at most `bandwidth` rad/s."""
+    """Tune a joint within `travel` rad or m of where it is, for a loop of at most `bandwidth` rad/s."""
     part = boards_of(rig, [joint])
     part = replace(part, file=part.file.model_copy(update={"rate_hz": RATE_HZ}))
     with session.control(part) as control:
@@ -72,17 +71,19 @@ def tune(session: Session, rig: Description, joint: str, travel: float, bandwidt
             control.rig.jog(joint, 0.0, control.now)
         if servo.joint.continuous:  # a wheel's angle starts from zero with each connection
             start, window = start - servo.position, (window[0] - servo.position, window[1] - servo.position)
-    count = math.tau / servo.motor.counts_per_turn
+    count = servo.resolution
     if np.ptp(steps.position) < LEAST_COUNTS * count:
-        raise GripstackError(f"{joint} moved too few encoder counts to be measured. Raise --travel-deg")
+        raise GripstackError(f"{joint} moved too few encoder counts to be measured. Give it more travel")
     model, misfit = fit_motor(steps, count)
     if misfit > MAX_MISFIT:
         raise GripstackError(
             f"{joint} does not move like a free motor: {misfit:.0%} of its motion is unexplained. "
             "It may touch something, or have too little travel"
         )
-    proposal = {"free_speed_rad_s": rounded(model.free_speed), "gains": propose_gains(model, count, bandwidth)}
-    motor = servo.motor.model_copy(update=proposal)
+    proposal = {"free_speed_rad_s": model.free_speed, "gains": propose_gains(model, count, bandwidth)}
+    motor = servo.motor.model_copy(update=proposal).through(1 / servo.axis.lever)
+    gains = config.Gains(**{key: rounded(gain) for key, gain in motor.gains})
+    motor = motor.model_copy(update={"free_speed_rad_s": rounded(motor.free_speed_rad_s), "gains": gains})
     speed = min(servo.jog_speed, model.free_speed / 4)
     before = _trial(session, part, joint, window, speed, resume=False)
     tuned = _with_motor(part, joint, motor)
@@ -107,9 +108,10 @@ def _with_motor(rig: Description, joint: str, motor: config.Motor) -> Descriptio
 def _window(servo: Servo, travel: float) -> tuple[float, float]:
     low, high = servo.position - travel, servo.position + travel
     if servo.homed:
-        low, high = max(low, servo.joint.lower + MARGIN), min(high, servo.joint.upper - MARGIN)
+        margin = MARGIN * unit_of(servo.joint).size
+        low, high = max(low, servo.joint.lower + margin), min(high, servo.joint.upper - margin)
     if high <= low:
-        raise GripstackError(f"{servo.name} has no room to move. Jog it away from its limit, or raise --travel-deg")
+        raise GripstackError(f"{servo.name} has no room to move. Jog it away from its limit, or give it more travel")
     return low, high
 
 
@@ -141,7 +143,7 @@ def _steps(
 
     def apply(duty: float) -> None:
         if too_far():
-            raise GripstackError(f"{servo.name} left its travel. Raise --travel-deg, or take weight off the joint")
+            raise GripstackError(f"{servo.name} left its travel. Give it more, or take weight off the joint")
         control.rig.jog(servo.name, duty, control.now, open_loop=True)
 
     for _ in control.during(2 * REST_TIME):
@@ -182,7 +184,6 @@ def _trial(
     trace = Trace(*np.array(rows).T)
     peak = float(np.abs(trace.reference - trace.position).max())
     rest = peak if fault else max(abs(reference - position) for _, position, reference, _ in quiet)
-    settled = not fault and rest <= max(
-        WHEEL_SETTLED if servo.joint.continuous else SETTLED, 2.01 * math.tau / servo.motor.counts_per_turn
-    )
+    tolerance = (WHEEL_SETTLED if servo.joint.continuous else SETTLED) * unit_of(servo.joint).size
+    settled = not fault and rest <= max(tolerance, 2.01 * servo.resolution)
     return Trial(trace, peak, rest, settled, fault)

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from gripstack.bringup.joints import Unit
 from gripstack.bringup.tune import Tuning
 
 MEASURED, MODEL, BEFORE, AFTER = "#555555", "#d62728", "#ff7f0e", "#1f77b4"
 SMOOTHING = 0.012  # s on each side of a speed
 
 
-def draw(tuning: Tuning) -> Any:
+def draw(tuning: Tuning, unit: Unit) -> Any:
     """A matplotlib figure: the open-loop steps beside the fitted model, and both sets of gains on the joint."""
     from matplotlib.figure import Figure
 
@@ -23,17 +24,17 @@ def draw(tuning: Tuning) -> Any:
         (model.positions(time, steps.duty), MODEL, "fitted motor"),
     ):
         travel = np.interp(time + SMOOTHING, time, position) - np.interp(time - SMOOTHING, time, position)
-        speeds.plot(time, np.degrees(travel) / (2 * SMOOTHING), color=colour, label=label, linewidth=1.2)
-    title = (
-        f"{tuning.joint} without feedback: {model.free_speed:.3g} rad/s free, lag {model.time_constant * 1e3:.0f} ms"
-    )
-    speeds.set(title=title, ylabel="speed (°/s)")
+        speeds.plot(time, travel / unit.size / (2 * SMOOTHING), color=colour, label=label, linewidth=1.2)
+    title = f"{tuning.joint} without feedback: a lag of {model.time_constant * 1e3:.0f} ms"
+    speeds.set(title=title, ylabel=f"speed ({unit.symbol.strip()}/s)")
     duties.plot(time, steps.duty, color=MEASURED, drawstyle="steps-mid")
     for trial, colour, label in ((tuning.before, BEFORE, "rig file"), (tuning.after, AFTER, "proposed")):
         trace = trial.trace
-        errors.plot(trace.time, np.degrees(trace.reference - trace.position), color=colour, label=label)
+        errors.plot(trace.time, (trace.reference - trace.position) / unit.size, color=colour, label=label)
         efforts.plot(trace.time, trace.duty, color=colour, linewidth=1)
-    errors.set(title="With feedback: a step in speed, a stop, and back", ylabel="following error (°)")
+    errors.set(
+        title="With feedback: a step in speed, a stop, and back", ylabel=f"following error ({unit.symbol.strip()})"
+    )
     for axes in (duties, efforts):
         axes.set(xlabel="time (s)", ylabel="duty")
     for axes in (speeds, errors):

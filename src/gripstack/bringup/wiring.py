@@ -25,17 +25,18 @@ class Wire:
 
 @dataclass(frozen=True)
 class Load:
-    """Gravity's torque on a joint, in the home pose and at worst, and the friction that holds it without power."""
+    """Gravity's load on a joint, in the home pose and at worst, and the friction that holds it without power."""
 
     joint: str
-    home_nm: float
-    worst_nm: float
-    friction_nm: float
+    slides: bool  # and the loads are forces in N, not torques in N·m
+    home: float
+    worst: float
+    friction: float
 
     @property
     def can_fall(self) -> bool:
-        """Whether some pose turns it when its motor is off."""
-        return self.worst_nm > self.friction_nm + 1e-6
+        """Whether some pose moves it when its motor is off."""
+        return self.worst > self.friction + 1e-6
 
 
 def wires(rig: Description) -> list[Wire]:
@@ -61,16 +62,17 @@ def loads(rig: Description) -> list[Load]:
 
     def torques(pose: dict[str, float]) -> dict[str, float]:
         frames = {name: chain.pose(pose) for name, chain in chains.items()}
-        moments: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))  # kg·m about each joint
+        moments: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))  # kg·m about a hinge, kg on a slide
         for chain, mass, centre in masses:
             place = (chain.pose(pose) @ centre)[:3]
             for joint in chain.joints:
-                moments[joint.name] += mass * (place - frames[joint.name][:3, 3])
+                moments[joint.name] += mass * (1 if joint.prismatic else place - frames[joint.name][:3, 3])
         total: dict[str, float] = defaultdict(float)
         for name, moment in moments.items():
             joint = model.joints[name]
             driver, ratio = joint.mimic[:2] if joint.mimic else (name, 1.0)
-            total[driver] += ratio * float(frames[name][:3, :3] @ joint.axis @ np.cross(moment, GRAVITY))
+            load = moment * GRAVITY if joint.prismatic else np.cross(moment, GRAVITY)
+            total[driver] += ratio * float(frames[name][:3, :3] @ joint.axis @ load)
         return total
 
     axes = [axis for _, axis in rig.axes() if not model.joints[axis.joint].continuous]
@@ -80,9 +82,10 @@ def loads(rig: Description) -> list[Load]:
     return [
         Load(
             axis.joint,
+            model.joints[axis.joint].prismatic,
             abs(found[0][axis.joint]),
             max(abs(torque[axis.joint]) for torque in found),
-            rig.file.motors[axis.motor].friction_nm,
+            rig.motor(axis).friction_nm,
         )
         for axis in axes
     ]

@@ -14,6 +14,7 @@ from gripstack.errors import InputError
 
 if TYPE_CHECKING:
     from gripstack.robot.description import Description
+    from gripstack.robot.model import Joint
 
 YesFlag = Annotated[bool, typer.Option("--yes", help="Ask nothing: the robot is ready.")]
 ResumeFlag = Annotated[bool, typer.Option("--resume", help="Lift a stop or a fault that the boards still hold.")]
@@ -32,6 +33,16 @@ def within(flag: str, value: float | None, low: float, high: float) -> None:
     """Refuse a number outside its range. typer's own check lets NaN through."""
     if value is not None and not low <= value <= high:
         raise InputError(f"{flag} must be from {low:g} to {high:g}, not {value:g}")
+
+
+def in_si(joint: "Joint", flag: str, degrees: float | None, millimetres: float | None) -> float | None:
+    """The value of whichever of two flags suits the joint. `flag` has {} where their names differ."""
+    from gripstack.bringup.joints import unit_of
+
+    unit, (value, other) = unit_of(joint), (millimetres, degrees) if joint.prismatic else (degrees, millimetres)
+    if other is not None:
+        raise InputError(f"{joint.name} {'slides' if joint.prismatic else 'turns'}, so use {flag.format(unit.key)}")
+    return None if value is None else value * unit.size
 
 
 def ask(question: str) -> str:

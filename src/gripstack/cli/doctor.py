@@ -71,7 +71,7 @@ def _check_leads(
 
     axes = {axis.joint: axis for _, axis in rig.axes()}
     for joint in joints:
-        bringup.go_ahead(f"Watch {joint}. It will turn a little, and back.", yes)
+        bringup.go_ahead(f"Watch {joint}. It will move a little, and back.", yes)
         seen: str | None = "again"
         while seen == "again":
             try:

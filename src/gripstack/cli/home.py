@@ -1,6 +1,5 @@
 """`gripstack home`: gives joints their zero."""
 
-import math
 from typing import Annotated
 
 import typer
@@ -27,7 +26,7 @@ def home(
     as_json: JsonFlag = False,
 ) -> None:
     """Home joints, from a pose that is set by hand or gently against a hard stop. They then hold their places."""
-    from gripstack.bringup.joints import boards_of
+    from gripstack.bringup.joints import boards_of, unit_of
     from gripstack.bringup.session import Session
 
     description, out = bringup.real_rig(rig), console(as_json)
@@ -37,23 +36,25 @@ def home(
     if endless := [name for name in names if name not in axes]:
         raise InputError(f"{', '.join(endless)}: a continuous joint needs no homing")
 
-    positions = {}
+    moving, positions = description.model.joints, {}
     with Session(ports, resume=resume) as session:
         session.find(roster := session.roster(part))
         if not joints:
             homed = {servo.name for board in roster.boards.values() for servo in board.servos if servo.homed}
             names = [name for name in names if name not in homed]
         if names:
-            rows = ((name, f"{axes[name].home_deg:g}°", METHODS[axes[name].homing]) for name in names)
+            rows = ((name, moving[name].show(axes[name].home), METHODS[axes[name].homing]) for name in names)
             bringup.print_table(out, ("joint", "home", "how"), rows)
             bringup.go_ahead("Keep clear of the joints that move, and support the others until they hold.", yes)
             with session.control(boards_of(description, names)) as control:
                 control.rig.home(names)
                 while control.rig.status.state == "homing":
                     control.step()
-                positions = {name: math.degrees(control.rig.servos[name].position) for name in names}
+                positions = {name: control.rig.servos[name].position for name in names}
     out.print(f"Homed and holding: {', '.join(names)}." if names else "Nothing needs homing. Name a joint to redo it.")
     if names and any(board.model != "leonardo" for board in boards_of(description, names).file.boards.values()):
         out.print("An Uno or a Mega resets when its port is next opened. Use the bridge's `home` service for those.")
     if as_json:
-        print_json({"homed": [{"joint": name, "position_deg": angle} for name, angle in positions.items()]})
+        units = {name: unit_of(moving[name]) for name in positions}
+        done = [{"joint": name, f"position_{unit.key}": positions[name] / unit.size} for name, unit in units.items()]
+        print_json({"homed": done})

@@ -1,6 +1,5 @@
 """`gripstack jog`: one joint, slowly."""
 
-import math
 import os
 import re
 import select
@@ -22,7 +21,9 @@ def jog(
     rig: options.RigArgument,
     joint: bringup.JointArgument,
     by_deg: Annotated[float | None, typer.Option(help="Turn by this angle. Without it, the keys turn it.")] = None,
+    by_mm: Annotated[float | None, typer.Option(help="The same for a slide.")] = None,
     speed_deg_s: Annotated[float | None, typer.Option(help="By default an eighth of the joint's limit.")] = None,
+    speed_mm_s: Annotated[float | None, typer.Option(help="The same for a slide.")] = None,
     full_torque: Annotated[
         bool, typer.Option("--full-torque", help="Allow the joint's effort limit, not just the hold torque.")
     ] = False,
@@ -32,29 +33,33 @@ def jog(
 ) -> None:
     """Move one joint slowly, even if it is not homed."""
     from gripstack.bringup.jog import be_gentle, jog_by, jog_speed, jog_with
-    from gripstack.bringup.joints import boards_of, positive_sense
+    from gripstack.bringup.joints import boards_of, positive_sense, unit_of
     from gripstack.bringup.session import Session
 
     part, out = boards_of(bringup.real_rig(rig), [joint]), console(as_json)
-    if by_deg is None and not sys.stdin.isatty():
-        raise InputError("the keys need a terminal. Without one, give --by-deg")
+    moving = part.model.joints[joint]
+    unit, by = unit_of(moving), bringup.in_si(moving, "--by-{}", by_deg, by_mm)
+    wanted = bringup.in_si(moving, "--speed-{}-s", speed_deg_s, speed_mm_s)
+    if by is None and not sys.stdin.isatty():
+        raise InputError(f"the keys need a terminal. Without one, give --by-{unit.key}")
     with Session(ports, resume=resume) as session, session.control(part) as control:
         servo = control.rig.servos[joint]
-        speed, start = jog_speed(servo, None if speed_deg_s is None else math.radians(speed_deg_s)), servo.position
+        speed, start = jog_speed(servo, wanted), servo.position
         if not full_torque:
             be_gentle(servo)
         if not servo.homed:
             out.print(f"{joint} is not homed, so nothing keeps it within its limits.")
-        if by_deg is not None:
-            jog_by(control, servo, math.radians(by_deg), speed)
+        if by is not None:
+            jog_by(control, servo, by, speed)
         else:
-            with _keys(lambda: f"{joint}: {math.degrees(servo.position):8.1f}°") as pressed:
-                out.print(f"Hold + to turn {joint} {positive_sense(part, joint)}, and - to turn it back. q ends.")
+            with _keys(lambda: f"{joint}: {moving.show(servo.position):>10}") as pressed:
+                out.print(f"Hold + to move {joint} {positive_sense(part, joint)}, and - to move it back. q ends.")
                 jog_with(control, servo, speed, pressed)
-        moved, position, homed = math.degrees(servo.position - start), math.degrees(servo.position), servo.homed
-    out.print(f"{joint} turned by {moved:.1f}°" + (f", and is at {position:.1f}°." if homed else "."))
+        moved, position, homed = servo.position - start, servo.position, servo.homed
+    out.print(f"{joint} moved by {moving.show(moved)}" + (f", and is at {moving.show(position)}." if homed else "."))
     if as_json:
-        print_json({"joint": joint, "moved_deg": moved, "position_deg": position if homed else None})
+        place = position / unit.size if homed else None
+        print_json({"joint": joint, f"moved_{unit.key}": moved / unit.size, f"position_{unit.key}": place})
 
 
 @contextmanager

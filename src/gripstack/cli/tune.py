@@ -11,6 +11,7 @@ from gripstack.cli.output import JsonFlag, console, print_json
 from gripstack.errors import GripstackError, InputError, require
 
 if TYPE_CHECKING:
+    from gripstack.bringup.joints import Unit
     from gripstack.bringup.tune import Trial
 
 PLOT_FORMATS = (".png", ".svg", ".pdf")
@@ -22,6 +23,7 @@ def tune(
     travel_deg: Annotated[
         float | None, typer.Option(help="How far it may move each way. By default 15, or 90 for a wheel.")
     ] = None,
+    travel_mm: Annotated[float | None, typer.Option(help="The same for a slide. By default 15.")] = None,
     bandwidth_hz: Annotated[float, typer.Option(help="The loop's top speed. Lower it if the joint buzzes.")] = 12.0,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the responses: .png, .svg or .pdf.")] = None,
     ports: options.PortsFlag = None,
@@ -31,10 +33,11 @@ def tune(
 ) -> None:
     """Measure a joint's step response, propose gains, and try them. The rig file is not changed."""
     from gripstack.bringup import tune as tuner
-    from gripstack.bringup.joints import boards_of
+    from gripstack.bringup.joints import boards_of, unit_of
     from gripstack.bringup.session import Session
 
     bringup.within("--travel-deg", travel_deg, 2, 720)
+    bringup.within("--travel-mm", travel_mm, 2, 500)
     bringup.within("--bandwidth-hz", bandwidth_hz, 1, 30)
     description, out = bringup.real_rig(rig), console(as_json)
     axis = next(axis for _, axis in boards_of(description, [joint]).axes() if axis.joint == joint)
@@ -43,17 +46,18 @@ def tune(
         if plot.suffix.lower() not in PLOT_FORMATS or not plot.parent.is_dir():
             raise InputError(f"--plot needs a file that ends in {', '.join(PLOT_FORMATS)}, in a folder that exists")
     limits = description.model.joints[joint]
-    travel = math.radians(travel_deg) if travel_deg else tuner.WHEEL_TRAVEL if limits.continuous else tuner.TRAVEL
-    bringup.go_ahead(f"{joint} will move briskly, by up to {math.degrees(travel):g}° each way. Give it the room.", yes)
+    unit, usual = unit_of(limits), tuner.WHEEL_TRAVEL if limits.continuous else tuner.TRAVEL
+    travel = bringup.in_si(limits, "--travel-{}", travel_deg, travel_mm) or usual * unit.size
+    bringup.go_ahead(f"{joint} will move briskly, by up to {limits.show(travel)} each way. Give it the room.", yes)
     with Session(ports, resume=resume) as session:
         tuning = tuner.tune(session, description, joint, travel, math.tau * bandwidth_hz)
 
     model, gains, trials = tuning.model, tuning.motor.gains, {"rig file": tuning.before, "proposed": tuning.after}
     out.print(
-        f"{joint}: {model.free_speed:.3g} rad/s at full duty, a lag of {model.time_constant * 1e3:.0f} ms, "
+        f"{joint}: {model.free_speed:.3g} {limits.unit}/s at full duty, a lag of {model.time_constant * 1e3:.0f} ms, "
         f"and friction worth {model.friction:.1%} of full duty. The fit misses by {tuning.misfit:.0%}.\n"
     )
-    rows = [(name, *_cells(trial)) for name, trial in trials.items()]
+    rows = [(name, *_cells(trial, unit)) for name, trial in trials.items()]
     bringup.print_table(out, ("gains", "worst error", "final error", "result"), rows)
     if tuning.after.settled:
         out.print(f"\nIn {description.path}, under motors: {axis.motor}, set")
@@ -62,7 +66,9 @@ def tune(
         if others := [a.joint for _, a in description.axes() if a.motor == axis.motor and a.joint != joint]:
             out.print(f"That entry also serves {', '.join(others)}. Give a joint its own if their results differ much.")
     if limits.max_speed > 0.9 * model.free_speed:
-        out.print(f"The URDF lets {joint} go at {limits.max_speed:g} rad/s, which leaves this motor no reserve.")
+        out.print(
+            f"The URDF lets {joint} go at {limits.max_speed:g} {limits.unit}/s, which leaves this motor no reserve."
+        )
     if as_json:
         print_json(
             {
@@ -72,28 +78,32 @@ def tune(
                 "time_constant_s": model.time_constant,
                 "friction_duty": model.friction,
                 "gains": gains.model_dump(),
-                "rig_file": _summary(tuning.before),
-                "proposed": _summary(tuning.after),
+                "rig_file": _summary(tuning.before, unit),
+                "proposed": _summary(tuning.after, unit),
             }
         )
     if plot:
         from gripstack.bringup.tune_plot import draw
         from gripstack.hand.pinch_plot import save
 
-        save(draw(tuning), plot)
+        save(draw(tuning, unit), plot)
     if not tuning.after.settled:
         raise GripstackError(f"{joint} did not settle with the proposed gains. Try a lower --bandwidth-hz")
 
 
-def _cells(trial: "Trial") -> tuple[str, str, str]:
+def _cells(trial: "Trial", unit: "Unit") -> tuple[str, str, str]:
     result = trial.fault or ("settles" if trial.settled else "does not settle")
-    return f"{math.degrees(trial.peak_error):.2f}°", f"{math.degrees(trial.final_error):.2f}°", result
+    return (
+        f"{trial.peak_error / unit.size:.2f}{unit.symbol}",
+        f"{trial.final_error / unit.size:.2f}{unit.symbol}",
+        result,
+    )
 
 
-def _summary(trial: "Trial") -> dict[str, Any]:
+def _summary(trial: "Trial", unit: "Unit") -> dict[str, Any]:
     return {
-        "worst_error_deg": math.degrees(trial.peak_error),
-        "final_error_deg": math.degrees(trial.final_error),
+        f"worst_error_{unit.key}": trial.peak_error / unit.size,
+        f"final_error_{unit.key}": trial.final_error / unit.size,
         "settled": trial.settled,
         "fault": trial.fault,
     }

@@ -45,19 +45,12 @@ def wiring(
 
     table(list(boards[0]), [[str(value) for value in board.values()] for board in boards])
     table(("board", "pin", "signal", "goes to"), [(w.board, w.pin, w.signal, w.goes_to) for w in leads])
-    table(
-        ("joint", "gravity at home, N·m", "at worst, N·m", "friction, N·m", "without power"),
-        [
-            (
-                b.joint,
-                f"{b.home_nm:.2f}",
-                f"{b.worst_nm:.2f}",
-                f"{b.friction_nm:.2f}",
-                "can fall" if b.can_fall else "stays",
-            )
-            for b in burdens
-        ],
-    )
+    rows, joints = [], []
+    for load in burdens:
+        (symbol, key), sizes = ("N", "n") if load.slides else ("N·m", "nm"), (load.home, load.worst, load.friction)
+        rows.append((load.joint, *(f"{size:.2f} {symbol}" for size in sizes), "can fall" if load.can_fall else "stays"))
+        keys = (f"home_{key}", f"worst_{key}", f"friction_{key}")
+        joints.append({"joint": load.joint, **dict(zip(keys, sizes, strict=True)), "can_fall": load.can_fall})
+    table(("joint", "gravity at home", "at worst", "friction", "without power"), rows)
     if as_json:
-        joints = [asdict(burden) | {"can_fall": burden.can_fall} for burden in burdens]
         print_json({"boards": boards, "wires": [asdict(wire) for wire in leads], "joints": joints})
