@@ -1,6 +1,8 @@
 import importlib.util
 import os
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does, before numpy loads
+
 import pytest
 from hypothesis import settings
 
