@@ -11,6 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -61,6 +62,10 @@ class SkewedClock:
         node.create_subscription(Clock, "/clock", self._on_clock, 1)
         node.create_subscription(Header, "skewed/progress", self._on_progress, 10)
 
+    def connected(self):
+        """Until it is, the simulator would run away from a strategy that is slow."""
+        return self._progress.get_subscription_count() and self._clock.get_subscription_count()
+
     def stop_waiting(self):
         from std_msgs.msg import Header
 
@@ -89,8 +94,10 @@ class Run:
         from support.programs import wait_for
 
         def read(message):
+            self.on_joints()
             return seconds(message.header.stamp), dict(zip(message.name, message.position, strict=True))
 
+        self.on_joints = lambda: None
         self.desk, self.wait_for, self.joints = desk, wait_for, probe.listen(JointState, "joint_states", read=read)
         self.hand = probe.listen(
             DiagnosticArray,
@@ -114,6 +121,7 @@ class Run:
         there = ["ip", "netns", "exec", desk, "env", *settings, *node_command("hand_strategy", arguments)]
         processes.run(Process("hand_strategy", there))
         wait_for(lambda: processes.check() or (self.hand and self.joints and "j1" in self.joints[-1][1]), "the nodes")
+        wait_for(lambda: not self.clock or self.clock.connected(), "the simulator")
         wait_for(lambda: probe.call("hand/pick").success, "the pick to start")
 
     @property
@@ -138,11 +146,19 @@ class Run:
         """The approach begins by lowering the hand while the base keeps it in place, so arm and wheels both move."""
         from gripstack.robot.description import load_rig
 
-        self.until("approach")
-        start = self.joints[-1][1]
-        self.wait_for(lambda: max(abs(self.joints[-1][1][j] - start[j]) for j in ARM) > 0.01, "the arm to move")
-        if self.clock:
-            self.clock.held = True
+        approach, moving = [], threading.Event()
+
+        def on_joints():  # in the thread that passes the clock on, so that a busy computer cannot make the cut late
+            if self.hand[-1][0] == "approach" and not moving.is_set():
+                approach.append(self.joints[-1][1])
+                if max(abs(approach[-1][name] - approach[0][name]) for name in ARM) > 0.01:
+                    if self.clock:
+                        self.clock.held = True
+                    moving.set()
+
+        self.on_joints = on_joints
+        self.wait_for(lambda: moving.is_set() or self.hand[-1][0] == "failed", lambda: self.hand)
+        assert moving.is_set(), self.hand[-1]
         ip("-n", self.desk, "link", "set", "cable", "down")
         first, cut_at = len(self.joints) - 1, self.now
         if self.clock:
