@@ -5,7 +5,23 @@ import sys
 
 import typer
 
-from gripstack.cli import bag, calibrate, demo, doctor, flash, home, jog, pinch, sim, terrain, trials, tune, up, wiring
+from gripstack.cli import (
+    bag,
+    calibrate,
+    demo,
+    doctor,
+    flash,
+    home,
+    jog,
+    pinch,
+    sim,
+    terrain,
+    trials,
+    tune,
+    up,
+    vacuum,
+    wiring,
+)
 from gripstack.errors import GripstackError, InputError
 
 app = typer.Typer(
@@ -20,6 +36,7 @@ app.command(context_settings={"allow_extra_args": True})(up.up)
 app.command()(sim.sim)
 app.command()(pinch.pinch)
 app.add_typer(bag.app, name="bag")
+app.add_typer(vacuum.app, name="vacuum")
 app.add_typer(terrain.app, name="terrain")
 for command in (wiring.wiring, flash.flash, doctor.doctor, jog.jog, tune.tune, home.home, calibrate.calibrate):
     app.command(rich_help_panel="Bring-up, in order")(command)

@@ -30,6 +30,7 @@ class Kind(IntEnum):
 
     MOTOR = 1
     SENSOR = 2
+    VACUUM = 3
 
 
 class Model(IntEnum):
@@ -215,7 +216,65 @@ class SensorConfig(NamedTuple):
     analog_channels: Annotated[bytes, array("uint8_t", MAX_ANALOGS)]  # NO_PIN where there is no multiplexer
 
 
-FROM_BOARD: dict[int, type] = {0x01: Hello, 0x02: MotorSample, 0x03: SensorSample}
+class VacuumMode(IntEnum):
+    """What a vacuum board does with its valves."""
+
+    SHUT = 0
+    HOLD = 1
+    VENT = 2
+
+
+class VacuumState(IntFlag):
+    """Which valves are driven, and which transmitters' signals are out of range."""
+
+    PUMPING = 1
+    VENTING = 2
+    INSIDE_BROKEN = 4
+    SUPPLY_BROKEN = 8
+
+
+class VacuumSample(NamedTuple):
+    """A vacuum board's readings, in sixteenths of an ADC count, and the order that is in force."""
+
+    time_us: U32
+    halt: U8
+    epoch: U8
+    inside: U16
+    supply: U16
+    state: U8
+    mode: U8
+    start: U16
+    stop: U16
+    pumped_ms: U32  # for which the vacuum valve has been driven
+
+
+class VacuumOrder(NamedTuple):
+    """Sets the valves' mode. To hold, the board pumps from the reading `start` until the reading `stop`."""
+
+    mode: U8
+    start: U16
+    stop: U16
+
+
+class VacuumConfig(NamedTuple):
+    """A vacuum board's pins, and the readings outside which a transmitter's wire is broken."""
+
+    inside_pin: U8
+    supply_pin: U8
+    vacuum_pin: U8
+    vent_pin: U8
+    inside_least: U16
+    inside_most: U16
+    supply_least: U16
+    supply_most: U16
+
+
+FROM_BOARD: dict[int, type] = {
+    0x01: Hello,
+    0x02: MotorSample,
+    0x03: SensorSample,
+    0x04: VacuumSample,
+}
 FROM_HOST: dict[int, type] = {
     0x80: Heartbeat,
     0x81: Stop,
@@ -226,7 +285,8 @@ FROM_HOST: dict[int, type] = {
     0x90: Setpoint,
     0x91: Unhome,
     0x92: Home,
+    0xA0: VacuumOrder,
 }
-CONFIGS: tuple[type, ...] = (AxisConfig, SensorConfig)
+CONFIGS: tuple[type, ...] = (AxisConfig, SensorConfig, VacuumConfig)
 
-Sample = MotorSample | SensorSample
+Sample = MotorSample | SensorSample | VacuumSample

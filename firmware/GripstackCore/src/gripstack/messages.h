@@ -27,7 +27,7 @@ constexpr uint16_t kNoEcho = 65535;
 
 // Which sketch a board runs.
 struct Kind {
-  enum : uint8_t { kMotor = 1, kSensor = 2 };
+  enum : uint8_t { kMotor = 1, kSensor = 2, kVacuum = 3 };
 };
 
 // Which Arduino a board is.
@@ -53,6 +53,16 @@ struct AxisOption {
 // What an axis is doing.
 struct AxisState {
   enum : uint8_t { kHomed = 1, kPressing = 2, kHot = 4, kStalled = 8, kRunaway = 16 };
+};
+
+// What a vacuum board does with its valves.
+struct VacuumMode {
+  enum : uint8_t { kShut = 0, kHold = 1, kVent = 2 };
+};
+
+// Which valves are driven, and which transmitters' signals are out of range.
+struct VacuumState {
+  enum : uint8_t { kPumping = 1, kVenting = 2, kInsideBroken = 4, kSupplyBroken = 8 };
 };
 
 // A board says who it is. The first three fields keep their place in every protocol version.
@@ -98,6 +108,22 @@ struct __attribute__((packed)) SensorSample {
   uint16_t analogs[16];
 };
 static_assert(sizeof(SensorSample) == 44, "SensorSample is not packed");
+
+// A vacuum board's readings, in sixteenths of an ADC count, and the order that is in force.
+struct __attribute__((packed)) VacuumSample {
+  enum : uint8_t { kType = 0x04, kSize = 20 };
+  uint32_t time_us;
+  uint8_t halt;
+  uint8_t epoch;
+  uint16_t inside;
+  uint16_t supply;
+  uint8_t state;
+  uint8_t mode;
+  uint16_t start;
+  uint16_t stop;
+  uint32_t pumped_ms;
+};
+static_assert(sizeof(VacuumSample) == 20, "VacuumSample is not packed");
 
 // Feeds the watchdog, and keeps no command alive.
 struct __attribute__((packed)) Heartbeat {
@@ -168,6 +194,15 @@ struct __attribute__((packed)) Home {
 };
 static_assert(sizeof(Home) == 5, "Home is not packed");
 
+// Sets the valves' mode. To hold, the board pumps from the reading `start` until the reading `stop`.
+struct __attribute__((packed)) VacuumOrder {
+  enum : uint8_t { kType = 0xa0, kSize = 5 };
+  uint8_t mode;
+  uint16_t start;
+  uint16_t stop;
+};
+static_assert(sizeof(VacuumOrder) == 5, "VacuumOrder is not packed");
+
 // One axis's settings, in counts, milliseconds and fractions of full duty.
 struct __attribute__((packed)) AxisConfig {
   uint8_t pwm_pin;
@@ -205,5 +240,18 @@ struct __attribute__((packed)) SensorConfig {
   uint8_t analog_channels[16];
 };
 static_assert(sizeof(SensorConfig) == 56, "SensorConfig is not packed");
+
+// A vacuum board's pins, and the readings outside which a transmitter's wire is broken.
+struct __attribute__((packed)) VacuumConfig {
+  uint8_t inside_pin;
+  uint8_t supply_pin;
+  uint8_t vacuum_pin;
+  uint8_t vent_pin;
+  uint16_t inside_least;
+  uint16_t inside_most;
+  uint16_t supply_least;
+  uint16_t supply_most;
+};
+static_assert(sizeof(VacuumConfig) == 12, "VacuumConfig is not packed");
 
 }  // namespace gripstack
