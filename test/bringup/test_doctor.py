@@ -9,7 +9,7 @@ from gripstack.bringup.doctor import CHECKS
 from gripstack.bringup.joints import positive_sense
 from gripstack.link.frames import frame
 from gripstack.link.messages import NO_ID, Kind
-from gripstack.robot.boards import KINDS
+from gripstack.robot.kinds import KINDS
 
 
 def doctor(shop, *flags, rig="jinzu", **options):
