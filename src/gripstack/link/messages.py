@@ -13,6 +13,8 @@ MAX_AXES = 2
 MAX_ANALOGS = 16
 MAX_SWITCHES = 16
 SELECT_LINES = 4  # of a 16-channel analog multiplexer
+MAX_MUXES = 2
+MAX_PINS = 32  # of a pin array: two 16-channel multiplexers
 MAX_SERVOS = 6
 MIN_PULSE_US = 400
 MAX_PULSE_US = 2600
@@ -31,6 +33,7 @@ class Kind(IntEnum):
     MOTOR = 1
     SENSOR = 2
     VACUUM = 3
+    PIN = 4
 
 
 class Model(IntEnum):
@@ -269,11 +272,49 @@ class VacuumConfig(NamedTuple):
     supply_most: U16
 
 
+class Lock(IntEnum):
+    """Where a pin board's lock servo has been sent."""
+
+    LIMP = 0  # nowhere since the board started
+    OPEN = 1
+    LOCKED = 2
+
+
+class PinSample(NamedTuple):
+    """A pin board's readings, and its lock."""
+
+    time_us: U32
+    halt: U8
+    epoch: U8
+    lock: U8
+    moving: U8  # 1 until the servo has had its time to arrive
+    readings: Annotated[bytes, array("uint8_t", 40)]  # MAX_PINS of 10 bits each, the lowest bit first
+
+
+class LockOrder(NamedTuple):
+    """Opens or closes the lock."""
+
+    lock: U8
+
+
+class PinConfig(NamedTuple):
+    """A pin board's pins. Sensor n is on channel n % 16 of multiplexer n / 16."""
+
+    sensors: U8
+    mux_pins: Annotated[bytes, array("uint8_t", MAX_MUXES)]
+    select_pins: Annotated[bytes, array("uint8_t", SELECT_LINES)]
+    servo_pin: U8
+    open_us: U16
+    locked_us: U16
+    move_ms: U16
+
+
 FROM_BOARD: dict[int, type] = {
     0x01: Hello,
     0x02: MotorSample,
     0x03: SensorSample,
     0x04: VacuumSample,
+    0x05: PinSample,
 }
 FROM_HOST: dict[int, type] = {
     0x80: Heartbeat,
@@ -286,7 +327,8 @@ FROM_HOST: dict[int, type] = {
     0x91: Unhome,
     0x92: Home,
     0xA0: VacuumOrder,
+    0xB0: LockOrder,
 }
-CONFIGS: tuple[type, ...] = (AxisConfig, SensorConfig, VacuumConfig)
+CONFIGS: tuple[type, ...] = (AxisConfig, SensorConfig, VacuumConfig, PinConfig)
 
-Sample = MotorSample | SensorSample | VacuumSample
+Sample = MotorSample | SensorSample | VacuumSample | PinSample

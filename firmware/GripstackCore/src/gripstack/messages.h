@@ -14,6 +14,8 @@ constexpr uint8_t kMaxAxes = 2;
 constexpr uint8_t kMaxAnalogs = 16;
 constexpr uint8_t kMaxSwitches = 16;
 constexpr uint8_t kSelectLines = 4;
+constexpr uint8_t kMaxMuxes = 2;
+constexpr uint8_t kMaxPins = 32;
 constexpr uint8_t kMaxServos = 6;
 constexpr uint16_t kMinPulseUs = 400;
 constexpr uint16_t kMaxPulseUs = 2600;
@@ -27,7 +29,7 @@ constexpr uint16_t kNoEcho = 65535;
 
 // Which sketch a board runs.
 struct Kind {
-  enum : uint8_t { kMotor = 1, kSensor = 2, kVacuum = 3 };
+  enum : uint8_t { kMotor = 1, kSensor = 2, kVacuum = 3, kPin = 4 };
 };
 
 // Which Arduino a board is.
@@ -63,6 +65,11 @@ struct VacuumMode {
 // Which valves are driven, and which transmitters' signals are out of range.
 struct VacuumState {
   enum : uint8_t { kPumping = 1, kVenting = 2, kInsideBroken = 4, kSupplyBroken = 8 };
+};
+
+// Where a pin board's lock servo has been sent.
+struct Lock {
+  enum : uint8_t { kLimp = 0, kOpen = 1, kLocked = 2 };
 };
 
 // A board says who it is. The first three fields keep their place in every protocol version.
@@ -124,6 +131,18 @@ struct __attribute__((packed)) VacuumSample {
   uint32_t pumped_ms;
 };
 static_assert(sizeof(VacuumSample) == 20, "VacuumSample is not packed");
+
+// A pin board's readings, and its lock.
+struct __attribute__((packed)) PinSample {
+  enum : uint8_t { kType = 0x05, kSize = 48 };
+  uint32_t time_us;
+  uint8_t halt;
+  uint8_t epoch;
+  uint8_t lock;
+  uint8_t moving;
+  uint8_t readings[40];
+};
+static_assert(sizeof(PinSample) == 48, "PinSample is not packed");
 
 // Feeds the watchdog, and keeps no command alive.
 struct __attribute__((packed)) Heartbeat {
@@ -203,6 +222,13 @@ struct __attribute__((packed)) VacuumOrder {
 };
 static_assert(sizeof(VacuumOrder) == 5, "VacuumOrder is not packed");
 
+// Opens or closes the lock.
+struct __attribute__((packed)) LockOrder {
+  enum : uint8_t { kType = 0xb0, kSize = 1 };
+  uint8_t lock;
+};
+static_assert(sizeof(LockOrder) == 1, "LockOrder is not packed");
+
 // One axis's settings, in counts, milliseconds and fractions of full duty.
 struct __attribute__((packed)) AxisConfig {
   uint8_t pwm_pin;
@@ -253,5 +279,17 @@ struct __attribute__((packed)) VacuumConfig {
   uint16_t supply_most;
 };
 static_assert(sizeof(VacuumConfig) == 12, "VacuumConfig is not packed");
+
+// A pin board's pins. Sensor n is on channel n % 16 of multiplexer n / 16.
+struct __attribute__((packed)) PinConfig {
+  uint8_t sensors;
+  uint8_t mux_pins[2];
+  uint8_t select_pins[4];
+  uint8_t servo_pin;
+  uint16_t open_us;
+  uint16_t locked_us;
+  uint16_t move_ms;
+};
+static_assert(sizeof(PinConfig) == 14, "PinConfig is not packed");
 
 }  // namespace gripstack
