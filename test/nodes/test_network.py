@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gripstack.hand.strategy import PINCH_HEIGHT
+from gripstack.hand.stages import PINCH_HEIGHT
 from gripstack.sim.pick import OBJECTS
 from support.tools import lacking
 

@@ -65,7 +65,8 @@ class Run:
         told: set[str] = set()
         for index, (time, old) in enumerate(self.recorded):
             if index == len(self.replayed):
-                if not _from_outside(old):
+                # What a behaviour notices after a run has ended is not among the recorded steps.
+                if not _from_outside(old) and self.replayed[-1].status.stage not in ENDINGS:
                     yield Difference(time, old.stage, "stage", _told(old), f"still {self.replayed[-1].status.stage}")
                 return
             new_time, new = self.replayed[index]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Strategy(str, Enum):
     """How to pick."""
 
+    adaptive = "adaptive"
     paper = "paper"
 
 

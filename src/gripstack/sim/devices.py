@@ -65,12 +65,12 @@ class _Face:
 
 
 class Sensors:
-    """Force sensors, microswitches and an ultrasonic ranger. Set `silent` to cut the ranger's wire."""
+    """Force sensors, microswitches and an ultrasonic ranger. `silent` cuts the ranger's wire; `noise` scales theirs."""
 
     def __init__(
         self, board: config.SensorBoard, wires: Wires, rig: Description, engine: Engine, random: np.random.Generator
     ) -> None:
-        self.silent = False
+        self.silent, self.noise = False, 1.0
         self._board, self._wires, self._engine, self._random = board, wires, engine, random
         number = board.pinout.number
         wires.select_pins[: len(board.select)] = [number(pin) for pin in board.select]
@@ -103,7 +103,7 @@ class Sensors:
 
     def update(self, time: float, contacts: list[Contact]) -> None:
         loads = self._loads(contacts)
-        counts = self._random.normal(0.0, ADC_NOISE, len(self._pins))
+        counts = self._random.normal(0.0, self.noise * ADC_NOISE, len(self._pins))
         for index, (name, sensor) in enumerate(self._board.forces.items()) if loads else ():
             if name in loads:
                 counts[index] += counts_from_force(sensor, loads[name] * self._gains[index])
@@ -131,7 +131,8 @@ class Sensors:
             self._pings = self._wires.pings
             self._listen_from = time + RANGER_TYPES[ranger.type].ping_ms * 1e-3 - 0.025
         if time >= self._listen_from:
-            distance = self._engine.nearest(self._link, self._origin, self._rays) + self._random.normal(0, RANGE_NOISE)
+            distance = self._engine.nearest(self._link, self._origin, self._rays)
+            distance += self._random.normal(0, self.noise * RANGE_NOISE)
             self._wires.echo_us = 0 if self.silent else echo_from_range(ranger, distance)
 
 
