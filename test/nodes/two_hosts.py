@@ -52,10 +52,11 @@ def command(robot, desk, scenario, real_time=False):
 class SkewedClock:
     """Gives the strategy the simulated time plus `SKEW`, and tells the simulator how far the strategy has got."""
 
-    def __init__(self, node):
+    def __init__(self, node, watched):
         from rosgraph_msgs.msg import Clock
         from std_msgs.msg import Header
 
+        self._watched = watched  # gives the time up to which the robot has been watched, which nothing may outrun
         self.held = False  # the simulator soon waits for a strategy whose clock is held
         self._clock = node.create_publisher(Clock, "skewed/clock", 1)
         self._progress = node.create_publisher(Header, "sim/progress", 10)
@@ -72,8 +73,9 @@ class SkewedClock:
         self._progress.publish(Header(frame_id="/hand_strategy"))
 
     def _on_clock(self, message):
+        ahead = message.clock.sec + message.clock.nanosec / 1e9 - self._watched()
         message.clock.sec += SKEW
-        if not self.held:
+        if not self.held and ahead < 0.05:
             self._clock.publish(message)
 
     def _on_progress(self, message):
@@ -107,7 +109,7 @@ class Run:
         )
         simulated = {"use_sim_time": not real_time}
         arguments, variables = ros_arguments({"strategy": "paper", **simulated}), {"ROS_STATIC_PEERS": ROBOT}
-        self.clock = None if real_time else SkewedClock(probe.node)
+        self.clock = None if real_time else SkewedClock(probe.node, lambda: self.now)
         if real_time:
             library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
             variables |= {"LD_PRELOAD": str(library), "FAKETIME": f"+{SKEW}s", "DONT_FAKE_MONOTONIC": "1"}
