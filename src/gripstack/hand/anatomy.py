@@ -44,6 +44,7 @@ class Anatomy:
     def __init__(self, rig: Description) -> None:
         self.model = model = rig.model
         self.hold_torque = {axis.joint: rig.file.motors[axis.motor].hold_torque_nm for _, axis in rig.axes()}
+        self.friction_torque = {axis.joint: rig.file.motors[axis.motor].friction_nm for _, axis in rig.axes()}
         self._arm = model.chain("hand")
         self.arm = [joint.name for joint in self._arm.joints]
         self.joints = [*self.arm, *FINGERS]
@@ -53,6 +54,7 @@ class Anatomy:
         self.pads = [f"{side}_pad" for side in SIDES]
         self.fronts = [name for name in sensors if "_front_" in name]
         self.backs = [[name for name in sensors if name.startswith(f"{side}_back_")] for side in SIDES]
+        self.posts = [[name for name in sensors if name.startswith(f"{side}_post_")] for side in SIDES]
         lacking = [name for name in (*self.joints, *self.pads) if name not in (*self.hold_torque, *sensors)]
         needs = {"a base": rig.file.base, "the F-links' force sensors": self.fronts and all(self.backs)}
         lacking += [name for name, there in needs.items() if not there]

@@ -18,6 +18,9 @@ BASE_BRAKING = 0.3  # m/s²
 BASE_LEAD = 0.15  # s in which the base would remove its error
 BASE_ARRIVED = 0.001  # m
 HEADING_GAIN = 3.0  # 1/s
+TURN_SPEED = 0.25  # rad/s
+TURN_BRAKING = 0.8  # rad/s²
+TURN_ARRIVED = 0.002  # rad
 RANGER_PATIENCE = 0.6  # s without a usable ping
 
 Condition = Callable[[], bool]
@@ -29,11 +32,12 @@ def never() -> bool:
 
 
 class Moves:
-    """One run's moves. The base drives along the line on which it stood when the run began."""
+    """One run's moves. The base drives along the line on which it stood when the run began, until it turns."""
 
     def __init__(self, run: Behaviour, body: Anatomy, settings: HandSettings) -> None:
         self.run, self.body, self.settings = run, body, settings
         self._origin = run.seen.odometry
+        self._first_yaw = self._origin.yaw
         self._ping_stamp = run.seen.range.stamp if run.seen.range else None
         self._pinged_at = run.elapsed
 
@@ -46,6 +50,11 @@ class Moves:
     def reach(self) -> float:
         """How far along the line the hand is."""
         return self._travel() + float(self.body.hand(self.run.seen.positions)[0])
+
+    @property
+    def heading(self) -> float:
+        """How far the base has turned to the left in this run."""
+        return math.remainder(self.run.seen.odometry.yaw - self._first_yaw, math.tau)
 
     def pressed(self, sensors: Iterable[str]) -> bool:
         """Whether these force sensors feel something, together."""
@@ -69,8 +78,19 @@ class Moves:
             bearable = min(self.body.hold_torque[name], 0.99 * self.body.model.joints[name].max_effort)
             self.run.command.effort_limits[name] = torque if math.isinf(torque) else min(torque, bearable)
 
-    def elevate(self, height: float, *, side: float = 0.0, speed: float = math.inf, until: Condition = never) -> Steps:
-        """Bring the level hand to a height, while the base keeps it in place. Returns whether `until` ended it."""
+    def elevate(
+        self,
+        height: float,
+        *,
+        side: float = 0.0,
+        forward: float = 0.0,
+        speed: float = math.inf,
+        until: Condition = never,
+    ) -> Steps:
+        """Bring the level hand to a height. The base keeps it in place, or carries it `forward` in proportion.
+
+        Returns whether `until` ended it.
+        """
         poses: list[Pose] = [{name: self.run.seen.positions[name] for name in self.body.arm}]
         here = self.body.hand(poses[0])[1:]
         there = np.array([side, height + self.settings.desk_height_m])
@@ -80,14 +100,19 @@ class Moves:
             if pose is None:
                 raise Failure(f"the arm cannot hold the hand level {height * 1e3:.0f} mm above the desk")
             poses.append(pose)
-        reach = self.reach
+        first_reach, first_height = self.reach, self.height
+
+        def reach() -> float:
+            if not forward or height == first_height:
+                return first_reach + forward
+            return first_reach + forward * min(max((self.height - first_height) / (height - first_height), 0.0), 1.0)
 
         def done() -> bool:
-            self._steer(reach)
+            self._steer(reach())
             return until()
 
         ended_early = yield from glide(self.run, Path(self.body.model, poses, distance / speed), done)
-        yield from self.drive(reach)
+        yield from self.drive(reach())
         return ended_early
 
     def drive(self, reach: float, *, speed: float = BASE_SPEED, until: Condition = never) -> Steps:
@@ -102,6 +127,27 @@ class Moves:
         self.run.command.twist = (0.0, 0.0)
         yield
         return ended_early
+
+    def turn(self, heading: float, *, until: Condition = never) -> Steps:
+        """Turn on the spot to a heading, which is then that of the line. Returns whether `until` ended it."""
+        deadline = self.run.elapsed + 2 * abs(heading - self.heading) / TURN_SPEED + 3
+        while not (ended_early := until()):
+            error = heading - self.heading
+            if abs(error) < TURN_ARRIVED and abs(self.run.seen.odometry.turn_rate) < 0.02:
+                break
+            if self.run.elapsed > deadline:
+                raise Failure(f"the base stopped {math.degrees(abs(error)):.1f}° short of a turn: it is blocked")
+            rate = min(TURN_SPEED, abs(error) / BASE_LEAD, math.sqrt(2 * TURN_BRAKING * abs(error)))
+            self.run.command.twist = (0.0, math.copysign(rate, error))
+            yield
+        self.run.command.twist = (0.0, 0.0)
+        yield
+        self.take_line()
+        return ended_early
+
+    def take_line(self) -> None:
+        """From now on, drive along the line on which the base stands. Reaches from before no longer hold."""
+        self._origin = self.run.seen.odometry
 
     def new_ping(self) -> float | None:
         """The range, if a ping has come since the last call. Call it at each step; it fails on a silent ranger."""

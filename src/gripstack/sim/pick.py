@@ -19,6 +19,7 @@ from gripstack.validation import Settings
 
 HOLD_TIME = 3.0  # s clear of the desk: the paper's criterion
 CLEAR = 0.002  # m
+UPRIGHT = math.cos(math.radians(45))
 DESK_MARGIN = 0.22  # m from the desk's edge to the object
 TIME_LIMIT = 180.0  # simulated s
 
@@ -55,13 +56,15 @@ OBJECTS = {
 
 @dataclass(frozen=True)
 class Trial:
-    """One simulated pick."""
+    """One simulated pick. `noise` scales the sensors' noise, and `strength` the motors' torque, unknown to the robot."""
 
     target: PickObject
     settings: HandSettings
     seed: int = 0
     fault: Fault | None = None
     engine: str = "mujoco"
+    noise: float = 1.0
+    strength: float = 1.0
 
 
 def pick_scene(rig: Description, target: PickObject, desk_height: float, present: bool = True) -> Scene:
@@ -83,6 +86,10 @@ def set_up(rig: Description, trial: Trial) -> Hardware:
     for devices in hardware.devices.values():
         if isinstance(devices, Sensors):
             devices.silent = trial.fault == "silent-ranger"
+            devices.noise = trial.noise
+    for board in hardware.boards.values():
+        for motor in board.wires.motors:
+            motor.stall_torque *= trial.strength
     return hardware
 
 
@@ -93,6 +100,7 @@ class Referee:
         self._hardware = hardware
         self._grounded_at = 0.0  # when the object last was not clear of the desk
         self._ended_at = math.inf
+        self._ever_claimed = self._knocked_over = False
 
     def watch(self, status: Status) -> bool:
         """Call after each step. True once there is a verdict."""
@@ -103,8 +111,10 @@ class Referee:
             centre, axis = hardware.engine.cylinder_pose()
             drop = cylinder.height / 2 * abs(axis[2]) + cylinder.radius * math.hypot(axis[0], axis[1])
             lowest = centre[2] - drop - desk.height
+            self._knocked_over |= bool(axis[2] < UPRIGHT or centre[2] < desk.height)
         if lowest < CLEAR:
             self._grounded_at = now
+        self._ever_claimed |= status.values.get("claimed") is True
         if status.stage in ENDINGS:
             self._ended_at = min(self._ended_at, now)
         return now >= min(self._ended_at + (HOLD_TIME if self._grounded_at < self._ended_at else 0.5), TIME_LIMIT)
@@ -119,7 +129,7 @@ class Referee:
         elif status.stage not in ENDINGS:
             reason = f"the run was still in its stage {status.stage} after {TIME_LIMIT:g} s"
         numbers = {}
-        for key in ("radius_mm", "contact_ratio", "angle_deg", "range_mm", "pinch_angle_deg", "height_mm"):
+        for key in ("radius_mm", "contact_ratio", "angle_deg", "range_mm", "pinch_angle_deg", "height_mm", "force_n"):
             value = float(status.values.get(key, math.nan))
             numbers[key] = round(value, 4) if math.isfinite(value) else None
         return {
@@ -130,6 +140,9 @@ class Referee:
             "mode": status.values.get("mode", "none"),
             "claimed": claimed,
             "lifted": lifted,
+            "false_claim": (claimed or self._ever_claimed) and not lifted,
+            "knocked_over": self._knocked_over,
+            "attempts": int(status.values.get("attempt", 1)),
             **numbers,
         }
 

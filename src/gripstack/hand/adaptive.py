@@ -1,0 +1,363 @@
+"""Picks what the paper's procedure drops: it lines up, learns the friction and the weight by trying, and tries again."""
+
+import math
+import statistics
+from collections import deque
+from dataclasses import replace
+
+from gripstack.hand import pinch
+from gripstack.hand.anatomy import SCISSOR, U_JOINTS
+from gripstack.hand.grip import Grip
+from gripstack.hand.moves import TOUCH
+from gripstack.hand.planning import Plan, best_pinch
+from gripstack.hand.search import Search
+from gripstack.hand.settings import HandSettings
+from gripstack.hand.stages import (
+    CHECK_TIME,
+    CLEARANCE,
+    CLOSING_SPEED,
+    FEEL_SPEED,
+    OVERTRAVEL,
+    SLIPPED,
+    SLOW_SPEED,
+    TOUCH_TORQUE,
+    Holder,
+    Stages,
+)
+from gripstack.robot.behaviour import Failure, Observation, Steps
+
+LEAST_MARGIN = 0.1  # in Eqs. 6 and 12, for a pinch
+WORTH_MOVING = 0.006  # m of stand-off
+PUSHED_AWAY = 0.008  # m; less may come from one finger that slides the object to the middle
+AJAR = 0.15  # rad; frees the object between two pinches
+STALLED = 0.3  # s for which one pad alone presses on an object that does not slide
+CENTRING_SPEED = 0.015  # rad/s of the base
+CENTRING_TIME = 4.0  # s
+TOUCH_FORCE = 2.5  # N, at the least: trips a switch even with a weak motor
+SAFE_SPEED = 0.009  # rad/s for each newton of the limit: the motors' inertia strikes the object as the pads meet it
+
+FIRST_FORCE = 4.0  # N
+HARDER = 2.2  # from one attempt to the next
+RESERVE = 1.5  # the force that holds the object, over the one that was seen to lift it
+HEADROOM = 0.85  # of the limit, for the sensors' tolerance and the ripple of a lift
+MOTOR_SHARE = 0.7  # of the force that the rig file promises
+
+TRIAL_RISE, TRIAL_SHIFT = 0.03, 0.014  # m
+CREPT, CREPT_ANGLE = 0.003, 0.012  # m in a mean of pings, and rad of the scissors
+OVERLAP = 0.04  # m from the object's top down to the F-links' edges
+SLID_OFF = 0.01  # m more than the overlap: by then, fingers that only slid have left the object
+LOST_ANGLE = 0.05  # rad by which fingers close once the object has gone
+
+
+class Adaptive(Stages):
+    """One run, with what it has learnt about the object."""
+
+    def __init__(self, hand: Holder, settings: HandSettings) -> None:
+        super().__init__(hand, settings)
+        self._friction = settings.friction  # as assumed, until the object shows that it has less
+        self._attempts = 0
+        self._distance = math.nan  # the range at the last touch
+        self._limit = HEADROOM * settings.max_force_n
+        self._speed = min(CLOSING_SPEED, SAFE_SPEED * settings.max_force_n)
+        shortest = 2 * pinch.contact_distance(self.geometry.min_angle, settings.stand_off_m, self.geometry)
+        touch = max(TOUCH_FORCE, settings.max_force_n / 2)
+        self._touch_torque = min(TOUCH_TORQUE, self.body.friction_torque[SCISSOR] + touch * shortest)
+
+    def pick(self) -> Steps:
+        """Pinch the object, or failing that grasp it."""
+        yield from self.fold()
+        self.hand.report("search", "turns the base to find both sides of the object")
+        yield from Search(self.move, self.horizon).line_up()
+        distance = yield from self.approach()
+        decision, plan = yield from self._touch_and_decide(distance)
+        grip = yield from self._pinches(decision, plan)
+        mode = "pinch" if grip else "grasp"
+        grip = grip or (yield from self._grasps(decision.radius))
+        self.hand.report(
+            "holding", f"holds the object in a {mode}, with {grip.force:.1f} N", claimed=True, force_n=grip.force
+        )
+
+    def _touch_and_decide(self, before: float, pings: int = 16) -> Steps:
+        """Returns the decision, and the best pinch if the decision is to pinch."""
+        yield from self._touch(before)
+        decision, distance = yield from self.gauge(pings)
+        story = ""
+        if distance > before + PUSHED_AWAY:
+            story = f"{self._learn_friction(distance - before)}; "
+        plan, reason = self._plan(decision.radius)
+        decision = replace(decision, mode="pinch" if plan else "grasp", reason=story + reason)
+        self.announce(decision, distance, friction=self._friction, turn_deg=math.degrees(self.move.heading))
+        self._distance = distance
+        return decision, plan
+
+    def _touch(self, before: float) -> Steps:
+        """Close until both pads touch, or the object is pushed away. The base yields to one that is too heavy to slide."""
+        hand, move = self.hand, self.move
+        hand.report("close", "closes the fingers until both pads touch")
+        pings = deque([before] * 3, maxlen=3)
+        moving_at, turned = hand.elapsed, False
+
+        def touched() -> bool:
+            nonlocal moving_at, turned
+            if (ping := move.new_ping()) is not None:
+                pings.append(ping)
+            left, right = (hand.seen.switches.get(pad, False) for pad in self.body.pads)
+            if abs(hand.seen.velocities[SCISSOR]) > self._speed / 4 and not turned:
+                moving_at = hand.elapsed
+            if turned or (left != right and hand.elapsed - moving_at > STALLED):
+                hand.command.twist, turned = (0.0, CENTRING_SPEED * (left - right)), True
+            return (left and right) or statistics.median(pings) > before + PUSHED_AWAY
+
+        move.listen()
+        if not (yield from self.close(touched, self._touch_torque, self._speed)):
+            deadline = hand.elapsed + (CENTRING_TIME if turned else 0.0)
+            while not touched():
+                if hand.elapsed >= deadline:
+                    raise self.missed()
+                yield
+            yield from self.ease([SCISSOR])
+        if turned:
+            hand.command.twist = (0.0, 0.0)
+            move.take_line()
+
+    def _learn_friction(self, pushed: float) -> str:
+        """Eq. 10: fingers push an object away only while μ < tan φ."""
+        angle = self.hand.seen.positions[SCISSOR]
+        bound = pinch.min_friction(angle)
+        self._friction = min(self._friction, bound)
+        return (
+            f"the fingers pushed the object {pushed * 1e3:.0f} mm away, down to {math.degrees(angle):.1f}°, "
+            f"so its friction is under {bound:.2f}"
+        )
+
+    def _plan(self, radius: float) -> tuple[Plan | None, str]:
+        ratio = self.settings.max_contact_ratio
+        plan = best_pinch(radius, self._friction, ratio, self.geometry)
+        if plan is None:
+            return None, f"at no stand-off would the fingers touch it within {ratio:g} of their length"
+        words = (
+            f"the best pinch within {ratio:g} of the finger is at a range of {plan.stand_off * 1e3:.0f} mm, "
+            f"where {math.degrees(plan.angle):.1f}° needs a friction of {pinch.min_friction(plan.angle):.2f}"
+        )
+        if plan.margin < LEAST_MARGIN:
+            return None, f"{words}: too much for one of {self._friction:.2f}"
+        return plan, f"{words}: a margin of {plan.margin:.0%}"
+
+    def _pinches(self, decision: pinch.Decision, plan: Plan | None) -> Steps:
+        """Pinch harder each time. Returns the grip that holds the object, or None with the object on the desk."""
+        force, touching = FIRST_FORCE, True
+        while plan:
+            if not touching or abs(plan.stand_off - self._distance) > WORTH_MOVING:
+                distance = yield from self._reposition(plan)
+                decision, plan = yield from self._touch_and_decide(distance, pings=10)
+                if not plan:
+                    break
+            lever = 2 * decision.contact  # one motor, two fingers
+            most = min(self._limit, MOTOR_SHARE * self.body.hold_torque[SCISSOR] / lever) / RESERVE
+            force, touching, friction = _step_up(force, most), False, self._friction
+            grip = Grip(self.move, [SCISSOR], self.body.posts, lever, self._touch_torque)
+            if (yield from self._pinch(grip, force)):
+                return grip
+            yield from self._count_failure()
+            if self._friction < friction:  # more force would only push it further
+                plan, _ = self._plan(decision.radius)
+            elif force < most:
+                force *= HARDER
+            else:
+                break
+            if self._attempts == self.settings.max_attempts - 1 > 0:  # the last one is for a grasp
+                break
+        return None
+
+    def _reposition(self, plan: Plan) -> Steps:
+        """Free the object, and drive to the plan's stand-off. Returns the range."""
+        move = self.move
+        self.hand.report("reposition", f"moves to a range of {plan.stand_off * 1e3:.0f} mm")
+        angle = max(plan.angle, self.hand.seen.positions[SCISSOR]) + AJAR
+        yield from self.ease([SCISSOR])
+        yield from self.open({SCISSOR: min(angle, self.geometry.max_angle)})
+        distance = yield from self._find_again()
+        if abs(distance - plan.stand_off) < WORTH_MOVING / 2:
+            return distance
+        yield from move.drive(move.reach + distance - plan.stand_off, speed=SLOW_SPEED)
+        return (yield from self._find_again())
+
+    def _find_again(self) -> Steps:
+        """The range of an object that has been let go."""
+        distance = yield from self.move.measure(6)
+        if distance > self.geometry.finger_length:
+            raise Failure("the object is no longer between the fingers: it slid away, or fell over")
+        return max(distance, 0.8 * self.geometry.min_range)
+
+    def _pinch(self, grip: Grip, force: float) -> Steps:
+        """One attempt. Returns whether it holds the object; if not, the hand is down again.
+
+        Pads that slide up a cylinder feel the same as pads that lift it. So the trial lift also moves the hand along
+        its line: an object that stays on the desk is left behind, and the range shows that.
+        """
+        hand, move = self.hand, self.move
+        self._attempts += 1
+        hand.report("pinch", f"squeezes with {force:.1f} N", attempt=self._attempts)
+        hold = _PinchWatch(self, self._distance)
+        yield from move.shape({SCISSOR: hold.angle - OVERTRAVEL}, until=hold.pushed, settle=False)
+        if hold.pushed() or (yield from grip.squeeze(force, hold.pushed)):
+            return (yield from self._pushed_away(hold))
+
+        def slipped() -> bool:
+            grip.regulate()
+            return hold.moved()
+
+        hand.report("try", f"lifts by {TRIAL_RISE * 1e3:.0f} mm, to see whether the object comes along")
+        low, reach, tried = move.height, move.reach, grip.force
+        self.plan_retreat(set_down=low)
+        yield from hold.settle()
+        shift = math.copysign(TRIAL_SHIFT, -hold.angle)  # helps the way that the fingers would squeeze it out
+        failed = yield from move.elevate(low + TRIAL_RISE, forward=shift, speed=FEEL_SPEED, until=slipped)
+        failed = failed or (yield from hold.crept())
+        if failed:
+            hand.report("slip", f"the object slipped or tilted at {tried:.1f} N, and is set down")
+        yield from move.elevate(low, forward=reach - move.reach, speed=FEEL_SPEED)
+        if failed:
+            return False
+
+        if (yield from grip.squeeze(RESERVE * force, hold.pushed)):
+            return (yield from self._pushed_away(hold))
+        if grip.force < (1 + RESERVE) / 2 * tried:
+            hand.report("slip", f"{SCISSOR} gives only {grip.force:.1f} N, which leaves no reserve")
+            return False
+        yield from hold.settle()
+        if (yield from self.lift(self.settings.lift_m, slipped)) or (yield from hold.crept()):
+            hand.report("slip", f"the object slipped or tilted at {grip.force:.1f} N, and is set down")
+            yield from move.elevate(low, speed=FEEL_SPEED)
+            return False
+        hand.still_holds = hold.holds
+        return True
+
+    def _pushed_away(self, hold: "_PinchWatch") -> Steps:
+        self.move.limit_torques([SCISSOR], self._touch_torque)
+        yield from self.ease([SCISSOR])
+        distance = yield from self._find_again()
+        story = self._learn_friction(distance - hold.distance)
+        self.hand.report("slip", story, friction=self._friction)
+        return False
+
+    def _grasps(self, radius: float) -> Steps:
+        """Grasp harder each time. Returns the grip that holds the object."""
+        hand, move, body = self.hand, self.move, self.body
+        hand.status = replace(hand.status, values={**hand.status.values, "mode": "grasp"})
+        yield from self.ease([SCISSOR])
+        yield from self.let_go()
+        surface = move.reach + self.geometry.ranger_offset + (yield from self._find_again())
+        top = yield from self.feel_for_top(radius, surface)
+        yield from self.unfold(radius, top)
+
+        _, edge = self.depths(radius)
+        overlap = min(OVERLAP, top - CLEARANCE / 2)
+        # The fingers' weight closes them too, and the more so the wider they are.
+        upright = abs(math.sin(body.grasp_angle(radius)))
+        torque = body.friction_torque[U_JOINTS[0]] + TOUCH_FORCE * edge * max(upright, 0.6)
+        force, most = FIRST_FORCE, min(self._limit, body.hold_torque[U_JOINTS[0]] / edge)
+        while True:
+            self._attempts += 1
+            force = most if self._attempts == self.settings.max_attempts > 1 else _step_up(force, most)
+            hand.report("grasp", f"squeezes with {force:.1f} N", attempt=self._attempts)
+            yield from self.enclose(radius, top - overlap + edge, torque, self._speed)
+            grip = Grip(move, U_JOINTS, body.backs, edge - overlap, torque)
+            if (yield from self._grasp(grip, force, overlap)):
+                return grip
+            yield from self._count_failure(last=force >= most)
+            force *= HARDER
+
+    def _grasp(self, grip: Grip, force: float, overlap: float) -> Steps:
+        """One attempt, which lifts by more than the fingers overlap the object. If it fails, they are open again."""
+        hand, low = self.hand, self.move.height
+        yield from grip.squeeze(force, lambda: False)
+        closed = _mean_angle(hand.seen)
+
+        def holds(seen: Observation) -> bool:
+            felt = all(sum(seen.forces.get(name, 0.0) for name in side) > TOUCH for side in self.body.backs)
+            return felt and _mean_angle(seen) > closed - LOST_ANGLE
+
+        def gone() -> bool:
+            return _mean_angle(hand.seen) < closed - LOST_ANGLE
+
+        def slipped() -> bool:
+            grip.regulate()
+            return gone()
+
+        if not (yield from self.lift(max(self.settings.lift_m, overlap + SLID_OFF), slipped)):
+            yield from grip.squeeze(min(RESERVE * force, self._limit), gone)
+            deadline = hand.elapsed + CHECK_TIME
+            while hand.elapsed < deadline and not slipped():
+                yield
+            if holds(hand.seen):
+                hand.still_holds = holds
+                return True
+        hand.report("slip", f"the object slipped at {force:.1f} N")
+        if not gone():  # it may still hang between the fingers
+            yield from self.move.elevate(low, speed=FEEL_SPEED)
+        self.plan_retreat(set_down=None)
+        assert hand.retreat and hand.retreat.open_pose
+        yield from self.ease(U_JOINTS)
+        yield from self.open(hand.retreat.open_pose)
+        return False
+
+    def _count_failure(self, last: bool = False) -> Steps:
+        """Give up, if that was the last attempt."""
+        self.plan_retreat(set_down=None)
+        if last or self._attempts >= self.settings.max_attempts:
+            reason = self.hand.status.reason
+            yield from self.withdraw()
+            raise Failure(
+                f"the object is too heavy or too slippery for {self._attempts} attempt(s) "
+                f"with up to {self.settings.max_force_n:g} N; in the last, {reason}"
+            )
+
+
+def _step_up(force: float, most: float) -> float:
+    """No attempt is spent on a force that is nearly the most."""
+    return most if force * math.sqrt(HARDER) > most else force
+
+
+def _mean_angle(seen: Observation) -> float:
+    return statistics.fmean(seen.positions[name] for name in U_JOINTS)
+
+
+class _PinchWatch:
+    """Notices an object that moves between the scissors: the range changes, or the fingers close after it."""
+
+    def __init__(self, stages: Stages, distance: float) -> None:
+        self._hand, self._move = stages.hand, stages.move
+        self.distance, self.angle = distance, stages.hand.seen.positions[SCISSOR]
+        self._pings = deque([distance] * 5, maxlen=5)
+        self._move.listen()
+
+    def settle(self) -> Steps:
+        """Take the object's present place as the right one."""
+        self.distance = yield from self._move.measure(10)
+        self.angle = self._hand.seen.positions[SCISSOR]
+        self._pings.extend([self.distance] * 5)
+
+    def pushed(self) -> bool:
+        """Call at each step."""
+        return self._shift() > PUSHED_AWAY * 0.75
+
+    def moved(self) -> bool:
+        """Call at each step."""
+        return abs(self._shift()) > 2 * CREPT or abs(self._hand.seen.positions[SCISSOR] - self.angle) > CREPT_ANGLE
+
+    def crept(self) -> Steps:
+        """A closer look, which takes a moment."""
+        distance = yield from self._move.measure(10)
+        return not abs(distance - self.distance) < CREPT or self.moved() or not self.holds(self._hand.seen)
+
+    def holds(self, seen: Observation) -> bool:
+        """From one observation."""
+        near = seen.range is None or not abs(seen.range.distance - self.distance) > SLIPPED
+        touching = all(seen.switches.get(pad, False) for pad in self._move.body.pads)
+        return touching and near and seen.positions[SCISSOR] > self.angle - LOST_ANGLE
+
+    def _shift(self) -> float:
+        if (ping := self._move.new_ping()) is not None:
+            self._pings.append(ping)
+        return statistics.median(self._pings) - self.distance

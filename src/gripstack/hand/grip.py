@@ -1,0 +1,54 @@
+"""A squeeze whose force the fingers' own sensors set. A motor's torque alone says little: parts and levers vary."""
+
+import statistics
+from collections.abc import Sequence
+
+from gripstack.hand.moves import TOUCH, Condition, Moves
+from gripstack.robot.behaviour import Steps
+
+PERIOD = 0.1  # s of readings behind each correction
+GAIN = 0.6  # of the error, in each correction
+REACHED = 0.08  # of the wanted force
+PATIENCE = 2.0  # s; a motor may be too weak for the wanted force
+
+
+class Grip:
+    """Sets the torque limit of joints that press on an object. Call `regulate` at each step.
+
+    `sides` names each finger's sensors, and `lever` is the least torque in N·m that one more newton can take.
+    """
+
+    def __init__(
+        self, move: Moves, joints: Sequence[str], sides: Sequence[Sequence[str]], lever: float, torque: float
+    ) -> None:
+        self.force = 0.0  # N on the finger that presses harder
+        self._move, self._joints, self._sides, self._lever, self._torque = move, joints, sides, lever, torque
+        self._least = 2 * max(move.body.friction_torque[name] for name in joints)
+        self._most = min(move.body.hold_torque[name] for name in joints)
+        self._wanted = 0.0
+        self._readings: list[list[float]] = []
+        self._since = move.run.elapsed
+
+    def squeeze(self, force: float, until: Condition) -> Steps:
+        """Bring the force to this, or as near as the motors can. Returns whether `until` ended it."""
+        run, self._wanted, self._readings = self._move.run, force, []
+        self._since, deadline = run.elapsed, run.elapsed + PATIENCE
+        while not until():
+            if (self.regulate() and self.force > (1 - REACHED) * force) or run.elapsed > deadline:
+                return False
+            yield
+        return True
+
+    def regulate(self) -> bool:
+        """Returns whether `force` is new."""
+        run = self._move.run
+        self._readings.append([sum(run.seen.forces.get(name, 0.0) for name in side) for side in self._sides])
+        if run.elapsed - self._since < PERIOD - 1e-6:
+            return False
+        self.force = max(statistics.median(side) for side in zip(*self._readings, strict=True))
+        self._readings, self._since = [], run.elapsed
+        if self.force > TOUCH:  # pressing harder on nothing would only strike the object when it is met again
+            self._torque += GAIN * self._lever * (self._wanted - self.force)
+            self._torque = min(max(self._torque, self._least), self._most)
+            self._move.limit_torques(self._joints, self._torque)
+        return True
