@@ -20,6 +20,7 @@ KEYS = {
     "cobs": "python-cobs-pip",
     "mcap": "mcap-ros2-support",
     "mujoco": "python3-mujoco-pip",
+    "pydantic_core": "python3-pydantic",
     "rosbags": "python3-rosbags-pip",
     "urdf_parser_py": "urdfdom_py",
     "zstandard": "mcap-ros2-support",
