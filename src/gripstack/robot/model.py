@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import xacro
 from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
 from urdf_parser_py import urdf
 
 from gripstack.errors import InputError
@@ -137,7 +136,10 @@ class RobotModel:
 def _transform(origin: Any) -> Array:
     pose = np.eye(4)
     if origin is not None:
-        pose[:3, :3] = Rotation.from_euler("xyz", origin.rpy or (0, 0, 0)).as_matrix()
+        # Not by scipy, which would be a fifth of the bridge's memory.
+        for axis, angle in zip(np.eye(3), origin.rpy or (0, 0, 0), strict=True):
+            cross = np.cross(np.eye(3), axis)
+            pose[:3, :3] += (math.sin(angle) * cross + (1 - math.cos(angle)) * cross @ cross) @ pose[:3, :3]
         pose[:3, 3] = origin.xyz or (0, 0, 0)
     return pose
 
