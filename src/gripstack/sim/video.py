@@ -3,6 +3,7 @@
 import ctypes.util
 import os
 import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -122,7 +123,9 @@ class _MujocoWindow:
         import mujoco.viewer
 
         self._double = double = _Double(hardware)
+        others = set(threading.enumerate())
         self._viewer = mujoco.viewer.launch_passive(double.model, double.data, show_left_ui=False, show_right_ui=False)
+        self._threads = set(threading.enumerate()) - others
         self._aimed = False
 
     def draw(self) -> None:
@@ -136,6 +139,8 @@ class _MujocoWindow:
 
     def close(self) -> None:
         self._viewer.close()
+        for thread in self._threads:  # Python hangs if it exits while a frame is being drawn
+            thread.join(30)
 
 
 class Window:
