@@ -12,8 +12,7 @@ import mujoco
 import numpy as np
 from pydantic import Field
 
-from gripstack.vacuum.design import STROKE
-from gripstack.vacuum.mechanics import PinHand, line_load
+from gripstack.vacuum.mechanics import STROKE, PinHand, line_load
 from gripstack.validation import Settings
 
 HINGES = 3  # to a pin; three give a propped beam's force to 3%
@@ -59,7 +58,7 @@ def add_block(spec: Any, block: Block, x: float = 0.0, y: float = 0.0) -> None:
         pos=(x + offset * math.cos(bearing), y + offset * math.sin(bearing), block.height_mm / 2e3),
         quat=(math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)),
     )
-    body.add_freejoint()
+    body.add_freejoint(name="block")
     size = np.array([block.width_mm, block.length_mm or block.width_mm, block.height_mm]) / 2e3
     body.add_geom(
         name="block", type=mujoco.mjtGeom.mjGEOM_BOX, size=size, mass=block.mass_g / 1e3, contype=BLOCK_BIT,

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field, model_validator
 
-from gripstack.vacuum.mechanics import Number, PinHand, deflection, gap_to, pin_force, stiffest_spring
+from gripstack.vacuum.mechanics import STROKE, Number, PinHand, deflection, gap_to, pin_force, stiffest_spring
 from gripstack.vacuum.strength import GRAVITY, GRIP_FACTOR, STABLE_SUCTION, failing_suction, side_contact, suction_of
 from gripstack.validation import Settings
 
 PIN_COUNTS = (12, 10, 8)  # those whose thresholds were measured; of equals the first wins, being the steadiest
 PIN_RADIUS = PinHand.pin_radius
 BUSHING = 0.005  # m across (Table 3); neighbours must not overlap
-STROKE = 2 / 3  # of its length, by which a pin can slide in
 MAX_SLOPE = 0.4  # gap per y0: the prototype's on its smallest block. Beam theory is for small slopes.
 BUCKLING_SAFETY = 1.5
 STEP_MM = 0.5
@@ -96,7 +95,7 @@ def search(task: Task) -> Design:
     if any((design := _best(unsprung, pins)) and design.margin >= task.margin for pins in counts):
         raise Impossible(
             "buckling",
-            f"pins that do not buckle on a spring of {task.min_spring_n_m:g} N/m are so stiff that the best hand {holds}",
+            f"pins that bear a spring of {task.min_spring_n_m:g} N/m unbuckled are so stiff that the best hand {holds}",
         )
     raise Impossible("strength", f"at {task.vacuum_kpa:g} kPa the best hand within the limits of size {holds}")
 

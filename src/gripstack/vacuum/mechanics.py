@@ -12,6 +12,7 @@ import numpy as np
 
 Form = Literal["corrected", "published"]  # the published Eq. 4 leaves out the shear force at the pin's base
 Number = Any  # a float, or an array of them
+STROKE = 2 / 3  # of its length, by which a pin can slide in; assumed
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,82 @@
+#include "vacuum_board.h"
+
+namespace gripstack {
+namespace {
+
+constexpr uint8_t kBreakMs = 5;  // a valve's spike is shorter
+constexpr uint8_t kMendMs = 200;  // a loose wire must not pass for a sound one between its breaks
+
+}  // namespace
+
+void Transmitter::update(uint16_t counts, uint16_t least, uint16_t most) {
+  const uint16_t value = counts << 4;
+  const bool valid = value >= least && value <= most;
+  if (fresh_) broken_ = !valid;
+  if (valid) reading_ = fresh_ || broken_ ? value : (3UL * reading_ + value + 2) / 4;
+  fresh_ = false;
+  if (valid != broken_) {
+    contrary_ms_ = 0;
+  } else if (++contrary_ms_ >= (broken_ ? kMendMs : kBreakMs)) {
+    broken_ = !broken_;
+    contrary_ms_ = 0;
+  }
+}
+
+bool VacuumBoard::configure(const uint8_t* data, uint8_t size) {
+  if (size != sizeof(config_)) return false;
+  memcpy(&config_, data, size);
+  const IoPins::Use uses[] = {{config_.inside_pin, IoPins::kAnalog},
+                              {config_.supply_pin, IoPins::kAnalog},
+                              {config_.vacuum_pin, IoPins::kOutput},
+                              {config_.vent_pin, IoPins::kOutput}};
+  for (const IoPins::Use& use : uses) {
+    if (use.pin == kNoPin) return false;
+  }
+  if (!pins_.attach(uses, 4)) return false;
+  inside_ = supply_ = Transmitter();
+  readTransmitters();
+  return true;
+}
+
+void VacuumBoard::handle(const FrameDecoder& frame) {
+  VacuumOrder order;
+  if (!frame.read(order) || halted() || order.mode > VacuumMode::kVent) return;
+  if (order.mode != VacuumMode::kHold || order.start != order.stop) order_ = order;
+}
+
+void VacuumBoard::readTransmitters() {
+  inside_.update(pins_.readAnalog(config_.inside_pin), config_.inside_least, config_.inside_most);
+  supply_.update(pins_.readAnalog(config_.supply_pin), config_.supply_least, config_.supply_most);
+}
+
+void VacuumBoard::tick() {
+  readTransmitters();
+  pumping_ = order_.mode == VacuumMode::kHold && wantsToPump();
+  pumped_ms_ += pumping_;
+  pins_.writeDigital(config_.vacuum_pin, pumping_);
+  pins_.writeDigital(config_.vent_pin, order_.mode == VacuumMode::kVent);
+}
+
+// Without its transmitter the board pumps all the time: that wastes air, and drops nothing.
+bool VacuumBoard::wantsToPump() const {
+  if (inside_.broken()) return true;
+  const uint16_t until = pumping_ ? order_.stop : order_.start;
+  return order_.stop < order_.start ? inside_.reading() > until : inside_.reading() < until;
+}
+
+bool VacuumBoard::sendSample(uint8_t) {
+  VacuumSample sample = {};
+  sample.inside = inside_.reading();
+  sample.supply = supply_.reading();
+  if (pumping_) sample.state |= VacuumState::kPumping;
+  if (order_.mode == VacuumMode::kVent) sample.state |= VacuumState::kVenting;
+  if (inside_.broken()) sample.state |= VacuumState::kInsideBroken;
+  if (supply_.broken()) sample.state |= VacuumState::kSupplyBroken;
+  sample.mode = order_.mode;
+  sample.start = order_.start;
+  sample.stop = order_.stop;
+  sample.pumped_ms = pumped_ms_;
+  return send(sample);
+}
+
+}  // namespace gripstack

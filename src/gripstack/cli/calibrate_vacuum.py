@@ -1,0 +1,54 @@
+"""The guide of `gripstack calibrate` for a vacuum board."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from gripstack.cli import bringup
+
+if TYPE_CHECKING:
+    from gripstack.cli.calibrate import Guide
+    from gripstack.robot.description import Description
+
+
+def has_pressures(rig: "Description") -> bool:
+    """Whether the rig has a vacuum board."""
+    return any(board.kind == "vacuum" for board in rig.file.boards.values())
+
+
+def pressures(guide: "Guide") -> Iterator[dict[str, Any]]:
+    """Both zeros first. Then the generator, and the slopes if there are reference gauges."""
+    from gripstack.bringup.vacuum import fit_pressures, read_pressures
+    from gripstack.robot.calibration import calibrated
+    from gripstack.robot.vacuum_board import vacuum_boards
+
+    session, rig, out = guide.session, calibrated(guide.rig), guide.out
+    ((name, board),) = vacuum_boards(rig).items()
+    session.find(session.roster(rig.only([name])))
+    bringup.go_ahead(
+        "Pressures. Shut the supply and let its air out. The hand will open, and drop what it holds.", False
+    )
+    zero = read_pressures(session, rig, pump=False)
+    fit = fit_pressures(board, zero)
+    out.print(f"offsets: inside {fit.inside_offset_kpa:.2f} kPa, supply {fit.supply_offset_kpa:.1f} kPa")
+    yield {"vacuum": fit}
+
+    supply = round(-0.6 * board.max_vacuum_kpa / board.generator_ratio, -1)
+    question = f"Open the supply to about {supply:g} kPa. The hand will close. Go on?"
+    while bringup.choose(question, ("yes", "skip")) == "yes":
+        try:
+            pumped = read_pressures(session, rig, pump=True)
+            if not pumped.pumping:
+                question = "The hand reached its deepest vacuum, so the pump stopped. Turn the supply down. Go on?"
+                continue
+            true_inside = bringup.ask_number(
+                "A reference gauge on the hand, in kPa, or Enter:", -100, -5, optional=True
+            )
+            true_supply = bringup.ask_number("One on the supply, in kPa, or Enter:", 10, 2500, optional=True)
+        finally:
+            read_pressures(session, rig, pump=False)
+        fit = fit_pressures(board, zero, pumped, true_inside, true_supply)
+        out.print(
+            f"scales: inside {fit.inside_scale:.3f}, supply {fit.supply_scale:.3f}; generator {fit.generator_ratio:.3f}"
+        )
+        yield {"vacuum": fit}
+        return

@@ -1,0 +1,20 @@
+"""The node `vacuum_cycle`."""
+
+from gripstack.nodes.behaviour_node import BehaviourNode
+from gripstack.nodes.markers import Markers
+from gripstack.vacuum.cycle import VacuumHand
+from gripstack.vacuum.markers import shapes
+from gripstack.vacuum.settings import VacuumSettings
+
+
+class VacuumCycle(BehaviourNode[VacuumSettings]):
+    """Serves `vacuum/pick`, `vacuum/release` and `vacuum/cancel`, and draws on `vacuum/markers`."""
+
+    behaviour: VacuumHand
+
+    def __init__(self) -> None:
+        super().__init__("vacuum_cycle", VacuumSettings, "vacuum", VacuumHand)
+        hand = self.behaviour
+        self.offer("pick", hand.pick)
+        self.offer("release", hand.release)
+        Markers(self, "vacuum/markers", draw=lambda: shapes(hand))

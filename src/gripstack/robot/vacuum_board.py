@@ -1,0 +1,135 @@
+"""The host's side of a vacuum board, and its topics. Pressures on topics are absolute, in Pa."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gripstack.errors import InputError
+from gripstack.link.messages import VacuumConfig, VacuumMode, VacuumOrder, VacuumSample, VacuumState
+from gripstack.link.schema import pack
+from gripstack.robot import vacuum_config
+from gripstack.robot.boards import Board
+from gripstack.robot.channels import Channel, Make
+from gripstack.robot.description import Description
+
+FLUID_PRESSURE = "sensor_msgs/msg/FluidPressure"
+FRAME = "vacuum_face"
+SEA_LEVEL = 101_325.0  # Pa; this setpoint vents at any altitude
+NO_VACUUM = 1e3  # Pa; a setpoint this near the atmosphere vents
+
+
+class Valves(NamedTuple):
+    """Which coils the board drives. Nothing senses the valves themselves."""
+
+    vacuum_valve: bool
+    vent_valve: bool
+
+
+def _write_pressure(make: Make, header: Any, pressure: float) -> Any:
+    return make(FLUID_PRESSURE, header=header, fluid_pressure=float(pressure), variance=0.0)
+
+
+def _read_pressure(message: Any) -> float:
+    return float(message.fluid_pressure)
+
+
+def _write_valves(make: Make, header: Any, valves: Valves) -> Any:
+    driven, nothing = np.array(valves, dtype=float), np.empty(0)
+    return make(
+        VALVES.type, header=header, name=list(Valves._fields), position=driven, velocity=nothing, effort=nothing
+    )
+
+
+def _read_valves(message: Any) -> Valves:
+    driven = dict(zip(message.name, message.position.tolist(), strict=False))
+    return Valves(*(driven.get(name, 0.0) > 0 for name in Valves._fields))
+
+
+PRESSURE = Channel("vacuum/pressure", FLUID_PRESSURE, _write_pressure, _read_pressure, FRAME)
+SUPPLY = Channel("vacuum/supply", FLUID_PRESSURE, _write_pressure, _read_pressure, FRAME)
+VALVES = Channel("vacuum/valves", "sensor_msgs/msg/JointState", _write_valves, _read_valves, FRAME)
+SETPOINT = Channel("vacuum/setpoint", FLUID_PRESSURE, _write_pressure, _read_pressure)
+
+
+def vacuum_boards(rig: Description) -> dict[str, vacuum_config.VacuumBoard]:
+    """A rig's vacuum boards, by name."""
+    return {name: board for name, board in rig.file.boards.items() if isinstance(board, vacuum_config.VacuumBoard)}
+
+
+class VacuumBoard(Board):
+    """Two gauge pressures in Pa, which are NaN while their wires are broken, and the order to the valves.
+
+    A broken wire is an error that does not stop the rig, since the stage must still set its load down.
+    """
+
+    sample_type = VacuumSample
+    spec: vacuum_config.VacuumBoard
+
+    def __init__(self, name: str, rig: Description) -> None:
+        super().__init__(name, rig)
+        spec, number = self.spec, self.spec.pinout.number
+        if len(vacuum_boards(rig)) > 1:
+            raise InputError(f"{rig.path}: a rig can have only one vacuum board")
+        pins = map(number, (spec.inside.pin, spec.supply.pin, spec.vacuum_valve, spec.vent_valve))
+        self.config += pack(VacuumConfig._make((*pins, *spec.inside.valid, *spec.supply.valid)))
+        self.reports = dict.fromkeys((PRESSURE, SUPPLY, VALVES))
+        self.commands = {SETPOINT: self._set}
+        self.inside = self.supply = math.nan
+        self._sample: VacuumSample | None = None
+        self._order: VacuumOrder | None = None  # until the board shows it
+
+    def take(self, stamp: float, sample: VacuumSample) -> None:
+        spec, state, ambient = self.spec, sample.state, self.spec.ambient_kpa * 1e3
+        self._sample = sample
+        self.inside = math.nan if state & VacuumState.INSIDE_BROKEN else spec.inside.pressure(sample.inside)
+        self.supply = math.nan if state & VacuumState.SUPPLY_BROKEN else spec.supply.pressure(sample.supply)
+        self.reports[PRESSURE], self.reports[SUPPLY] = ambient + self.inside, ambient + self.supply
+        self.reports[VALVES] = Valves(bool(state & VacuumState.PUMPING), bool(state & VacuumState.VENTING))
+        if self._order == (sample.mode, sample.start, sample.stop):
+            self._order = None
+
+    def messages(self, now: float) -> list[tuple]:
+        return [self._order] if self._order else []
+
+    def release(self) -> None:
+        self._order = None
+
+    def forget(self) -> None:
+        super().forget()
+        self.inside = self.supply = math.nan
+        self._sample = self._order = None
+
+    def health(self) -> tuple[str, str]:
+        return ("error", self.warning()) if self.warning() and not self.problem else super().health()
+
+    def warning(self) -> str:
+        broken = [name for name in self.spec.parts() if self._sample and math.isnan(getattr(self, name))]
+        return "; ".join(f"the {name} transmitter's wire is broken or shorted" for name in broken)
+
+    def readings(self) -> dict[str, float]:
+        if (sample := self._sample) is None:
+            return {}
+        held = self.spec.inside.pressure(sample.start) if sample.mode == VacuumMode.HOLD else 0.0
+        return {
+            "inside_kpa": self.inside / 1e3,
+            "supply_kpa": self.supply / 1e3,
+            "setpoint_kpa": held / 1e3,
+            "pumped_s": sample.pumped_ms / 1e3,
+        }
+
+    def _set(self, absolute: float, now: float) -> None:
+        spec, ambient = self.spec, self.spec.ambient_kpa * 1e3
+        deepest, gauge = ambient + spec.max_vacuum_kpa * 1e3, absolute - ambient
+        if not deepest - 1 <= absolute <= max(ambient, SEA_LEVEL) + NO_VACUUM:
+            raise InputError(
+                f"the setpoint is an absolute pressure, from {deepest:.0f} Pa (the deepest vacuum) "
+                f"to {ambient:.0f} Pa (vent), not {absolute:g}"
+            )
+        if gauge > -NO_VACUUM:
+            self._order = VacuumOrder(VacuumMode.VENT, 0, 0)
+        else:
+            start, stop = spec.inside.reading(gauge), spec.inside.reading(gauge - spec.band_kpa * 1e3)
+            self._order = VacuumOrder(
+                VacuumMode.HOLD, *(min(max(round(at), 0), vacuum_config.TOP) for at in (start, stop))
+            )

@@ -1,0 +1,122 @@
+"""What two pressures can tell about the hand's air, and the names of what can be wrong with it."""
+
+import math
+from collections import deque
+from typing import Literal, NamedTuple
+
+from gripstack.robot.behaviour import Observation
+from gripstack.robot.vacuum_board import PRESSURE, SUPPLY, VALVES, Valves
+from gripstack.robot.vacuum_config import VacuumBoard
+from gripstack.vacuum.strength import Demand
+
+Name = Literal["low_supply", "leak", "torn_membrane", "stuck_valve", "broken_wire", "blocked", "vented"]
+
+OPEN = 2e3  # Pa of suction below which the hand counts as vented; more than a transmitter's error
+DROOP = 3e3  # Pa by which the supply at the valve falls, at least, while air flows
+SUPPLY_RESERVE = 1.05  # for that droop
+OVERSHOOT = 10e3  # Pa beyond the board's band, which a slow valve does not explain
+TORN = 0.2  # of the vacuum that the generator can make
+PUMP_TIME = 1.0  # s; a sound hand is never pumped for so long at a stretch
+DIP_TIME = 0.1  # s for which the supply may be low
+LEAK_WINDOW, LEAK_DROP = 0.2, 600.0  # s, and the Pa that must be lost in it for a rate to stand out from noise
+
+
+class Trouble(NamedTuple):
+    """A named failure, and the evidence for it."""
+
+    name: Name
+    evidence: str
+
+
+def kpa(suction: float) -> str:
+    """A suction, as the gauge pressure that people read."""
+    return f"{round(-suction / 1e3, 1) + 0.0:.1f} kPa"
+
+
+class Air:
+    """Give it each observation. `suction` and `supply` are in Pa from the atmosphere, and NaN when unknown."""
+
+    def __init__(self, board: VacuumBoard) -> None:
+        self.board, self.ambient = board, board.ambient_kpa * 1e3
+        self.suction = self.supply = math.nan
+        self.valves = Valves(False, False)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all but the present readings, so that a run depends on nothing from before it."""
+        self.leak = 0.0  # Pa/s, as lately seen between pumpings
+        self._time = self._shut_at = self._supplied_at = 0.0
+        self._resting_supply, self._suction_when_shut = self.supply, self.suction
+        self._falling: deque[tuple[float, float]] = deque()
+
+    def take(self, seen: Observation, time: float) -> None:
+        """Note the readings, at a time from the run's start."""
+        self.suction = self.ambient - seen.reports.get(PRESSURE.topic, math.nan)
+        self.supply = seen.reports.get(SUPPLY.topic, math.nan) - self.ambient
+        self.valves, self._time = seen.reports.get(VALVES.topic, Valves(False, False)), time
+        if self.valves.vacuum_valve or self.valves.vent_valve:
+            self._falling.clear()
+        if not self.valves.vacuum_valve:
+            self._shut_at, self._resting_supply, self._suction_when_shut = time, self.supply, self.suction
+            self._falling.append((time, self.suction))
+            while time - self._falling[0][0] > LEAK_WINDOW:
+                self._falling.popleft()
+            then, before = self._falling[0]
+            if time > then and (before - self.suction > LEAK_DROP or time - then > LEAK_WINDOW / 2):
+                self.leak = max(before - self.suction, 0.0) / (time - then)
+
+    def needed_supply(self, need: Demand) -> float:
+        """The supply with which the generator just reaches the far end of the board's band."""
+        return (need.held + self.board.band_kpa * 1e3) / self.board.generator_ratio
+
+    def broken_wire(self) -> Trouble | None:
+        """Whether a transmitter gives no pressure."""
+        broken = [name for name, value in (("inside", self.suction), ("supply", self.supply)) if math.isnan(value)]
+        return Trouble("broken_wire", f"no signal from the {' and '.join(broken)} transmitter") if broken else None
+
+    def low_supply(self, need: Demand, reserve: float = 1.0) -> Trouble | None:
+        """Whether the generator lacks the air for this demand."""
+        needed = reserve * self.needed_supply(need)
+        if not self.supply < needed:
+            return None
+        supply = max(self.supply, 0.0)
+        return Trouble(
+            "low_supply", f"the supply is {supply / 1e3:.0f} kPa, and {kpa(need.held)} needs {needed / 1e3:.0f} kPa"
+        )
+
+    def alarm(self, need: Demand, set_down_time: float) -> Trouble | None:
+        """Whether a load must go down now. Call it at each step. A `leak` here is a first guess: see `diagnose`."""
+        if not (starved := self.low_supply(need)):
+            self._supplied_at = self._time
+        if trouble := self.broken_wire() or (starved if self._time - self._supplied_at > DIP_TIME else None):
+            return trouble
+        if self.valves.vent_valve:
+            return Trouble("vented", "another node opened the vent")
+        if self.suction > need.held + self.board.band_kpa * 1e3 + OVERSHOOT:
+            return Trouble(
+                "stuck_valve",
+                f"the vacuum ran on to {kpa(self.suction)}: the vacuum valve is stuck open, or another node set it",
+            )
+        bearable = (need.held - need.least) / set_down_time
+        if self.leak > bearable:
+            return Trouble(
+                "leak",
+                f"the hand loses {self.leak / 1e3:.1f} kPa/s, and above {bearable / 1e3:.1f} kPa/s the object could "
+                "not be set down in time if the supply failed",
+            )
+        if self.suction < need.held - (need.held - need.least) / 4 or self._time - self._shut_at > PUMP_TIME:
+            return Trouble("leak", f"the vacuum fell to {kpa(self.suction)}, from {kpa(need.held)}")
+        return None
+
+    def diagnose(self, need: Demand) -> Trouble | None:
+        """Why the board pumps and yet does not reach its vacuum. None if it is not doing so."""
+        if trouble := self.broken_wire() or self.low_supply(need):
+            return trouble
+        if self._time - self._shut_at < PUMP_TIME / 4:
+            return None
+        reached = f"the pump reaches only {kpa(self.suction)} of {kpa(need.held)}"
+        if self._resting_supply - self.supply < DROOP and self.suction < self._suction_when_shut + OPEN / 2:
+            return Trouble("stuck_valve", "the vacuum valve is driven, but neither pressure moves: it is stuck shut")
+        if self.suction < TORN * self.board.generator_ratio * self.supply:
+            return Trouble("torn_membrane", f"air flows, but {reached}; a hose that is off looks the same")
+        return Trouble("leak", f"{reached}; a vent valve that is stuck open, or a weak generator, looks the same")

@@ -1,0 +1,234 @@
+"""The grasp cycle, which the CTSA-II paper leaves open: adapt, close, lift and watch; carry, set down and vent.
+
+Two pressures and three encoders cannot tell whether there is an object among the pins. So the cycle claims only that
+the hand is closed, with a vacuum that holds the stated payload.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NoReturn
+
+from gripstack.errors import GripstackError
+from gripstack.robot.behaviour import Behaviour, Command, Failure, Observation, Steps
+from gripstack.robot.description import Description
+from gripstack.robot.glide import Path, Pose, glide, pause
+from gripstack.robot.vacuum_board import SETPOINT
+from gripstack.vacuum.air import OPEN, PUMP_TIME, SUPPLY_RESERVE, Air, Trouble, kpa
+from gripstack.vacuum.anatomy import STAGE, Anatomy, X, Y, Z
+from gripstack.vacuum.mechanics import STROKE
+from gripstack.vacuum.settings import VacuumSettings
+from gripstack.vacuum.strength import Demand, demand
+
+CLOSE_TIME = 2 * PUMP_TIME  # s to reach the vacuum
+SEAL_TIME = 0.3  # s for which the leak is measured before a lift
+VENT_TIME = 2.0  # s
+OPENING_TIME = 0.4  # s from a vented hand to straight pins
+REACTION_TIME = 0.2  # s from a fall in pressure to the start of a set-down
+STILL_SPEED, STILL_TIME = 0.002, 0.3  # m/s and s: a stage that is lowering this slowly for so long has met something
+ARRIVED = 0.0005  # m
+
+
+class VacuumHand(Behaviour):
+    """`pick` and `release` start runs. After `holding` it goes on watching, and may still set the object down."""
+
+    def __init__(self, rig: Description) -> None:
+        self.body = Anatomy(rig)
+        super().__init__("vacuum_cycle", STAGE)
+        self.air = Air(self.body.board)
+        self._settings = VacuumSettings()
+        self._need = Demand(0.0, 0.0)
+        self._trouble: Trouble | None = None
+        self._weakest: float | None = None  # the least suction since this run took up its load
+
+    def need(self, settings: VacuumSettings) -> Demand:
+        """The vacuum for the payload, or InputError if the hand or its stage cannot do what the settings ask."""
+        body, table = self.body, self.body.stage_z(settings.table_height_m)
+        body.check_reach(Z, table - settings.press_m, "table_height_m")
+        body.check_reach(Z, table + settings.lift_m, "lift_m")
+        most = -body.board.max_vacuum_kpa * 1e3
+        return demand(body.hand, settings.payload_kg, settings.margin, most, settings.grip_factor)
+
+    def pick(self, settings: VacuumSettings) -> int:
+        """Start to pick up what is under the hand. The run ends in `holding`."""
+        need = self.need(settings)
+        if self.air.suction > OPEN and (not self.running or self.status.stage == "holding"):
+            raise GripstackError(
+                f"the hand has a vacuum of {kpa(self.air.suction)}, and may hold something: release it first"
+            )
+        return self._begin(self._pick, settings, need)
+
+    def release(self, settings: VacuumSettings) -> int:
+        """Start to carry the object by `carry_x_m` and `carry_y_m`, and to set it down. The run ends in `done`."""
+        need, here = self.need(settings), self.seen.positions
+        if X in here and Y in here:
+            self.body.check_reach(X, here[X] + settings.carry_x_m, "carry_x_m")
+            self.body.check_reach(Y, here[Y] + settings.carry_y_m, "carry_y_m")
+        if self.running and self.status.stage == "holding":
+            self._steps, need = None, self._need  # this run takes over the watch, on the vacuum that was pulled
+        return self._begin(self._release, settings, need)
+
+    def step(self, seen: Observation) -> Command:
+        """While it is `holding`, other nodes may move the stage."""
+        self.air.take(seen, self.elapsed)
+        if self._weakest is not None and self.air.suction < self._weakest:
+            self._weakest = self.air.suction
+        return super().step(replace(seen, motions=()) if self.status.stage == "holding" else seen)
+
+    def _begin(self, procedure: Callable[[], Steps], settings: VacuumSettings, need: Demand) -> int:
+        run = self.start(procedure, claimed=False, failure="", vacuum_kpa=-need.held / 1e3)
+        self._settings, self._need, self._trouble, self._weakest = settings, need, None, None
+        self.air.reset()
+        return run
+
+    def _pick(self) -> Steps:
+        if trouble := self.air.broken_wire() or self.air.low_supply(self._need, SUPPLY_RESERVE):
+            self._give_up(trouble, "nothing has moved")
+        yield from self._adapt()
+        yield from self._close()
+        self.report("lift", f"the hand loses {self.air.leak / 1e3:.1f} kPa/s", leak_kpa_s=self.air.leak / 1e3)
+        self._weakest, top = self.air.suction, self.body.model.joints[Z].upper
+        yield from self._watched({Z: min(self.seen.positions[Z] + self._settings.lift_m, top)})
+        self.report(
+            "holding", f"holds {kpa(self.air.suction)}; no sensor shows whether an object is in the hand", claimed=True
+        )
+        while not self._alarmed():
+            yield
+        yield from self._rescue()
+
+    def _release(self) -> Steps:
+        settings, here = self._settings, self.seen.positions
+        if not self.air.suction < OPEN:
+            self._weakest = math.inf
+            if settings.carry_x_m or settings.carry_y_m:
+                self.report("carry", "carries, and watches both pressures", claimed=True)
+                if here[Z] < (clear := self._table + settings.lift_m) - settings.press_m - ARRIVED:
+                    yield from self._watched({Z: clear})
+                yield from self._watched({X: here[X] + settings.carry_x_m, Y: here[Y] + settings.carry_y_m})
+            self.report("set_down", "lowers to the table", claimed=True)
+            yield from self._set_down()
+            if self._weakest < self._need.least:
+                yield from self._abandon(self.air.diagnose(self._need) or Trouble("leak", "the vacuum faded"))
+        if trouble := (yield from self._open()):
+            self._give_up(trouble, "the hand stays where it is")
+        yield from self._retreat()
+        self.report("done", "the hand is open and clear")
+
+    def _adapt(self) -> Steps:
+        """Lower the vented hand until the table, or the object's top, has pushed the pins in."""
+        self.report("adapt", "lowers until the pins have adapted")
+        self.command.sends[SETPOINT] = self.air.ambient
+        if trouble := (yield from self._lower()):
+            yield from self._retreat()
+            self._give_up(trouble, "nothing was lifted")
+
+    def _close(self) -> Steps:
+        air, need = self.air, self._need
+        self.report("close", f"pulls {kpa(need.held)}, for {self._settings.payload_kg * 1e3:g} g")
+        self.command.sends[SETPOINT] = air.ambient - need.held
+        reached = yield from self._wait(lambda: air.suction >= need.held and not air.valves.vacuum_valve, CLOSE_TIME)
+        if not reached:
+            unheard = Trouble("leak", f"the vacuum stays at {kpa(air.suction)}, short of {kpa(need.held)}")
+            yield from self._abandon(air.diagnose(need) or unheard)
+        if (yield from self._wait(self._alarmed, SEAL_TIME)):
+            yield from self._abandon(self._cause())
+
+    def _watched(self, goal: Pose) -> Steps:
+        if (yield from glide(self, self._path(goal), until=self._alarmed)):
+            yield from self._rescue()
+
+    def _alarmed(self) -> bool:
+        """Whether the object must go down now. The leak that can be borne is reckoned from the height of a lift."""
+        height = max(self.seen.positions[Z] - self._table, self._settings.lift_m)
+        set_down_time = Path(self.body.model, [{Z: self._table + height}, {Z: self._table}]).duration + REACTION_TIME
+        self._trouble = self._trouble or self.air.alarm(self._need, set_down_time)
+        return self._trouble is not None
+
+    def _cause(self) -> Trouble:
+        assert self._trouble is not None
+        return (self._trouble.name == "leak" and self.air.diagnose(self._need)) or self._trouble
+
+    def _rescue(self) -> Steps:
+        """Straight down, wherever the stage is."""
+        assert self._trouble is not None
+        self.report("set_down", f"sets the object down early: {self._trouble.evidence}")
+        yield from self._set_down()
+        yield from self._abandon(self._cause())
+
+    def _set_down(self) -> Steps:
+        if trouble := (yield from self._lower()):
+            self._give_up(trouble, "the hand is not vented")
+
+    def _abandon(self, trouble: Trouble) -> Steps:
+        """With the hand at the table: open it, leave if it did open, and fail."""
+        if self._weakest is None:
+            outcome = "nothing was lifted"
+        elif self._weakest < self._need.least:
+            outcome = f"the vacuum fell below {kpa(self._need.least)} on the way, so the object may have fallen"
+        else:
+            outcome = "the object was set down while the vacuum still held"
+        if (yield from self._open()):
+            self._give_up(trouble, f"{outcome}; it is not known to be open, so it stays down")
+        yield from self._retreat()
+        self._give_up(trouble, outcome)
+
+    def _open(self) -> Steps:
+        """Vent. Gives the trouble if the hand is not known to have opened."""
+        air, before = self.air, self.air.suction
+        self.report("vent", "lets the air in", claimed=False)
+        self.command.sends[SETPOINT] = air.ambient
+        if (yield from self._wait(lambda: air.valves.vent_valve and air.suction < OPEN, VENT_TIME)):
+            yield from pause(self, OPENING_TIME)
+            return None
+        if math.isnan(air.suction):
+            return air.broken_wire()
+        which = "vacuum valve is stuck open" if air.suction < 0.8 * before else "vent valve is stuck shut"
+        return Trouble("stuck_valve", f"{kpa(air.suction)} remain with the vent driven: the {which}")
+
+    def _lower(self) -> Steps:
+        """Go down with a limited force. Gives the trouble if the pins' stroke and the tallest object do not explain a stop."""
+        goal, moved_at = self._table - self._settings.press_m, self.elapsed
+
+        def stopped() -> bool:
+            nonlocal moved_at
+            if abs(self.seen.velocities[Z]) > STILL_SPEED:
+                moved_at = self.elapsed
+            return self.elapsed - moved_at > STILL_TIME
+
+        self.command.effort_limits[Z] = self._settings.press_force_n
+        here = self.seen.positions
+        if not (yield from glide(self, self._path({X: here[X], Y: here[Y], Z: goal}), until=stopped, settle=False)):
+            while self.seen.positions[Z] > goal + ARRIVED and not stopped():
+                yield
+        self.command.effort_limits[Z] = math.inf
+        yield
+        early = self.seen.positions[Z] - goal
+        if early > max(self._settings.max_height_m - STROKE * self.body.hand.length, 0.0) + 2 * ARRIVED:
+            return Trouble("blocked", f"the stage met something {early * 1e3:.0f} mm before its goal")
+        return None
+
+    def _retreat(self) -> Steps:
+        self.report("retreat", "raises the open hand")
+        clear = min(self._table + self._settings.max_height_m, self.body.model.joints[Z].upper)
+        yield from glide(self, self._path({Z: max(clear, self.seen.positions[Z])}))
+
+    def _wait(self, condition: Callable[[], bool], seconds: float) -> Steps:
+        """Gives whether the condition came true in time."""
+        end = self.elapsed + seconds
+        while self.elapsed < end:
+            yield
+            if condition():
+                return True
+        return False
+
+    def _give_up(self, trouble: Trouble, outcome: str) -> NoReturn:
+        self.status = replace(self.status, values={**self.status.values, "failure": trouble.name, "claimed": False})
+        raise Failure(f"{trouble.name.replace('_', ' ')}: {trouble.evidence}; {outcome}")
+
+    def _path(self, goal: Pose) -> Path:
+        return Path(self.body.model, [{name: self.seen.positions[name] for name in goal}, goal])
+
+    @property
+    def _table(self) -> float:
+        """The stage's z at which free pins just touch the table."""
+        return self.body.stage_z(self._settings.table_height_m)

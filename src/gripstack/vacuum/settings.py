@@ -1,0 +1,21 @@
+"""The grasp cycle's settings. Each is also a ROS parameter of the node `vacuum_cycle`."""
+
+from pydantic import Field
+
+from gripstack.vacuum.strength import GRIP_FACTOR
+from gripstack.validation import Settings
+
+
+class VacuumSettings(Settings):
+    """What the hand is told. Of the object, that is only the most that it may weigh."""
+
+    payload_kg: float = Field(default=0.1, gt=0, description="The most that the object may weigh.")
+    margin: float = Field(default=1.5, ge=1.2, le=10, description="The vacuum that is held, over the least that holds.")
+    grip_factor: float = Field(default=GRIP_FACTOR, ge=0.001, le=1, description="Pull-out force per N of pin force.")
+    table_height_m: float = Field(default=0.0, ge=-2, le=2, description="The table's top, above the root link.")
+    press_m: float = Field(default=0.001, ge=0, le=0.01, description="How far the table pushes the pins in.")
+    press_force_n: float = Field(default=12.0, ge=1, le=60, description="The most force with which the stage lowers.")
+    max_height_m: float = Field(default=0.03, ge=0, le=0.2, description="Anything taller is an obstacle.")
+    lift_m: float = Field(default=0.02, ge=0.002, le=0.2, description="How far the object is lifted.")
+    carry_x_m: float = Field(default=0.0, ge=-2, le=2, description="How far along x `release` first carries it.")
+    carry_y_m: float = Field(default=0.0, ge=-2, le=2, description="How far along y `release` first carries it.")
