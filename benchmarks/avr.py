@@ -17,7 +17,7 @@ from measure import header, row
 
 from avr.chip import Chip
 from avr.host import AXIS_PINS, PERIOD_MS, Host, sensors
-from gripstack.bringup.toolchain import build
+from gripstack.bringup.toolchain import TARGETS, build
 from gripstack.link.messages import MAX_ANALOGS, Kind, Mode, Model
 from gripstack.robot.pins import PINOUTS
 
@@ -105,9 +105,9 @@ def highest_rate(model: Model, axes: int, passes: Callable[[Trial], bool]) -> st
 
 def main() -> None:
     header("sketch", "model", "flash, bytes", "static RAM, bytes", "deepest stack, bytes")
-    sensor_trials = {model: sensor_trial(model) for model in Model}
+    sensor_trials = {model: sensor_trial(model) for model in TARGETS}
     for kind in Kind:
-        for model in Model:
+        for model in TARGETS:
             firmware = build(kind, model)
             trials = [motor_trial(model, axes, NEEDED_RATE) for axes in (1, 2)]
             stack = max(trial.stack_bytes for trial in (trials if kind is Kind.MOTOR else [sensor_trials[model]]))
@@ -117,7 +117,7 @@ def main() -> None:
     titles = [f"worst step at {rate:,} edges/s, µs" for rate in slow_and_fast]
     header("model", "axes", *titles, "every step within 1 ms, edges/s", "nothing lost, edges/s")
     for axes in (1, 2):
-        for model in Model:
+        for model in TARGETS:
             steps = [motor_trial(model, axes, rate).worst_step_us for rate in slow_and_fast]
             fits = highest_rate(model, axes, lambda trial: trial.fits)
             row(model.name.title(), axes, *steps, fits, highest_rate(model, axes, lambda trial: trial.sound))

@@ -86,8 +86,8 @@ def _end_all(name: str, event: Any, context: Any) -> list[Any]:
     return [Shutdown(reason=f"{name} ended")]
 
 
-def rig_launch(rig: str) -> LaunchFile:
-    """The launch file that starts a rig."""
+def rig_launch(rig: str, **more: tuple[str, str]) -> LaunchFile:
+    """The launch file that starts a rig. `more` are its own arguments."""
     return LaunchFile(
         "rig",
         rig,
@@ -102,6 +102,7 @@ def rig_launch(rig: str) -> LaunchFile:
             "only": ("", "The nodes to start on this computer, with commas between. Empty: all of the rig's."),
             "object": ("", "With sim: the object in front of the hand, such as bottle-a or bucket."),
             "view": ("false", "true or false. With sim: open the simulator's own window."),
+            **more,
         },
     )
 

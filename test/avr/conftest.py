@@ -4,7 +4,7 @@ import pytest
 
 from avr.chip import Chip, simavr_headers
 from avr.host import Host
-from gripstack.bringup.toolchain import DEBIAN_HARDWARE, build
+from gripstack.bringup.toolchain import DEBIAN_HARDWARE, TARGETS, build
 from gripstack.errors import GripstackError
 from gripstack.link.messages import Kind, Model
 from support.tools import lacking
@@ -25,7 +25,7 @@ def simavr(avr_compiler):
         lacking(str(error))
 
 
-@pytest.fixture(params=list(Model), ids=lambda model: model.name.lower())
+@pytest.fixture(params=list(TARGETS), ids=lambda model: model.name.lower())
 def model(request):
     return request.param
 

@@ -61,6 +61,9 @@ def test_each_topic_type_qos_and_frame_of_a_rigs_config_is_published(name, probe
 
     published = tools.started("robot_state_publisher")[2]
     frames = {published["frame_prefix"] + link for link in RobotModel(published["robot_description"]).links}
+    if rig.models:
+        puppet = tools.started("puppet_state_publisher")[2]
+        frames |= {puppet["frame_prefix"] + link for link in RobotModel(puppet["robot_description"]).links}
     if rig.file.base:
         odometry = wait_for(lambda odom=probe.listen(Odometry, "lab/one/odom"): odom, "odom")[0]  # noqa: B008
         assert odometry.child_frame_id == f"lab/one/{rig.model.root}"

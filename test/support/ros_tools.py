@@ -10,7 +10,7 @@ import json, pathlib, signal, sys, rclpy
 rclpy.init()
 node = rclpy.create_node({name!r}, automatically_declare_parameters_from_overrides=True)
 parameters = {{name: each.value for name, each in node.get_parameters_by_prefix("").items()}}
-report = pathlib.Path({report!r})
+report = pathlib.Path({report!r}).with_name(node.get_name())
 report.with_suffix(".new").write_text(json.dumps([node.get_namespace(), sys.argv[1:], parameters]))
 report.with_suffix(".new").rename(report)
 signal.signal(signal.SIGTERM, signal.SIG_DFL)

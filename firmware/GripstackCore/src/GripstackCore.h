@@ -4,3 +4,4 @@
 #include "gripstack/motor_board.h"
 #include "gripstack/quadrature.h"
 #include "gripstack/sensor_board.h"
+#include "gripstack/servo_board.h"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gripstack.bringup.findings import Finding
+from gripstack.bringup.puppet import check_servos
 from gripstack.bringup.session import CONNECT_TIME, Session
 from gripstack.link.connection import Connection
 from gripstack.link.messages import NO_ID, Halt, Hello
@@ -84,6 +85,8 @@ def check_calibration(rig: Description, calibration: Calibration) -> Finding:
     left = [f"{len(forces) - len(calibration.forces)} force sensors"] * (len(forces) > len(calibration.forces))
     left += ["the ranger"] * (any(board.ranger for board in boards) and not calibration.ranger)
     left += ["the wheels"] * (bool(rig.file.base) and not calibration.wheels)
+    servos = [name for board in rig.file.boards.values() if board.kind == "servo" for name in board.parts()]
+    left += ["the puppet's servos"] * any(name not in calibration.servos for name in servos)
     if left:
         return Finding("calibration", "warning", f"not measured: {', '.join(left)}", "Run `gripstack calibrate RIG`.")
     return Finding("calibration", "ok", "nothing is left to measure")
@@ -196,4 +199,8 @@ def _ranger(name: str, ranges: list[float]) -> Finding:
     return Finding(name, "ok", "nothing in range")
 
 
-CHECKS: dict[str, Callable[[Any, Readings], Iterator[Finding]]] = {"motor": _joints, "sensor": _sensors}  # by kind
+CHECKS: dict[str, Callable[[Any, Readings], Iterator[Finding]]] = {
+    "motor": _joints,
+    "sensor": _sensors,
+    "servo": check_servos,
+}  # by kind

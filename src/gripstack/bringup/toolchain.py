@@ -48,6 +48,7 @@ TARGETS = {
     Model.UNO: Target("arduino:avr:uno", "atmega328p", "arduino", 115200),
     Model.MEGA: Target("arduino:avr:mega:cpu=atmega2560", "atmega2560", "wiring", 115200),
 }
+NANO = Target("arduino:mbed_nano:nano33ble", "nrf52840", "bossac", 115200)  # only arduino-cli has its core
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Firmware:
 def build(kind: Kind, model: Model) -> Firmware:
     """The firmware for that kind of board, from the user's cache unless the sources have changed."""
     sketch = f"{kind.name.lower()}_board"
-    compiler = _compiler(TARGETS[model])
+    compiler = _compiler(TARGETS.get(model, NANO))
     sources = {
         path.relative_to(FIRMWARE): path.read_bytes()
         for folder in (sketch, "GripstackCore")
@@ -75,9 +76,10 @@ def build(kind: Kind, model: Model) -> Firmware:
     digest = hashlib.sha256(repr((compiler, sources)).encode()).hexdigest()[:16]
     folder = user_cache_path("gripstack") / f"{sketch}-{model.name.lower()}-{digest}"
     elf, image = folder / f"{sketch}.ino.elf", folder / f"{sketch}.ino.hex"
-    if not (elf.exists() and image.exists()):
+    products = (elf, image, *([] if model in TARGETS else [image.with_suffix(".bin")]))  # bossac takes the .bin
+    if not all(product.exists() for product in products):
         try:
-            _compile(compiler, sources, sketch, (elf, image))
+            _compile(compiler, sources, sketch, products)
         except OSError as error:
             raise GripstackError(f"the firmware could not be built in {folder.parent}: {error}") from error
     sizes = _section_sizes(elf)
@@ -88,13 +90,13 @@ def build(kind: Kind, model: Model) -> Firmware:
 
 def upload(firmware: Firmware, port: str) -> None:
     """Write the firmware to the board on `port`, and verify it. A Leonardo may come back under another name."""
-    target = TARGETS[firmware.model]
+    target = TARGETS.get(firmware.model, NANO)
     cli, avrdude = shutil.which("arduino-cli"), shutil.which("avrdude")
     port = os.path.realpath(port)
     if cli:
         _open(port, target.baud).close()
         command = [cli, "upload", "--fqbn", target.fqbn, "--port", port, "--input-file", str(firmware.hex), "--verify"]
-    elif avrdude:
+    elif avrdude and target is not NANO:
         _open(port, target.baud).close()
         if firmware.model is Model.LEONARDO:
             port = _start_bootloader(port)
@@ -109,6 +111,8 @@ def _compiler(target: Target) -> list[str]:
     """The compile command, up to its folders."""
     if cli := shutil.which("arduino-cli"):
         return [cli, "compile", "--fqbn", target.fqbn]
+    if target is NANO:
+        raise GripstackError("a Nano 33 BLE needs arduino-cli on PATH, and: arduino-cli core install arduino:mbed_nano")
     builder = shutil.which("arduino-builder")
     if not (builder and shutil.which("avr-g++") and (DEBIAN_HARDWARE / "arduino/avr").is_dir()):
         raise GripstackError(f"building the firmware needs the Arduino AVR tools. {INSTALL}")
@@ -133,7 +137,8 @@ def _compile(compiler: list[str], sources: dict[Path, bytes], sketch: str, produ
         failure = f"{ino.name} did not compile"
         if compiler[1] == "compile":
             folders = ["--libraries", str(libraries), "--build-path", str(output), str(ino.parent)]
-            failure += "; if the platform is missing, run: arduino-cli core install arduino:avr"
+            platform = ":".join(compiler[3].split(":")[:2])
+            failure += f"; if the platform is missing, run: arduino-cli core install {platform}"
         else:
             folders = ["-libraries", str(libraries), "-build-path", str(output), str(ino)]
         _run(compiler + folders, BUILD_LIMIT, failure)

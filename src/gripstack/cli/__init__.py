@@ -9,11 +9,13 @@ from gripstack.cli import (
     bag,
     calibrate,
     demo,
+    demo_puppet,
     doctor,
     flash,
     home,
     jog,
     pinch,
+    puppet,
     sim,
     terrain,
     trials,
@@ -30,6 +32,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+demo.app.command()(demo_puppet.puppet)
 app.add_typer(demo.app, name="demo")
 app.add_typer(trials.app, name="trials")
 app.command(context_settings={"allow_extra_args": True})(up.up)
@@ -38,6 +41,7 @@ app.command()(pinch.pinch)
 app.add_typer(bag.app, name="bag")
 app.add_typer(vacuum.app, name="vacuum")
 app.add_typer(terrain.app, name="terrain")
+app.add_typer(puppet.app, name="puppet")
 for command in (wiring.wiring, flash.flash, doctor.doctor, jog.jog, tune.tune, home.home, calibrate.calibrate):
     app.command(rich_help_panel="Bring-up, in order")(command)
 

@@ -1,8 +1,7 @@
 """`gripstack bag`: rosbag2 without the ROS tools."""
 
-import signal
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -41,7 +40,7 @@ def record(
     as_json: JsonFlag = False,
 ) -> None:
     """Record every topic, or those of one namespace, until Ctrl-C."""
-    stop = _stop_signal()
+    stop = options.stop_signal()
     require("rclpy", "ros")
     from gripstack.nodes.recorder import POLL_PERIOD, Recorder
 
@@ -74,7 +73,7 @@ def play(
     if commands and rate != 1:
         raise InputError("--commands needs --rate 1: at another rate the robot would not move as it did")
     with options.until_interrupted(), _open(path) as bag:
-        stop = _stop_signal()
+        stop = options.stop_signal()
         require("rclpy", "ros")
         from gripstack.nodes.plain import plain_node
         from gripstack.nodes.player import NAME, Player
@@ -242,11 +241,3 @@ def _when(nanoseconds: int) -> str:
     if not 10**17 < nanoseconds < 10**19:
         return f"{nanoseconds / 1e9:.3f} s"
     return f"{datetime.fromtimestamp(nanoseconds / 1e9, timezone.utc):%Y-%m-%d %H:%M:%S} UTC"
-
-
-def _stop_signal() -> Callable[[], bool]:
-    """Tells whether Ctrl-C or SIGTERM has come. Unlike KeyboardInterrupt, that breaks nothing off halfway."""
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: signals.append(number))
-    return lambda: bool(signals)

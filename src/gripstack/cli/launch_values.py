@@ -8,6 +8,7 @@ import typer
 
 from gripstack.cli import options
 from gripstack.cli.options import EngineName, ObjectName
+from gripstack.cli.puppet import follower_flags
 from gripstack.errors import InputError
 from gripstack.nodes.plan import Simulation, Tools, replay_plan, rig_plan
 from gripstack.nodes.processes import Process
@@ -23,6 +24,7 @@ def rig(values: Values, folder: Path) -> list[Process]:
     view = _truth(values, "view")
     if engine == "none" and (name or view):
         raise InputError("object:= and view:= need sim:=")
+    urdf, joint_map = (values.get(key) and Path(values[key]).expanduser() for key in ("follower_urdf", "joint_map"))
     return rig_plan(
         options.open_rig(values["rig"]),
         folder,
@@ -32,6 +34,7 @@ def rig(values: Values, folder: Path) -> list[Process]:
         only=values["only"].replace(",", " ").split(),
         namespace=_namespace(values),
         record=Path(values["record"]).expanduser() if values["record"] else None,
+        follower=follower_flags(urdf or None, joint_map or None, values.get("trajectory_topic") or None),
     )
 
 

@@ -1,6 +1,8 @@
 """Arguments and flags that several commands share, so that each means the same in all of them."""
 
 import re
+import signal
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from enum import Enum
 from pathlib import Path
@@ -10,6 +12,7 @@ import typer
 
 if TYPE_CHECKING:
     from gripstack.hand.settings import HandSettings
+    from gripstack.nodes.catalog import S
     from gripstack.robot.description import Description
     from gripstack.sim.pick import PickObject
 
@@ -62,13 +65,21 @@ ObjectFlag = Annotated[ObjectName | None, typer.Option("--object", help="One of 
 NamespaceFlag = Annotated[str, typer.Option("--namespace", callback=_namespace, help="The ROS namespace.")]
 SetFlag = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Change one of the strategy's parameters, such as friction=0.7."),
+    typer.Option("--set", metavar="NAME=VALUE", help="Change one of the node's parameters. It can be repeated."),
 ]
 
 
 def until_interrupted() -> AbstractContextManager[None]:
     """For a command that runs until Ctrl-C, which is then its ordinary end."""
     return suppress(KeyboardInterrupt)
+
+
+def stop_signal() -> Callable[[], bool]:
+    """Tells whether Ctrl-C or SIGTERM has come. Unlike KeyboardInterrupt, that breaks nothing off halfway."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: signals.append(number))
+    return lambda: bool(signals)
 
 
 def open_rig(rig: str) -> "Description":
@@ -85,20 +96,25 @@ def hand_settings(
     rig: "Description", strategy: Strategy | None = None, changes: list[str] | None = None
 ) -> "HandSettings":
     """The rig file's settings for the strategy, with those from the command line over them."""
-    from gripstack.errors import InputError
     from gripstack.hand.settings import HandSettings
+
+    chosen = [f"strategy={strategy.value}"] if strategy else []
+    return settings_of(rig, "hand_strategy", HandSettings, [*(changes or ()), *chosen])
+
+
+def settings_of(rig: "Description", node: str, model: "type[S]", changes: list[str] | None) -> "S":
+    """A node's settings from the rig file, with those of `--set` over them."""
+    from gripstack.errors import InputError
     from gripstack.nodes.catalog import node_settings
     from gripstack.validation import validated
 
-    values: dict[str, Any] = node_settings(rig, "hand_strategy", HandSettings).model_dump()
+    values: dict[str, Any] = node_settings(rig, node, model).model_dump()
     for change in changes or ():
         name, equals, value = change.partition("=")
         if not equals:
             raise InputError(f"--set takes NAME=VALUE, not {change!r}")
         values[name.strip()] = value.strip()
-    if strategy:
-        values["strategy"] = strategy.value
-    return validated(HandSettings, values, "--set")
+    return validated(model, values, "--set")
 
 
 def pick_object(name: ObjectName, **changes: float | None) -> "PickObject":

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from gripstack.robot.description import Description
     from gripstack.sim.hardware import Hardware
 
-SCENES: dict[str, str] = {}  # by a node of the rig: the module whose `default_hardware` sets it up
+SCENES: dict[str, str] = {
+    "puppet_mirror": "gripstack.sim.puppet"
+}  # by a node of the rig: the module whose `default_hardware` sets it up
 
 
 def make_hardware(rig: "Description", name: ObjectName | None, seed: int, engine: str) -> "Hardware":

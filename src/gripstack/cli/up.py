@@ -8,6 +8,7 @@ import typer
 
 from gripstack.cli import options
 from gripstack.cli.options import EngineName
+from gripstack.cli.puppet import FollowerUrdfFlag, JointMapFlag, TrajectoryTopicFlag, follower_flags
 from gripstack.errors import InputError
 
 
@@ -28,6 +29,9 @@ def up(
     name: options.ObjectFlag = None,
     seed: options.SeedFlag = 0,
     view: options.ViewFlag = False,
+    follower_urdf: FollowerUrdfFlag = None,
+    joint_map: JointMapFlag = None,
+    trajectory_topic: TrajectoryTopicFlag = None,
 ) -> None:
     """Start a rig's ROS nodes, on its real boards or on simulated ones, until Ctrl-C."""
     from gripstack.nodes.plan import Simulation, Tools, rig_plan
@@ -57,6 +61,7 @@ def up(
             only=nodes,
             namespace=namespace,
             record=record,
+            follower=follower_flags(follower_urdf, joint_map, trajectory_topic),
         )
         with Processes() as processes:
             for process in plan:

@@ -34,6 +34,7 @@ class Kind(IntEnum):
     SENSOR = 2
     VACUUM = 3
     PIN = 4
+    SERVO = 5
 
 
 class Model(IntEnum):
@@ -42,6 +43,7 @@ class Model(IntEnum):
     LEONARDO = 1
     UNO = 2
     MEGA = 3
+    NANO33BLE = 4
 
 
 class Halt(IntEnum):
@@ -309,12 +311,36 @@ class PinConfig(NamedTuple):
     move_ms: U16
 
 
+class ServoSample(NamedTuple):
+    """A servo board's potentiometers: the mean of each since the last sample, in parts of 65536."""
+
+    time_us: U32
+    halt: U8
+    epoch: U8
+    readings: Annotated[bytes, array("uint16_t", MAX_SERVOS)]
+
+
+class ServoWidths(NamedTuple):
+    """Sets every servo's pulses. A width of zero leaves a servo limp."""
+
+    widths_us: Annotated[bytes, array("uint16_t", MAX_SERVOS)]
+
+
+class ServoConfig(NamedTuple):
+    """A servo board's pins. Lists end at the first NO_PIN."""
+
+    adc_bits: U8
+    signal_pins: Annotated[bytes, array("uint8_t", MAX_SERVOS)]
+    wiper_pins: Annotated[bytes, array("uint8_t", MAX_SERVOS)]
+
+
 FROM_BOARD: dict[int, type] = {
     0x01: Hello,
     0x02: MotorSample,
     0x03: SensorSample,
     0x04: VacuumSample,
     0x05: PinSample,
+    0x06: ServoSample,
 }
 FROM_HOST: dict[int, type] = {
     0x80: Heartbeat,
@@ -328,7 +354,8 @@ FROM_HOST: dict[int, type] = {
     0x92: Home,
     0xA0: VacuumOrder,
     0xB0: LockOrder,
+    0xC0: ServoWidths,
 }
-CONFIGS: tuple[type, ...] = (AxisConfig, SensorConfig, VacuumConfig, PinConfig)
+CONFIGS: tuple[type, ...] = (AxisConfig, SensorConfig, VacuumConfig, PinConfig, ServoConfig)
 
-Sample = MotorSample | SensorSample | VacuumSample | PinSample
+Sample = MotorSample | SensorSample | VacuumSample | PinSample | ServoSample

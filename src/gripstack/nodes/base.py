@@ -17,12 +17,12 @@ S = TypeVar("S", bound=Settings)
 class RigNode(Node, Generic[S]):
     """The rig file gives each setting's default, and a ROS parameter overrides it."""
 
-    def __init__(self, name: str, model: type[S]) -> None:
+    def __init__(self, name: str, model: type[S], rig: str = "jinzu") -> None:
         super().__init__(name)
         self.fatal: BaseException | None = None  # set from any thread, it ends the process
         self.prefix = f"{self.get_namespace().strip('/')}/".lstrip("/")  # for frames and diagnostics
         about = ParameterDescriptor(description="A built-in rig's name, or a rig file's path.", read_only=True)
-        self.description = load_rig(self.declare_parameter("rig", "jinzu", about).value)
+        self.description = load_rig(self.declare_parameter("rig", rig, about).value)
         check_nodes(self.description)
         # What was measured on the real robot is wrong for a simulated one.
         if not self.get_parameter("use_sim_time").value:

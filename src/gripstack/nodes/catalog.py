@@ -7,6 +7,7 @@ from pydantic import Field
 
 from gripstack.errors import InputError
 from gripstack.hand.settings import HandSettings
+from gripstack.puppet.settings import MirrorSettings
 from gripstack.robot.description import Description
 from gripstack.validation import Settings, hint, validated
 
@@ -38,6 +39,7 @@ NODES = {
     "bridge": NodeKind("gripstack.nodes.bridge:Bridge", BridgeSettings),
     "hand_strategy": NodeKind("gripstack.nodes.hand_strategy:HandStrategy", HandSettings),
     "odom_tf": NodeKind("gripstack.nodes.odom_tf:OdomTf", Settings),
+    "puppet_mirror": NodeKind("gripstack.nodes.puppet_mirror:PuppetMirror", MirrorSettings),
 }
 
 

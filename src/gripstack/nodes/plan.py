@@ -5,7 +5,7 @@ Making a plan checks all that can be checked, and starts nothing. It imports nei
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from glob import escape
 from pathlib import Path
@@ -13,11 +13,14 @@ from pathlib import Path
 from gripstack.bags.reader import Bag
 from gripstack.bags.writer import check_new
 from gripstack.errors import GripstackError, InputError, require
+from gripstack.nodes.catalog import node_settings
 from gripstack.nodes.isolation import clock_topic, this_computer_only
 from gripstack.nodes.processes import Process, node_command, ros_arguments
 from gripstack.nodes.rviz import rviz_config
+from gripstack.puppet.mirror import follower_of
+from gripstack.puppet.settings import MirrorSettings
 from gripstack.robot.description import Description
-from gripstack.validation import hint
+from gripstack.validation import hint, validated
 
 GRIPSTACK = (sys.executable, "-m", "gripstack")
 
@@ -50,13 +53,22 @@ def rig_plan(
     only: Sequence[str] = (),
     namespace: str = "",
     record: Path | None = None,
+    follower: Mapping[str, object] | None = None,
 ) -> list[Process]:
-    """A rig's nodes, or `only` some. `folder` takes the files that they need, and must last as long as they do."""
+    """A rig's nodes, or `only` some. `folder` takes the files that they need, and must last as long as they do.
+
+    `follower` has parameters for the node `puppet_mirror`.
+    """
     for node in only:
         if node not in rig.file.nodes:
             raise InputError(f"{rig.name} has no node {node!r}; {hint(node, list(rig.file.nodes))}")
     if sim and ports:
         raise InputError("a simulation makes its own ports: give sim or ports, not both")
+    if "puppet_mirror" in (only or rig.file.nodes):
+        settings = node_settings(rig, "puppet_mirror", MirrorSettings).model_dump()
+        follower_of(rig, validated(MirrorSettings, {**settings, **(follower or {})}))
+    elif follower:
+        raise InputError(f"{', '.join(follower)} is for the node puppet_mirror, which is not among those to start")
     if record:
         check_new(record)
     require("rclpy", "ros")
@@ -76,6 +88,7 @@ def rig_plan(
         plan.append(Process("recorder", [*GRIPSTACK, "bag", "record", str(record.absolute()), *flags], last=True))
     for node in dict.fromkeys(only or rig.file.nodes):
         parameters = {"rig": str(rig.path), **common, **(bridge if node == "bridge" else {})}
+        parameters.update(follower if follower and node == "puppet_mirror" else {})
         plan.append(Process(node, node_command(node, ros_arguments(parameters, namespace, clock))))
     plan += _tools(rig, folder, tools, namespace, ros_arguments(common, namespace, clock))
     return _confined(plan) if sim else plan
@@ -114,14 +127,17 @@ def replay_plan(
 
 def _tools(rig: Description, folder: Path, tools: Tools, namespace: str, arguments: list[str]) -> list[Process]:
     plan = []
-    if tools.state_publisher:
+    models = [("robot", rig.model), *(("puppet", model) for model in rig.models.values())]
+    for arm, model in models if tools.state_publisher else ():
         program = _ros_program("robot_state_publisher")
         # Quoted, and in a file: a URDF is not YAML, and may be longer than one argument can be.
-        parameters = {"robot_description": rig.model.xml, "frame_prefix": f"{namespace}/".lstrip("/")}
-        file = folder / "state_publisher.yaml"
+        parameters = {"robot_description": model.xml, "frame_prefix": f"{namespace}/".lstrip("/")}
+        file = folder / f"{arm}_state_publisher.yaml"
         lines = [f"    {name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in parameters.items()]
         file.write_text("".join(["/**:\n  ros__parameters:\n", *lines]), encoding="utf-8")
-        plan.append(Process("robot_state_publisher", [program, *arguments, "--params-file", str(file)]))
+        rules = ["__node:=puppet_state_publisher", *(f"{t}:=puppet/{t}" for t in ("joint_states", "robot_description"))]
+        remaps = [word for rule in rules if arm == "puppet" for word in ("-r", rule)]
+        plan.append(Process(f"{arm}_state_publisher", [program, *arguments, *remaps, "--params-file", str(file)]))
     if tools.rviz:
         command = [_ros_program("rviz2"), "-d", str(rviz_config(rig, namespace, folder)), *arguments]
         plan.append(Process("rviz2", command, required=False))  # closing a window must not end a robot's work

@@ -14,6 +14,7 @@ from pydantic import Field
 from gripstack.errors import GripstackError, InputError
 from gripstack.robot import config
 from gripstack.robot.description import Description
+from gripstack.robot.servo_config import ServoBoard, ServoFit
 from gripstack.validation import Settings, validated
 from gripstack.yaml_file import read_yaml
 
@@ -49,6 +50,7 @@ class Calibration(Settings):
     forces: dict[str, ForceFit] = Field(default={})
     ranger: RangerFit | None = None
     wheels: WheelFit | None = None
+    servos: dict[str, ServoFit] = Field(default={})
 
     def updated(self, changes: dict[str, Any]) -> "Calibration":
         """With new results. A section of named entries keeps those that were not measured again."""
@@ -111,4 +113,11 @@ def _sensor_board(board: config.SensorBoard, fits: Calibration) -> dict[str, Any
     return {"forces": forces, "ranger": _with(board.ranger, fits.ranger)}
 
 
-_CHANGES: dict[str, Callable[[Any, Calibration], dict[str, Any]]] = {"sensor": _sensor_board}  # by kind of board
+def _servo_board(board: ServoBoard, fits: Calibration) -> dict[str, Any]:
+    return {"servos": {name: _with(servo, fits.servos.get(name)) for name, servo in board.servos.items()}}
+
+
+_CHANGES: dict[str, Callable[[Any, Calibration], dict[str, Any]]] = {
+    "sensor": _sensor_board,
+    "servo": _servo_board,
+}  # by kind of board

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gripstack.errors import InputError
@@ -11,6 +11,7 @@ from gripstack.resources import CONFIG
 from gripstack.robot import config
 from gripstack.robot.model import RobotModel
 from gripstack.robot.rig_file import VERSION, RigFile
+from gripstack.robot.servo_config import ServoBoard
 from gripstack.validation import hint, validated
 from gripstack.yaml_file import read_yaml
 
@@ -23,6 +24,7 @@ class Description:
     path: Path
     file: RigFile
     model: RobotModel
+    models: Mapping[str, RobotModel] = field(default_factory=dict)  # by board: a puppet has a URDF of its own
 
     @property
     def period(self) -> float:
@@ -63,15 +65,21 @@ def load_rig(rig: str | Path) -> Description:
     if isinstance(data.get("version"), int) and data["version"] > VERSION:
         raise InputError(f"{path} has version {data['version']}, and needs a newer gripstack")
     file = validated(RigFile, data, str(path))
-    # A copy of a built-in rig file still finds the built-in URDF.
-    urdf = next((found for folder in (path.parent, CONFIG) if (found := folder / file.urdf).exists()), None)
-    if urdf is None:
-        raise InputError(f"{path}: urdf: there is no file {path.parent / file.urdf}")
-    description = Description(path.stem, path.resolve(), file, RobotModel.load(urdf))
+    puppets = {name: board for name, board in file.boards.items() if isinstance(board, ServoBoard)}
+    models = {name: RobotModel.load(find_urdf(path, board.urdf)) for name, board in puppets.items()}
+    description = Description(path.stem, path.resolve(), file, RobotModel.load(find_urdf(path, file.urdf)), models)
     problem = next(_problems(description), None)
     if problem:
         raise InputError(f"{path}: {problem}")
     return description
+
+
+def find_urdf(rig_file: Path, name: str) -> Path:
+    """A URDF that a rig file names. A copy of a built-in rig file still finds the built-in URDF."""
+    urdf = next((found for folder in (rig_file.parent, CONFIG) if (found := folder / name).exists()), None)
+    if urdf is None:
+        raise InputError(f"{rig_file}: urdf: there is no file {rig_file.parent / name}")
+    return urdf
 
 
 def _twice(things: Iterable[object]) -> list[object]:
@@ -88,6 +96,12 @@ def _problems(rig: Description) -> Iterator[str]:
         yield f"joint {name} has two axes"
     for board_name, axis in rig.axes():
         yield from (f"boards.{board_name}: {problem}" for problem in _axis_problems(rig, axis))
+
+    if len(rig.models) > 1:
+        yield "a rig can have only one servo board"
+    for board_name, board in file.boards.items():
+        if isinstance(board, ServoBoard):
+            yield from (f"boards.{board_name}: {problem}" for problem in board.urdf_problems(rig.models[board_name]))
 
     boards = rig.sensor_boards().values()
     rangers = [board.ranger.frame for board in boards if board.ranger]

@@ -2,10 +2,12 @@
 
 from gripstack.robot.boards import Board, MotorBoard, SensorBoard
 from gripstack.robot.description import Description
+from gripstack.robot.servo_board import ServoBoard
 
 KINDS: dict[str, type[Board]] = {
     "motor": MotorBoard,
     "sensor": SensorBoard,
+    "servo": ServoBoard,
 }
 
 

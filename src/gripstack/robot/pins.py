@@ -19,6 +19,7 @@ class Pinout:
     analog: tuple[int, ...]  # A0, A1, ...
     pwm: frozenset[int]  # on a 16-bit timer, which gives the MD10C its 20 kHz
     interrupt: frozenset[int]  # external or pin-change: for encoders and echoes
+    adc_bits: int = 10
 
     def find(self, pin: Pin) -> int | None:
         """The digital number of a pin as it is printed on the board, if the board has it free."""
@@ -66,5 +67,13 @@ PINOUTS = {
         analog=tuple(range(54, 70)),
         pwm=frozenset({2, 3, 5, 6, 7, 8, 11, 12, 44, 45, 46}),
         interrupt=frozenset({2, 3, 10, 11, 12, 13, 18, 19, 20, 21, 50, 51, 52, 53}) | frozenset(range(62, 70)),
+    ),
+    "nano33ble": Pinout(  # for a servo board only
+        Model.NANO33BLE,
+        usable=frozenset(range(22)),
+        analog=tuple(range(14, 22)),
+        pwm=frozenset(),
+        interrupt=frozenset(),
+        adc_bits=12,
     ),
 }

@@ -9,6 +9,7 @@ from gripstack.errors import InputError, require
 from gripstack.robot.description import Description
 from gripstack.sim.bench import Bench, VirtualBoard, Wires
 from gripstack.sim.devices import Devices, Motors, Sensors
+from gripstack.sim.hobby_servos import HobbyServos
 from gripstack.sim.scene import Engine, Scene
 from gripstack.validation import hint
 
@@ -18,6 +19,7 @@ CLOCK_SPREAD = 0.002  # between the boards' clocks
 KINDS: dict[str, Callable[[Any, Wires, Description, Engine, np.random.Generator], Devices]] = {
     "motor": Motors,
     "sensor": Sensors,
+    "servo": HobbyServos,
 }
 
 

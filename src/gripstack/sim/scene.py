@@ -50,6 +50,13 @@ class Prop(Protocol):
         """Change the `MjSpec`, which holds the robot and the rest of the scene. A shorter step must divide 1 ms."""
 
 
+class Figure(Prop, Protocol):
+    """Something that videos and MuJoCo's window show, and that has no part in the physics."""
+
+    def place(self, hardware: Any, model: Any, data: Any) -> None:
+        """Move the mocap bodies that `add_to` made."""
+
+
 class View(NamedTuple):
     """A fixed camera: the point that it looks at, from how far, and its azimuth and elevation in degrees."""
 
@@ -66,6 +73,7 @@ class Scene:
     desk: Desk | None = None
     cylinder: Cylinder | None = None
     props: tuple[Prop, ...] = ()
+    figures: tuple[Figure, ...] = ()
     view: View | None = None  # by default, the camera follows the robot
 
 

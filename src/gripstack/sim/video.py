@@ -4,6 +4,7 @@ import ctypes.util
 import os
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ class _Double:
         from gripstack.sim.mujoco_model import build
 
         self.hardware = hardware
-        self.model = build(hardware.rig, hardware.scene)
+        self.model = build(hardware.rig, replace(hardware.scene, props=hardware.scene.props + hardware.scene.figures))
         self.data = self._mujoco.MjData(self.model)
         self.follow()
 
@@ -45,6 +46,8 @@ class _Double:
                 self.data.joint(joint).qpos = [*pose[:3, 3], *np.roll(Rotation.from_matrix(pose[:3, :3]).as_quat(), 1)]
         else:
             self.data.qpos[:] = engine.data.qpos
+        for figure in self.hardware.scene.figures:
+            figure.place(self.hardware, self.model, self.data)
         self._mujoco.mj_forward(self.model, self.data)
 
 

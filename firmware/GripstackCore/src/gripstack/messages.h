@@ -29,12 +29,12 @@ constexpr uint16_t kNoEcho = 65535;
 
 // Which sketch a board runs.
 struct Kind {
-  enum : uint8_t { kMotor = 1, kSensor = 2, kVacuum = 3, kPin = 4 };
+  enum : uint8_t { kMotor = 1, kSensor = 2, kVacuum = 3, kPin = 4, kServo = 5 };
 };
 
 // Which Arduino a board is.
 struct Model {
-  enum : uint8_t { kLeonardo = 1, kUno = 2, kMega = 3 };
+  enum : uint8_t { kLeonardo = 1, kUno = 2, kMega = 3, kNano33Ble = 4 };
 };
 
 // Why a board ignores motion commands.
@@ -144,6 +144,16 @@ struct __attribute__((packed)) PinSample {
 };
 static_assert(sizeof(PinSample) == 48, "PinSample is not packed");
 
+// A servo board's potentiometers: the mean of each since the last sample, in parts of 65536.
+struct __attribute__((packed)) ServoSample {
+  enum : uint8_t { kType = 0x06, kSize = 18 };
+  uint32_t time_us;
+  uint8_t halt;
+  uint8_t epoch;
+  uint16_t readings[6];
+};
+static_assert(sizeof(ServoSample) == 18, "ServoSample is not packed");
+
 // Feeds the watchdog, and keeps no command alive.
 struct __attribute__((packed)) Heartbeat {
   enum : uint8_t { kType = 0x80, kSize = 0 };
@@ -229,6 +239,13 @@ struct __attribute__((packed)) LockOrder {
 };
 static_assert(sizeof(LockOrder) == 1, "LockOrder is not packed");
 
+// Sets every servo's pulses. A width of zero leaves a servo limp.
+struct __attribute__((packed)) ServoWidths {
+  enum : uint8_t { kType = 0xc0, kSize = 12 };
+  uint16_t widths_us[6];
+};
+static_assert(sizeof(ServoWidths) == 12, "ServoWidths is not packed");
+
 // One axis's settings, in counts, milliseconds and fractions of full duty.
 struct __attribute__((packed)) AxisConfig {
   uint8_t pwm_pin;
@@ -291,5 +308,13 @@ struct __attribute__((packed)) PinConfig {
   uint16_t move_ms;
 };
 static_assert(sizeof(PinConfig) == 14, "PinConfig is not packed");
+
+// A servo board's pins. Lists end at the first NO_PIN.
+struct __attribute__((packed)) ServoConfig {
+  uint8_t adc_bits;
+  uint8_t signal_pins[6];
+  uint8_t wiper_pins[6];
+};
+static_assert(sizeof(ServoConfig) == 13, "ServoConfig is not packed");
 
 }  // namespace gripstack
