@@ -1,0 +1,74 @@
+// A Nano 33 BLE's clock, USB port and stored id. Nothing here waits for the host.
+//
+// The hardware watchdog stays off. An nRF52840's runs on through the soft reset into the bootloader, where it would
+// break off uploads, and a servo that keeps its pulses only holds.
+#pragma once
+
+#include <Arduino.h>
+#include <USB/PluggableUSBSerial.h>
+#include <drivers/FlashIAP.h>
+#include <nrf.h>
+
+#include "../gripstack/board.h"
+
+namespace gripstack {
+
+class NanoSystem final : public System {
+ public:
+  // Says who this board is. The core has started the port.
+  Identity begin() {
+    uint32_t word = kNoId;  // erased flash reads as kNoId too
+    flash_.init();
+    flash_.read(&word, idAddress(), sizeof(word));
+    const uint8_t high = randomByte();
+    return {static_cast<uint8_t>(word), Model::kNano33Ble, static_cast<uint16_t>(high << 8 | randomByte())};
+  }
+
+  // Call once in each pass of the loop. Serial.write would wait for ever for a host that has stopped reading, and the
+  // core cannot say whether it would. So one frame waits here, until send_nb takes it.
+  void poll() {
+    uint32_t taken = 0;
+    if (waiting_) _SerialUSB.send_nb(frame_, waiting_, &taken);
+    if (taken || !_SerialUSB.connected()) waiting_ = 0;
+  }
+
+  uint32_t micros() override { return ::micros(); }
+  int16_t read() override { return _SerialUSB.read(); }
+  uint8_t writable() override { return waiting_ ? 0 : sizeof(frame_); }
+
+  void write(const uint8_t* data, uint8_t size) override {
+    memcpy(frame_, data, size);
+    waiting_ = size;
+    poll();
+  }
+
+  // There is no EEPROM, so the id has the last page of flash. Erasing it stops the processor for about 85 ms, which
+  // only a halted board is asked to do.
+  void storeId(uint8_t id) override {
+    const uint32_t word = id;
+    flash_.erase(idAddress(), flash_.get_sector_size(idAddress()));
+    flash_.program(&word, idAddress(), sizeof(word));
+  }
+
+ private:
+  uint32_t idAddress() const {
+    const uint32_t end = flash_.get_flash_start() + flash_.get_flash_size();
+    return end - flash_.get_sector_size(end - 1);
+  }
+
+  static uint8_t randomByte() {
+    NRF_RNG->CONFIG = RNG_CONFIG_DERCEN_Msk;
+    NRF_RNG->EVENTS_VALRDY = 0;
+    NRF_RNG->TASKS_START = 1;
+    while (!NRF_RNG->EVENTS_VALRDY) {
+    }
+    NRF_RNG->TASKS_STOP = 1;
+    return NRF_RNG->VALUE;
+  }
+
+  mbed::FlashIAP flash_;
+  uint8_t frame_[kMaxFrame] = {};
+  uint8_t waiting_ = 0;
+};
+
+}  // namespace gripstack

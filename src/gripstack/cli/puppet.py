@@ -1,0 +1,146 @@
+"""`gripstack puppet`: teach a motion with the puppet, and repeat it."""
+
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gripstack.cli import bringup, options
+from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.errors import GripstackError, InputError, require
+
+if TYPE_CHECKING:
+    from gripstack.puppet.teaching import Arms
+
+app = typer.Typer(help="Teach a motion with the puppet, and repeat it. The rig must be up.", no_args_is_help=True)
+
+
+class Arm(str, Enum):
+    """The rig's two arms."""
+
+    puppet = "puppet"
+    follower = "follower"
+
+
+_PANEL = "Another follower, for puppet_mirror"
+FollowerUrdfFlag = Annotated[Path | None, typer.Option(metavar="FILE", help="Its URDF.", rich_help_panel=_PANEL)]
+JointMapFlag = Annotated[Path | None, typer.Option(metavar="FILE", help="Its joint map.", rich_help_panel=_PANEL)]
+TrajectoryTopicFlag = Annotated[
+    str | None, typer.Option(metavar="TOPIC", help="Where its controller takes trajectories.", rich_help_panel=_PANEL)
+]
+WaitFlag = Annotated[float, typer.Option("--wait-s", help="How long to wait for the rig.")]
+
+
+def follower_flags(urdf: Path | None, joint_map: Path | None, topic: str | None) -> dict[str, Any]:
+    """The mirror's parameters that these flags set."""
+    given = {"follower_urdf": urdf and urdf.absolute(), "joint_map": joint_map and joint_map.absolute()}
+    return {name: str(value) for name, value in (given | {"trajectory_topic": topic}).items() if value is not None}
+
+
+def _arms(rig: str, flags: dict[str, Any], changes: list[str] | None) -> "Arms":
+    from gripstack.puppet.settings import MirrorSettings
+    from gripstack.puppet.teaching import Arms
+    from gripstack.validation import validated
+
+    description = options.open_rig(rig)
+    settings = options.settings_of(description, "puppet_mirror", MirrorSettings, changes)
+    return Arms(description, validated(MirrorSettings, settings.model_dump() | flags))
+
+
+@app.command()
+def record(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A new CSV file.", show_default=False)],
+    arm: Annotated[Arm, typer.Option("--of", help="The follower's motion includes what the clutch did.")] = Arm.puppet,
+    duration_s: Annotated[float | None, typer.Option(help="By default, until Ctrl-C.")] = None,
+    rig: options.RigFlag = "puppet",
+    follower_urdf: FollowerUrdfFlag = None,
+    joint_map: JointMapFlag = None,
+    namespace: options.NamespaceFlag = "",
+    wait_s: WaitFlag = 10,
+    as_json: JsonFlag = False,
+) -> None:
+    """Record the puppet's motion, or the follower's."""
+    from gripstack.puppet.readings import Readings
+    from gripstack.puppet.recording import MAX_DURATION, check_new, recorded, write_motion
+
+    bringup.within("--duration-s", duration_s, 0.1, MAX_DURATION)
+    bringup.within("--wait-s", wait_s, 0, 3600)
+    arms = _arms(rig, follower_flags(follower_urdf, joint_map, None), None)
+    joints, out = arms.joints(arm.value), console(as_json)
+    check_new(file)
+    stop = options.stop_signal()
+    require("rclpy", "ros")
+    from gripstack.nodes import puppet_teach
+    from gripstack.nodes.plain import plain_node
+
+    with plain_node("puppet_record", namespace) as node:
+        take = puppet_teach.record(
+            node,
+            arms.topics(arm.value)[0],
+            Readings(arms.settings, [joint.name for joint in joints if joint.continuous], arm.value),
+            [joint.name for joint in joints],
+            duration_s or MAX_DURATION,
+            wait_s,
+            stop,
+            lambda: out.print(f"Recording the {arm.value}. Ctrl-C ends it."),
+        )
+    if not take.times:
+        raise GripstackError(f"nothing was recorded: {take.problem}")
+    motion = recorded(arm.value, joints, take.times, take.samples)
+    write_motion(file, motion)
+    duration = round(float(motion.times[-1]), 3)
+    out.print(f"Recorded {duration:.1f} s into {file}" + (f", and then {take.problem}" if take.problem else "."))
+    if as_json:
+        print_json({"success": not take.problem, "reason": take.problem, "file": str(file), "duration_s": duration})
+    if take.problem:
+        raise typer.Exit(1)
+
+
+@app.command()
+def play(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recorded motion.", show_default=False)],
+    arm: Annotated[Arm, typer.Option("--on", help="The arm that moves.")] = Arm.follower,
+    speed: Annotated[float, typer.Option(help="How many times as fast as it was recorded.")] = 1.0,
+    loop: Annotated[bool, typer.Option("--loop", help="Go slowly back and start again, until Ctrl-C.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Only check the file. It needs no rig and no ROS.")] = False,
+    rig: options.RigFlag = "puppet",
+    follower_urdf: FollowerUrdfFlag = None,
+    joint_map: JointMapFlag = None,
+    trajectory_topic: TrajectoryTopicFlag = None,
+    changes: options.SetFlag = None,
+    namespace: options.NamespaceFlag = "",
+    wait_s: WaitFlag = 10,
+    as_json: JsonFlag = False,
+) -> None:
+    """Move slowly to a motion's first pose, and play it. One that breaks a limit is refused before anything moves."""
+    bringup.within("--wait-s", wait_s, 0, 3600)
+    arms = _arms(rig, follower_flags(follower_urdf, joint_map, trajectory_topic), changes)
+    playback, out = arms.playback(file, arm.value, speed), console(as_json)
+    result = {
+        "success": True,
+        "reason": "it is within the limits",
+        "duration_s": round(playback.duration, 3),
+        "laps": 0,
+    }
+    if check:
+        try:
+            playback.check_table()
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        out.print(f"{file} is within the {arm.value}'s limits, and lasts {playback.duration:.1f} s.")
+    else:
+        stop = options.stop_signal()
+        require("rclpy", "ros")
+        from gripstack.nodes.plain import plain_node
+        from gripstack.nodes.puppet_teach import Player
+
+        with plain_node(playback.name, namespace) as node:
+            player = Player(node, playback, *arms.topics(arm.value), limp=arm is Arm.puppet)
+            status = player.play(loop, wait_s, stop, lambda status: out.print(f"{status.stage:10}{status.reason}"))
+        success = status.stage == "done" or (loop and status.stage == "cancelled" and stop())
+        result |= {"success": success, "reason": status.reason, "laps": status.values.get("laps", 0)}
+    if as_json:
+        print_json(result)
+    if not result["success"]:
+        raise typer.Exit(1)

@@ -1,0 +1,99 @@
+"""Which of the puppet's joints moves which of the follower's, and the file that says so."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from gripstack.errors import InputError
+from gripstack.robot.model import Joint, RobotModel
+from gripstack.robot.trajectory import check_names
+from gripstack.validation import Settings, validated
+from gripstack.yaml_file import read_yaml
+
+VERSION = 1
+
+
+class Entry(Settings):
+    """follower = sign × scale × puppet + offset, in rad or m. `puppet` is by default the follower joint's own name."""
+
+    puppet: str | None = None
+    sign: Literal[1, -1] = 1
+    scale: float = Field(default=1.0, gt=0, le=100)
+    offset_deg: float | None = Field(default=None, ge=-3600, le=3600)
+    offset_m: float | None = Field(default=None, ge=-100, le=100)
+
+
+class MapFile(Settings):
+    """A whole joint map file."""
+
+    version: Literal[1]
+    joints: dict[str, Entry | None] = Field(default={})
+    controller_joints: list[str] = Field(default=[])
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One of the follower's joints and the puppet's joint that moves it."""
+
+    follower: str
+    puppet: str
+    gain: float = 1.0
+    offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """`joints` are named in every trajectory. Those that are in no pair are held where they are."""
+
+    joints: Sequence[str]
+    pairs: Sequence[Pair]
+
+
+class JointMap:
+    """A joint map, checked against the follower's URDF. Without a file, joints of equal names are paired."""
+
+    def __init__(self, model: RobotModel, path: Path | None = None) -> None:
+        self._free = [name for name, joint in model.joints.items() if not joint.mimic]
+        data = read_yaml(path) if path else {"version": VERSION}
+        if isinstance(data.get("version"), int) and data["version"] > VERSION:
+            raise InputError(f"{path} has version {data['version']}, and needs a newer gripstack")
+        file = validated(MapFile, data, str(path))
+        self._controller = file.controller_joints
+        try:
+            for names in (list(file.joints), self._controller):
+                check_names(names, model.joints)
+                for name in names:
+                    if mimic := model.joints[name].mimic:
+                        raise InputError(f"{name} mimics {mimic.joint}, so name that joint in its place")
+            self._pairs = [_pair(model.joints[name], entry or Entry()) for name, entry in file.joints.items()]
+            if self._controller and (left_out := [name for name in file.joints if name not in self._controller]):
+                raise InputError(f"controller_joints lacks {', '.join(left_out)}")
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        pairs = self._pairs or [Pair(name, name) for name in self._free]
+        self.endless = {pair.puppet for pair in pairs if model.joints[pair.follower].continuous}  # the puppet's
+
+    def pairing(self, puppet_joints: Iterable[str]) -> Pairing:
+        """The map for a puppet with these joints."""
+        offered, wanted = list(puppet_joints), self._controller or self._free
+        pairs = self._pairs or [Pair(name, name) for name in wanted if name in offered]
+        if not pairs:
+            raise InputError(
+                f"the puppet's joints ({', '.join(offered)}) and the follower's ({', '.join(wanted)}) "
+                "have no name in common: give a joint map"
+            )
+        if missing := [pair.puppet for pair in pairs if pair.puppet not in offered]:
+            raise InputError(f"the joint map needs {', '.join(missing)}, but the puppet has {', '.join(offered)}")
+        return Pairing(self._controller or [pair.follower for pair in pairs], pairs)
+
+
+def _pair(joint: Joint, entry: Entry) -> Pair:
+    if (entry.offset_deg if joint.prismatic else entry.offset_m) is not None:
+        kind, key = ("slides", "offset_m") if joint.prismatic else ("turns", "offset_deg")
+        raise InputError(f"{joint.name} {kind}, so its offset is {key}")
+    offset = entry.offset_m or math.radians(entry.offset_deg or 0.0)
+    return Pair(joint.name, entry.puppet or joint.name, entry.sign * entry.scale, offset)

@@ -1,0 +1,134 @@
+"""Makes a follower arm copy a puppet."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from gripstack.errors import GripstackError
+from gripstack.puppet.joint_map import JointMap, Pairing
+from gripstack.puppet.planner import HORIZON
+from gripstack.puppet.readings import Readings
+from gripstack.puppet.settings import MirrorSettings
+from gripstack.puppet.steering import Steering
+from gripstack.robot.behaviour import Command, Failure, Observation, Steps
+from gripstack.robot.description import Description
+from gripstack.robot.model import Array, RobotModel
+from gripstack.robot.servo_board import PUPPET_JOINTS, JointSample
+
+CAUGHT_UP = 0.05  # rad
+NOTICE_PERIOD = 0.5  # s between two statuses that say what holds the follower back
+
+
+def follower_of(rig: Description, settings: MirrorSettings) -> tuple[RobotModel, JointMap]:
+    """The follower's model and joint map. A relative path starts at the rig file."""
+    urdf, joint_map = (
+        rig.path.parent / Path(name).expanduser() for name in (settings.follower_urdf, settings.joint_map)
+    )
+    model = RobotModel.load(urdf) if settings.follower_urdf else rig.model
+    return model, JointMap(model, joint_map if settings.joint_map else None)
+
+
+class Mirror(Steering):
+    """The puppet's samples come with the observations, or through `hear`. Step it between them too, for silence."""
+
+    def __init__(self, model: RobotModel, joint_map: JointMap, settings: MirrorSettings) -> None:
+        super().__init__("puppet", model, settings)
+        self._map = joint_map
+        self.readings = Readings(settings, joint_map.endless)
+        self._pairing = Pairing((), ())
+        self._offset = np.zeros(0)  # the map's, plus whole turns, plus what the clutch has slipped
+        self._clutched = False
+        self._fault = ""  # the first in this run: good readings that follow do not undo it
+        self._followed = 0  # the number of the last sample that was steered to
+
+    def hear(self, now: float, sample: JointSample) -> None:
+        """Take one of the puppet's samples."""
+        self.readings.take(now, *sample)
+        self._fault = self._fault or self._puppet_problem(now)
+
+    def step(self, seen: Observation) -> Command:
+        if sample := seen.reports.get(PUPPET_JOINTS.topic):
+            self.hear(seen.time, sample)
+        return super().step(seen)
+
+    def engage(self, settings: MirrorSettings) -> int:
+        """Begin to follow, and give the run's id, or raise GripstackError with the reason why not."""
+        if self.running:
+            raise GripstackError(f"run {self.status.run} is engaged already")
+        if silent := self.readings.problem(self.seen.time, ()):
+            raise GripstackError(silent)
+        self._pairing = self._map.pairing(self.readings.names)
+        if problem := self._puppet_problem(self.seen.time):
+            raise GripstackError(problem)
+        self._take_over(self._pairing.joints, settings)
+        self.readings.retune(settings)
+
+        here = self.planner.plan.rest
+        offsets = {pair.follower: pair.offset for pair in self._pairing.pairs}
+        self._offset = np.array([offsets.get(name, held) for name, held in zip(self.joints, here, strict=True)])
+        turns = np.round((here - self._target()[0]) / math.tau)  # an endless joint takes the short way round
+        self._offset += np.where(self.planner.limits.continuous, math.tau * turns, 0.0)
+        self._clutched, self._fault = False, ""
+        return self.start(self._mirror, joints=",".join(self.joints))
+
+    def disengage(self) -> None:
+        """End the run in `done`. The follower brakes."""
+        self._abort("done", "disengaged", False, False)
+
+    def clutch(self, pressed: bool) -> None:
+        """While it is pressed the follower rests. Afterwards it goes on from there, wherever the puppet now is."""
+        if not self.running or self.status.stage not in ("mirroring", "clutched"):
+            raise GripstackError(f"the clutch works while mirroring, and the stage is {self.status.stage}")
+        self._clutched = pressed
+
+    def _mirror(self) -> Steps:
+        self.report("approach", "bringing the follower to the puppet")
+        yield from self._approach(self._follow, CAUGHT_UP)
+        while True:
+            yield from self._copy()
+            yield from self._slip()
+
+    def _copy(self) -> Steps:
+        self.report("mirroring")
+        noticed, noticed_at = "", self.elapsed
+        while not self._clutched:
+            self._follow(self.planner.limits.speed)
+            if self.planner.limited_by != noticed and self.elapsed > noticed_at + NOTICE_PERIOD:
+                noticed, noticed_at = self.planner.limited_by, self.elapsed
+                self.report("mirroring", noticed and f"held back by {noticed}")
+            yield
+
+    def _slip(self) -> Steps:
+        self.report("clutched", "the puppet moves alone")
+        while self._clutched:
+            self._check_puppet()
+            self._check_following()
+            yield
+        self._check_puppet()
+        self._offset += self.planner.plan.rest - self._target()[0]
+
+    def _follow(self, speed: Array) -> bool:
+        """Steer to the latest sample, if it is a new one."""
+        self._check_puppet()
+        if self._followed == self.readings.samples:
+            return False
+        self._followed = self.readings.samples
+        position, velocity = self._target()
+        self._steer(position + velocity * (self.settings.lead_s + HORIZON), velocity, speed)
+        return True
+
+    def _target(self) -> tuple[Array, Array]:
+        position, velocity = self._offset.copy(), 0 * self._offset
+        for pair in self._pairing.pairs:
+            index, joint = self.joints.index(pair.follower), self.readings.joints[pair.puppet]
+            position[index] += pair.gain * joint.position
+            velocity[index] = pair.gain * joint.velocity
+        return position, velocity
+
+    def _puppet_problem(self, now: float) -> str:
+        return self.readings.problem(now, (pair.puppet for pair in self._pairing.pairs))
+
+    def _check_puppet(self) -> None:
+        if problem := self._fault or self._puppet_problem(self.seen.time):
+            raise Failure(problem)

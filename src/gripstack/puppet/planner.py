@@ -1,0 +1,184 @@
+"""Steers an arm towards a moving target, and never sends it on a path that it could not safely finish.
+
+Each plan accelerates evenly for `HORIZON`, then brakes to rest. It is checked whole, against the joints' limits and
+the table, and the next plan starts on it. So doing nothing is always safe: when a reading is bad, a new plan fails
+its check, or this process dies, the arm runs the last plan to its end.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from gripstack.puppet.clearance import Clearance
+from gripstack.puppet.limits import Limits
+from gripstack.robot.model import Array
+from gripstack.robot.trajectory import Point
+
+HORIZON = 0.05  # s
+GRID = 0.01  # s; joints come to rest at multiples of it, which keeps a trajectory's points apart
+BRAKING = 0.85  # of the acceleration limit: what a plan counts on, so that the next has some to spare
+ROUNDING = 1e-7  # rad or m
+CHECK_SPACING = 0.05  # rad, all joints together, between the poses that are checked against the table
+HOVER = 0.003  # m above the clearance, to which a target is lifted
+DIP = 0.002  # m; more than a link can sink between two checked poses
+NUDGE = 1e-4  # rad, for slopes
+MAX_LIFT_STEP, LIFT_STEPS, DETOUR_STEPS = 0.4, 10, 3  # rad, and how often each search tries
+
+
+@dataclass(frozen=True)
+class Plan:
+    """From `position` and `velocity` at `start` to `cruise` speed at the horizon, then `braking` s to rest."""
+
+    start: float
+    position: Array
+    velocity: Array
+    cruise: Array
+    braking: Array
+
+    def at(self, elapsed: Array) -> tuple[Array, Array]:
+        """The positions and velocities at times from its start, one row each."""
+        early = np.minimum(elapsed[:, None], HORIZON)
+        late = np.minimum(elapsed[:, None] - early, self.braking)
+        gained, lost = (self.cruise - self.velocity) * (early / HORIZON), self.cruise * (late / self.braking)
+        position = self.position + (self.velocity + gained / 2) * early + (self.cruise - lost / 2) * late
+        return position, self.velocity + gained - lost
+
+    @property
+    def duration(self) -> float:
+        """The time until all joints rest."""
+        return HORIZON + float(self.braking.max())
+
+    @property
+    def rest(self) -> Array:
+        """Where it ends."""
+        return self.position + (self.velocity + self.cruise) * (HORIZON / 2) + self.cruise * self.braking / 2
+
+
+class Planner:
+    """Starts at rest. `level` is the height that the links stay above; one that starts lower may only rise."""
+
+    def __init__(
+        self, limits: Limits, clearance: Clearance, level: float, position: Array, others: Mapping[str, float]
+    ) -> None:
+        self.limits = limits
+        self.others = others  # the positions of the joints that it does not command
+        self.target = position  # as near to the last one asked for as the limits and the table allow
+        self.limited_by = ""  # what changed that target, if anything
+        self._clearance, self._level = clearance, level
+        self.plan = self._plan(0.0, position, 0 * position, 0 * position)
+        self._floor = np.minimum(level, self._heights(position[None])[0] - ROUNDING)
+        self._nudges = np.vstack([0 * position, NUDGE * np.diag(limits.radian)])
+
+    def state(self, now: float) -> tuple[Array, Array]:
+        """The commanded positions and velocities."""
+        position, velocity = self.plan.at(np.array([max(now - self.plan.start, 0.0)]))
+        return position[0], velocity[0]
+
+    def steer(self, now: float, target: Array, target_velocity: Array, speed: Array) -> list[Point]:
+        """Plan towards where the target will be at the horizon, within `speed`. No points: the last plan stands."""
+        limits, (position, velocity) = self.limits, self.state(now)
+        self.target, target_velocity = self._allowed(target, target_velocity)
+        braking = BRAKING * limits.acceleration
+        gap = self.target - position - (velocity + target_velocity) * (HORIZON / 2)
+        wanted = target_velocity + np.sign(gap) * _stopping_speed(np.abs(gap), braking, HORIZON)
+
+        high = np.minimum(speed, _top_speed(limits.upper - position, velocity, braking))
+        low = -np.minimum(speed, _top_speed(position - limits.lower, -velocity, braking))
+        change = limits.acceleration * HORIZON
+        low, high = (_clip(bound, velocity - change, velocity + change) for bound in (low, high))
+        cruise = _clip(wanted, low, high)
+        for _ in range(DETOUR_STEPS):
+            plan = self._plan(now, position, velocity, cruise)
+            if not self._within_limits(plan):
+                break
+            depth, pose, elapsed = self._deepest(plan)
+            if depth <= 0:
+                self.plan = plan
+                return self._points(plan)
+            leverage = elapsed / 2 if elapsed > HORIZON else elapsed**2 / (2 * HORIZON)  # of `cruise` on that pose
+            _, slope = self._slope(pose, self._floor)
+            cruise = _clip(cruise + self._rise(depth + DIP / 2, slope, cruise, low, high) / leverage, low, high)
+        return []
+
+    def _plan(self, now: float, position: Array, velocity: Array, cruise: Array) -> Plan:
+        steps = np.maximum(np.ceil(np.abs(cruise) / (self.limits.acceleration * GRID)), 1)
+        return Plan(now, position, velocity, cruise, steps * GRID)
+
+    def _points(self, plan: Plan) -> list[Point]:
+        """Between these points a cubic, which is how controllers join them, is exactly the plan."""
+        times = HORIZON + np.array([0.0, *sorted(set(plan.braking.tolist()))])
+        positions, velocities = plan.at(times)
+        positions, velocities[-1] = _clip(positions, self.limits.lower, self.limits.upper), 0.0
+        return [Point(*point) for point in zip(times.tolist(), positions.tolist(), velocities.tolist(), strict=True)]
+
+    def _within_limits(self, plan: Plan) -> bool:
+        """A joint is furthest out where it turns back, or where it rests."""
+        turning = plan.velocity * plan.cruise < 0
+        share = plan.velocity / np.where(turning, plan.velocity - plan.cruise, np.inf)
+        ends = np.array([plan.position + plan.velocity * share * (HORIZON / 2), plan.rest])
+        return bool(((ends >= self.limits.lower - ROUNDING) & (ends <= self.limits.upper + ROUNDING)).all())
+
+    def _heights(self, poses: Array) -> Array:
+        return self._clearance.heights(poses, self.others)
+
+    def _deepest(self, plan: Plan) -> tuple[float, Array, float]:
+        """How far a plan takes any link below its floor, in which pose, and when."""
+        pace = float((np.maximum(np.abs(plan.velocity), np.abs(plan.cruise)) / self.limits.radian).sum())
+        times = np.linspace(0, plan.duration, 4 + math.ceil(pace * plan.duration / CHECK_SPACING))
+        poses, _ = plan.at(times)
+        heights = self._heights(poses)
+        # The floor follows a link up to the level. It gives way only to a joint that someone else has moved.
+        risen = np.maximum(self._floor, np.minimum(self._level, heights[0] - DIP))
+        self._floor = np.where(heights[0] < self._floor - DIP, heights[0] - ROUNDING, risen)
+        depths = (self._floor - heights[1:]).max(axis=1)
+        worst = int(depths.argmax())
+        return float(depths[worst]), poses[worst + 1], float(times[worst + 1])
+
+    def _slope(self, pose: Array, floor: Array) -> tuple[float, Array]:
+        """How far the deepest point of a pose is below `floor`, and how it rises with each joint."""
+        heights = self._heights(pose + self._nudges)
+        point = int((floor - heights[0]).argmax())
+        return float(floor[point] - heights[0, point]), (heights[1:, point] - heights[0, point]) / NUDGE
+
+    def _rise(self, height: float, slope: Array, value: Array, low: Array, high: Array) -> Array:
+        """The least move that gains a height, by the joints that are not at their bound."""
+        slope = np.where(np.where(slope > 0, value < high, value > low), slope, 0.0)
+        size = math.sqrt(slope @ slope) + 1e-9
+        return slope / size * min(height / size, MAX_LIFT_STEP) * self.limits.radian
+
+    def _allowed(self, target: Array, velocity: Array) -> tuple[Array, Array]:
+        """A target within the limits and above the table, so that the arm slides along both."""
+        limits = self.limits
+        pose = _clip(target, limits.lower, limits.upper)
+        outside = pose != target
+        self.limited_by = f"the limit of {limits.names[int(outside.argmax())]}" if outside.any() else ""
+        velocity = np.where(outside, 0.0, _clip(velocity, -limits.speed, limits.speed))
+        floor = np.where(self._floor < self._level, self._floor, self._level + HOVER)
+        for _ in range(LIFT_STEPS):
+            depth, slope = self._slope(pose, floor)
+            if depth <= 0:
+                return pose, velocity
+            self.limited_by = "the table"
+            step = self._rise(depth + HOVER / 10, slope, pose, limits.lower, limits.upper)
+            pose = _clip(pose + step, limits.lower, limits.upper)
+            velocity = velocity - slope * limits.radian * (slope @ (velocity / limits.radian)) / (slope @ slope + 1e-9)
+        return self.plan.rest, 0 * velocity
+
+
+def _clip(value: Array, low: Array, high: Array) -> Array:
+    return np.minimum(np.maximum(value, low), high)  # a fifth of np.clip's time
+
+
+def _stopping_speed(room: Array, braking: Array, delay: float) -> Array:
+    """The speed v for which v × delay / 2 + v² / (2 × braking) is `room`."""
+    half = braking * (delay / 2)
+    return np.sqrt(half * half + 2 * braking * room) - half
+
+
+def _top_speed(room: Array, velocity: Array, braking: Array) -> Array:
+    """The highest speed at the horizon with which a joint stays within `room`. Below zero, it must turn back."""
+    spare = room - velocity * (HORIZON / 2)
+    turning_back = velocity - velocity * velocity * HORIZON / (2 * np.maximum(room, ROUNDING / 10))
+    return np.where(spare >= 0, _stopping_speed(np.maximum(spare, 0), braking, HORIZON + GRID), turning_back)

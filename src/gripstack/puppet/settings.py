@@ -1,0 +1,50 @@
+"""The mirror's settings. Each is also a ROS parameter of the node `puppet_mirror`."""
+
+from pydantic import Field
+
+from gripstack.validation import Settings
+
+TOPIC = r"^/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*$"
+
+
+class MirrorSettings(Settings):
+    """Those that are frozen are read once, at the start; the others at each engage."""
+
+    follower_urdf: str = Field(
+        default="", frozen=True, description="The follower's URDF or xacro file. Empty: the rig's own."
+    )
+    joint_map: str = Field(
+        default="", frozen=True, description="A joint map file. Empty: joints of equal names are paired."
+    )
+    trajectory_topic: str = Field(
+        default="joint_trajectory", pattern=TOPIC, frozen=True, description="Where the follower takes its trajectories."
+    )
+    max_speed_rad_s: float = Field(
+        default=3.0, ge=0.01, le=10, description="The speed limit, where the URDF's is higher."
+    )
+    max_acceleration_rad_s2: float = Field(
+        default=15.0, ge=0.5, le=200, description="Every joint's acceleration limit."
+    )
+    approach_speed_rad_s: float = Field(
+        default=0.3, ge=0.01, le=1, description="The speed limit until the follower is there."
+    )
+    table_height_m: float = Field(
+        default=0.0, ge=-100, le=100, description="The table's top, above the URDF's root link."
+    )
+    clearance_m: float = Field(default=0.02, ge=0.005, le=1, description="How far the links stay above the table.")
+    mesh_radius_m: float = Field(
+        default=0.04, ge=0, le=1, description="The thickness taken for a link that is only a mesh."
+    )
+    max_following_error_rad: float = Field(
+        default=0.5, gt=0, le=7, description="Fail if a joint is this far from its command."
+    )
+    max_puppet_speed_rad_s: float = Field(
+        default=25.0, gt=0, le=1000, description="A reading that moves faster is a fault."
+    )
+    lead_s: float = Field(
+        default=0.02, ge=0, le=0.1, description="The delay from puppet to follower, which is predicted away."
+    )
+    filter_cutoff_hz: float = Field(default=1.0, ge=0.1, le=50, description="The filter at rest. Lower is steadier.")
+    filter_gain: float = Field(
+        default=20.0, ge=0, le=1000, description="Hz that the filter opens per rad/s. Higher lags less."
+    )

@@ -1,0 +1,191 @@
+"""Calibrates a puppet: its stops by hand, then its servos by sweeping them. Each `yield` waits for one sample."""
+
+import math
+from collections.abc import Generator, Mapping, Sequence
+
+import numpy as np
+
+from gripstack.errors import GripstackError
+from gripstack.link.messages import MAX_PULSE_US, MIN_PULSE_US
+from gripstack.puppet.curve_fit import POINTS, Run, fit_curve
+from gripstack.robot.behaviour import Steps
+from gripstack.robot.model import Joint
+from gripstack.robot.potentiometer import COUNTS, RAIL, nearest, unwrapped
+from gripstack.robot.servo_board import ServoBoard
+from gripstack.robot.servo_config import ServoFit
+
+HOLD_TIME, SETTLE_TIME = 0.5, 0.25  # s
+STEADY = 20.0  # counts, one sigma, of a joint that is held still
+MIN_SPAN = 200  # counts from stop to stop
+CREEP = 600.0  # µs of pulse a second
+PROBE_US = 60.0
+NEAR, FAR = math.radians(2.5), math.radians(9)  # from a stop: where a run starts, and where it ends
+ASTRAY = math.radians(20)  # from where its pulse should have it: a servo that is blocked, or has no power
+STAIRS, RUNS = 5, 12
+STARTS = (0.0, 0.1, 0.0, 0.2, 0.0, 0.35)  # of the travel: runs that gain speed at other places tell lag from bend
+TOP_SPEED = 1.5  # rad/s that the slowest usable servo reaches
+MIN_TRAVEL = math.radians(60)  # less leaves no stretch at full power
+MAX_RESIDUAL, MAX_BEND = math.radians(0.6), 0.08  # of the fit, and of the curve as a part of the travel
+
+
+def held_reading(board: ServoBoard, name: str) -> Generator[float | None, None, None]:
+    """It ends by yielding the mean reading of a joint that is held still."""
+    readings = unwrapped((yield from _record(board, name, HOLD_TIME))[1])
+    if np.std(readings) > STEADY:
+        raise GripstackError(f"{name} did not read steadily: hold it still, and check its wiper's wire")
+    yield float(np.mean(readings)) % COUNTS
+
+
+def between_stops(name: str, readings: Sequence[float]) -> tuple[float, float]:
+    """The counts at a joint's two stops, from readings on the way from the lower to the upper. They may wrap round."""
+    series = unwrapped(readings)
+    first, last = series[0], series[-1]
+    if not MIN_SPAN <= abs(last - first) < COUNTS:
+        pulled = " It reads 0 V: is its wiper connected?" if max(readings) < RAIL else ""
+        raise GripstackError(f"{name} read {first:.0f} and {last:.0f} at its stops, which cannot be its range.{pulled}")
+    if any((reading - first) * (reading - last) > 0 for reading in series):
+        raise GripstackError(f"{name} read {', '.join(f'{r:.0f}' for r in readings)}, which is not one way all along")
+    return first, last
+
+
+def straight_fit(guess: ServoFit, stops: tuple[float, float]) -> ServoFit:
+    """All that the stops alone can say: offset, direction and range, with no curve."""
+    counts = np.linspace(*stops, 3).round(2).tolist()
+    return ServoFit(counts=counts, pulses_us=[round(_guessed_pulse(guess, reading), 1) for reading in counts])
+
+
+def describe(joint: Joint, fit: ServoFit) -> str:
+    """A fit in one line."""
+    counts, travel = np.array(fit.counts), joint.upper - joint.lower
+    span = counts[-1] - counts[0]
+    zero = np.interp(0, np.linspace(joint.lower, joint.upper, len(counts)), counts) % COUNTS
+    bend = np.abs(counts - np.linspace(counts[0], counts[-1], len(counts))).max() / abs(span) * travel
+    return (
+        f"{joint.name}: zero at {zero:.0f} counts, {'rising' if span > 0 else 'falling'} over {abs(span):.0f}, "
+        f"up to {joint.show(bend)} from straight, pulses {fit.pulses_us[0]:.0f} to {fit.pulses_us[-1]:.0f} µs"
+    )
+
+
+def _guessed_pulse(guess: ServoFit, reading: float) -> float:
+    """A servo's own electronics pair pulses with readings, however it is mounted. So a rough pairing serves."""
+    slope = (guess.pulses_us[-1] - guess.pulses_us[0]) / (guess.counts[-1] - guess.counts[0])
+    here = nearest(reading, (guess.counts[0] + guess.counts[-1]) / 2)
+    return min(max(guess.pulses_us[0] + slope * (here - guess.counts[0]), MIN_PULSE_US), MAX_PULSE_US)
+
+
+def _record(board: ServoBoard, name: str, seconds: float) -> Generator[None, None, tuple[list[float], list[float]]]:
+    times, readings = [board.stamp], [board.counts[name]]
+    while times[-1] - times[0] < seconds:
+        yield
+        if name not in board.counts:
+            raise GripstackError(f"{board.name} is gone, or was reset")
+        if board.stamp > times[-1]:
+            times.append(board.stamp)
+            readings.append(board.counts[name])
+    return times, readings
+
+
+class _Servo:
+    """One driven servo. Its places are parts of the way from the lower stop's reading to the upper's."""
+
+    def __init__(self, board: ServoBoard, name: str, stops: tuple[float, float]) -> None:
+        self._board, self.name, (self._first, self._last) = board, name, stops
+        joint, spec = board.joints[name], board.spec.servos[name]
+        self.travel = joint.upper - joint.lower
+        self.park = (math.radians(spec.park_deg) - joint.lower) / self.travel
+        self._rests: list[tuple[float, float]] = []  # each place where it came to rest, and the pulse
+        self._guess = _guessed_pulse(spec, board.counts[name])
+
+    def _part(self, reading: float) -> float:
+        return (nearest(reading, (self._first + self._last) / 2) - self._first) / (self._last - self._first)
+
+    def _pulse(self, part: float) -> float:
+        places, pulses = np.transpose(self._rests)
+        return float(np.polyval(np.polyfit(places, pulses, 1), part))
+
+    def _set(self, pulse: float) -> None:
+        self._board.widths[self.name] = min(max(pulse, MIN_PULSE_US), MAX_PULSE_US)
+
+    def _rest(self) -> Steps:
+        _, readings = yield from _record(self._board, self.name, SETTLE_TIME)
+        place = float(np.mean([self._part(reading) for reading in readings[len(readings) // 2 :]]))
+        self._rests.append((place, self._board.widths[self.name]))
+
+    def wake(self) -> Steps:
+        """Switch it on where it is, and find out which way its pulses turn it."""
+        for change in (0, PROBE_US, -PROBE_US):
+            self._set(self._guess + change)
+            yield from _record(self._board, self.name, SETTLE_TIME)
+            yield from self._rest()
+        if abs(self._rests[1][0] - self._rests[2][0]) * self.travel < math.radians(3):
+            raise GripstackError(f"{self.name} does not move: check its power and its signal, and let go of it")
+        del self._rests[0]
+
+    def creep(self, part: float) -> Steps:
+        """Go slowly to a place. Each rest improves the guess of the pulse for it."""
+        board = self._board
+        for _ in range(3):
+            pulse, goal, stamp = board.widths[self.name], self._pulse(part), board.stamp
+            way = np.sign(part - self._part(board.counts[self.name]))
+            while pulse != goal:
+                yield
+                step, stamp = CREEP * (board.stamp - stamp), board.stamp
+                self._set(pulse := goal if abs(goal - pulse) <= step else pulse + math.copysign(step, goal - pulse))
+                place = self._part(board.counts[self.name])
+                if abs(self._pulse(place) - pulse) > abs(self._pulse(1) - self._pulse(0)) * ASTRAY / self.travel:
+                    raise GripstackError(f"{self.name} does not follow its pulses: it is blocked, or out of its range")
+                if (place - part) * way * self.travel > NEAR / 4:  # the guess was too far: keep off the stop
+                    break
+            yield from self._rest()
+            if abs(self._rests[-1][0] - part) * self.travel < NEAR / 2:
+                return
+        raise GripstackError(f"{self.name} does not reach its stops: its pulses cover less than its limits in the URDF")
+
+    def run(self, part: float) -> Generator[None, None, Run]:
+        """Go to a place at full power."""
+        self._set(self._pulse(part))
+        times: list[float] = []
+        parts: list[float] = []
+        while not parts or abs(parts[-1] - part) * self.travel > FAR / 2:
+            more, readings = yield from _record(self._board, self.name, SETTLE_TIME)
+            times += more[bool(times) :]
+            parts += [self._part(reading) for reading in readings[bool(parts) :]]
+            if times[-1] - times[0] > self.travel / TOP_SPEED:
+                raise GripstackError(f"{self.name} is too slow: it is blocked, or its supply is weak")
+        return Run(np.array(times), np.array(parts))
+
+    def calibrate(self) -> Generator[None, None, ServoFit]:
+        """Up in steps for the pulses, then to and fro for the curve."""
+        near, far, runs = NEAR / self.travel, FAR / self.travel, []
+        for part in (self.park / 2, *np.linspace(far, 1 - far, STAIRS)):
+            yield from self.creep(part)
+        for number in range(RUNS if self.travel >= MIN_TRAVEL else 0):
+            start = near + STARTS[number // 2 % len(STARTS)]
+            yield from self.creep(start if number % 2 else 1 - start)
+            runs.append((yield from self.run(1 - far if number % 2 else far)))
+        yield from self.creep(self.park)
+        parts = np.linspace(0, 1, POINTS)
+        if runs:
+            curve = fit_curve(runs, self.travel)
+            if curve.residual > MAX_RESIDUAL or not np.abs(curve.parts - parts).max() < MAX_BEND:
+                raise GripstackError(
+                    f"{self.name} did not run evenly ({math.degrees(curve.residual):.1f}° off), so its curve is not "
+                    "known: check its supply and its gears, or calibrate without the sweep"
+                )
+            parts = curve.parts
+        return ServoFit(
+            counts=(self._first + (self._last - self._first) * parts).round(2).tolist(),
+            pulses_us=[round(min(max(self._pulse(part), MIN_PULSE_US), MAX_PULSE_US), 1) for part in parts],
+        )
+
+
+def sweep(
+    board: ServoBoard, stops: Mapping[str, tuple[float, float]], names: Sequence[str]
+) -> Generator[tuple[str, ServoFit] | None, None, None]:
+    """Hold every servo in its park pose, and sweep those named in turn. It yields each result as it has it."""
+    servos = {name: _Servo(board, name, ends) for name, ends in stops.items()}
+    for servo in servos.values():
+        yield from servo.wake()
+        yield from servo.creep(servo.park)
+    for name in names:
+        yield name, (yield from servos[name].calibrate())
