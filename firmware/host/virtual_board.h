@@ -78,6 +78,7 @@ class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::S
     using namespace gripstack;
     switch (kind_) {
       case Kind::kMotor: return make<MotorBoard, MotorPins>();
+      case Kind::kVacuum: return make<VacuumBoard, IoPins>();
       case Kind::kServo: return make<ServoBoard, IoPins>();
       default: return make<SensorBoard, SensorPins>();
     }

@@ -5,3 +5,4 @@
 #include "gripstack/quadrature.h"
 #include "gripstack/sensor_board.h"
 #include "gripstack/servo_board.h"
+#include "gripstack/vacuum_board.h"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from gripstack.bringup import vacuum
 from gripstack.bringup.findings import Finding
 from gripstack.bringup.puppet import check_servos
 from gripstack.bringup.session import CONNECT_TIME, Session
@@ -85,6 +86,7 @@ def check_calibration(rig: Description, calibration: Calibration) -> Finding:
     left = [f"{len(forces) - len(calibration.forces)} force sensors"] * (len(forces) > len(calibration.forces))
     left += ["the ranger"] * (any(board.ranger for board in boards) and not calibration.ranger)
     left += ["the wheels"] * (bool(rig.file.base) and not calibration.wheels)
+    left += ["the pressures"] * (any(b.kind == "vacuum" for b in rig.file.boards.values()) and not calibration.vacuum)
     servos = [name for board in rig.file.boards.values() if board.kind == "servo" for name in board.parts()]
     left += ["the puppet's servos"] * any(name not in calibration.servos for name in servos)
     if left:
@@ -202,5 +204,6 @@ def _ranger(name: str, ranges: list[float]) -> Finding:
 CHECKS: dict[str, Callable[[Any, Readings], Iterator[Finding]]] = {
     "motor": _joints,
     "sensor": _sensors,
+    "vacuum": vacuum.check,
     "servo": check_servos,
-}  # by kind
+}

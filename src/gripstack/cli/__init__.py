@@ -10,6 +10,7 @@ from gripstack.cli import (
     calibrate,
     demo,
     demo_puppet,
+    demo_vacuum,
     doctor,
     flash,
     home,
@@ -32,6 +33,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+demo.app.command()(demo_vacuum.vacuum)
 demo.app.command()(demo_puppet.puppet)
 app.add_typer(demo.app, name="demo")
 app.add_typer(trials.app, name="trials")

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from gripstack.robot.description import Description
     from gripstack.sim.hardware import Hardware
 
-SCENES: dict[str, str] = {
-    "puppet_mirror": "gripstack.sim.puppet"
-}  # by a node of the rig: the module whose `default_hardware` sets it up
+# By a node of the rig: the module whose `default_hardware` sets it up.
+SCENES = {
+    "vacuum_cycle": "gripstack.sim.vacuum",
+    "puppet_mirror": "gripstack.sim.puppet",
+}
 
 
 def make_hardware(rig: "Description", name: ObjectName | None, seed: int, engine: str) -> "Hardware":

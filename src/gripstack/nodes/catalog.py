@@ -9,6 +9,7 @@ from gripstack.errors import InputError
 from gripstack.hand.settings import HandSettings
 from gripstack.puppet.settings import MirrorSettings
 from gripstack.robot.description import Description
+from gripstack.vacuum.settings import VacuumSettings
 from gripstack.validation import Settings, hint, validated
 
 S = TypeVar("S", bound=Settings)
@@ -39,6 +40,7 @@ NODES = {
     "bridge": NodeKind("gripstack.nodes.bridge:Bridge", BridgeSettings),
     "hand_strategy": NodeKind("gripstack.nodes.hand_strategy:HandStrategy", HandSettings),
     "odom_tf": NodeKind("gripstack.nodes.odom_tf:OdomTf", Settings),
+    "vacuum_cycle": NodeKind("gripstack.nodes.vacuum_cycle:VacuumCycle", VacuumSettings),
     "puppet_mirror": NodeKind("gripstack.nodes.puppet_mirror:PuppetMirror", MirrorSettings),
 }
 

@@ -15,6 +15,7 @@ from gripstack.errors import GripstackError, InputError
 from gripstack.robot import config
 from gripstack.robot.description import Description
 from gripstack.robot.servo_config import ServoBoard, ServoFit
+from gripstack.robot.vacuum_config import VacuumFit
 from gripstack.validation import Settings, validated
 from gripstack.yaml_file import read_yaml
 
@@ -50,6 +51,7 @@ class Calibration(Settings):
     forces: dict[str, ForceFit] = Field(default={})
     ranger: RangerFit | None = None
     wheels: WheelFit | None = None
+    vacuum: VacuumFit | None = None
     servos: dict[str, ServoFit] = Field(default={})
 
     def updated(self, changes: dict[str, Any]) -> "Calibration":
@@ -119,5 +121,6 @@ def _servo_board(board: ServoBoard, fits: Calibration) -> dict[str, Any]:
 
 _CHANGES: dict[str, Callable[[Any, Calibration], dict[str, Any]]] = {
     "sensor": _sensor_board,
+    "vacuum": lambda board, fits: fits.vacuum.changes(board) if fits.vacuum else {},
     "servo": _servo_board,
-}  # by kind of board
+}

@@ -3,10 +3,12 @@
 from gripstack.robot.boards import Board, MotorBoard, SensorBoard
 from gripstack.robot.description import Description
 from gripstack.robot.servo_board import ServoBoard
+from gripstack.robot.vacuum_board import VacuumBoard
 
 KINDS: dict[str, type[Board]] = {
     "motor": MotorBoard,
     "sensor": SensorBoard,
+    "vacuum": VacuumBoard,
     "servo": ServoBoard,
 }
 

@@ -11,6 +11,7 @@ from gripstack.sim.bench import Bench, VirtualBoard, Wires
 from gripstack.sim.devices import Devices, Motors, Sensors
 from gripstack.sim.hobby_servos import HobbyServos
 from gripstack.sim.scene import Engine, Scene
+from gripstack.sim.vacuum_devices import VacuumParts
 from gripstack.validation import hint
 
 STEP_MS = 10
@@ -19,6 +20,7 @@ CLOCK_SPREAD = 0.002  # between the boards' clocks
 KINDS: dict[str, Callable[[Any, Wires, Description, Engine, np.random.Generator], Devices]] = {
     "motor": Motors,
     "sensor": Sensors,
+    "vacuum": VacuumParts,
     "servo": HobbyServos,
 }
 
