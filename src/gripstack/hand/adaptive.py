@@ -35,6 +35,7 @@ CENTRING_SPEED = 0.015  # rad/s of the base
 CENTRING_TIME = 4.0  # s
 TOUCH_FORCE = 2.5  # N, at the least: trips a switch even with a weak motor
 SAFE_SPEED = 0.009  # rad/s for each newton of the limit: the motors' inertia strikes the object as the pads meet it
+SAFE_LIFT = 0.001  # m/s for each newton of the limit: pads that slide fast are forced apart
 
 FIRST_FORCE = 4.0  # N
 HARDER = 2.2  # from one attempt to the next
@@ -59,6 +60,7 @@ class Adaptive(Stages):
         self._distance = math.nan  # the range at the last touch
         self._limit = HEADROOM * settings.max_force_n
         self._speed = min(CLOSING_SPEED, SAFE_SPEED * settings.max_force_n)
+        self.lift_speed = min(FEEL_SPEED, SAFE_LIFT * settings.max_force_n)
         shortest = 2 * pinch.contact_distance(self.geometry.min_angle, settings.stand_off_m, self.geometry)
         touch = max(TOUCH_FORCE, settings.max_force_n / 2)
         self._touch_torque = min(TOUCH_TORQUE, self.body.friction_torque[SCISSOR] + touch * shortest)
@@ -81,6 +83,7 @@ class Adaptive(Stages):
         """Returns the decision, and the best pinch if the decision is to pinch."""
         yield from self._touch(before)
         decision, distance = yield from self.gauge(pings)
+        self.move.take_line()  # a heavy object turns the base, whose wheels are idle
         story = ""
         if distance > before + PUSHED_AWAY:
             story = f"{self._learn_friction(distance - before)}; "
@@ -118,7 +121,6 @@ class Adaptive(Stages):
             yield from self.ease([SCISSOR])
         if turned:
             hand.command.twist = (0.0, 0.0)
-            move.take_line()
 
     def _learn_friction(self, pushed: float) -> str:
         """Eq. 10: fingers push an object away only while μ < tan φ."""
@@ -205,22 +207,23 @@ class Adaptive(Stages):
 
         def slipped() -> bool:
             grip.regulate()
-            return hold.moved()
+            return hold.moved() or grip.force > self.settings.max_force_n
 
         hand.report("try", f"lifts by {TRIAL_RISE * 1e3:.0f} mm, to see whether the object comes along")
-        low, reach, tried = move.height, move.reach, grip.force
+        low, reach = move.height, move.reach
         self.plan_retreat(set_down=low)
         yield from hold.settle()
         shift = math.copysign(TRIAL_SHIFT, -hold.angle)  # helps the way that the fingers would squeeze it out
-        failed = yield from move.elevate(low + TRIAL_RISE, forward=shift, speed=FEEL_SPEED, until=slipped)
+        failed = yield from move.elevate(low + TRIAL_RISE, forward=shift, speed=self.lift_speed, until=slipped)
         failed = failed or (yield from hold.crept())
+        tried = grip.force
         if failed:
             hand.report("slip", f"the object slipped or tilted at {tried:.1f} N, and is set down")
-        yield from move.elevate(low, forward=reach - move.reach, speed=FEEL_SPEED)
+        yield from move.elevate(low, forward=reach - move.reach, speed=self.lift_speed)
         if failed:
             return False
 
-        if (yield from grip.squeeze(RESERVE * force, hold.pushed)):
+        if (yield from grip.squeeze(min(RESERVE * max(force, tried), self._limit), hold.pushed)):
             return (yield from self._pushed_away(hold))
         if grip.force < (1 + RESERVE) / 2 * tried:
             hand.report("slip", f"{SCISSOR} gives only {grip.force:.1f} N, which leaves no reserve")
@@ -228,7 +231,7 @@ class Adaptive(Stages):
         yield from hold.settle()
         if (yield from self.lift(self.settings.lift_m, slipped)) or (yield from hold.crept()):
             hand.report("slip", f"the object slipped or tilted at {grip.force:.1f} N, and is set down")
-            yield from move.elevate(low, speed=FEEL_SPEED)
+            yield from move.elevate(low, speed=self.lift_speed)
             return False
         hand.still_holds = hold.holds
         return True
@@ -295,7 +298,7 @@ class Adaptive(Stages):
                 return True
         hand.report("slip", f"the object slipped at {force:.1f} N")
         if not gone():  # it may still hang between the fingers
-            yield from self.move.elevate(low, speed=FEEL_SPEED)
+            yield from self.move.elevate(low, speed=self.lift_speed)
         self.plan_retreat(set_down=None)
         assert hand.retreat and hand.retreat.open_pose
         yield from self.ease(U_JOINTS)

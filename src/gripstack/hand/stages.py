@@ -19,6 +19,7 @@ SLOW_FROM = 0.06  # m before the stand-off, where the range is measured again
 SLOW_SPEED = 0.06  # m/s
 FEEL_SPEED = 0.05  # m/s
 CLOSING_SPEED = 0.3  # rad/s
+PRESS_PASSES = 6
 TOUCH_TORQUE = 0.8  # N·m; trips the switches, and hardly dents an object
 FEEL_TORQUE = 1.2  # N·m; the fingers give way to more
 SLIPPED = 0.012  # m
@@ -56,6 +57,7 @@ class Stages:
         self.hand, self.settings = hand, settings
         self.body, self.geometry = hand.body, hand.body.geometry
         self.move = Moves(hand, hand.body, settings)
+        self.lift_speed = FEEL_SPEED
         self.horizon = 0.96 * (LOOK_HEIGHT + self.body.ranger_height) / math.sin(self.body.half_cone)  # then the desk
 
     def fold(self) -> Steps:
@@ -107,7 +109,17 @@ class Stages:
         geometry = self.geometry
         self.hand.retreat = Retreat(geometry.finger_length + CLEARANCE, open_pose={SCISSOR: geometry.max_angle})
         self.move.limit_torques([SCISSOR], torque)
-        return (yield from self.move.shape({SCISSOR: geometry.min_angle}, speed=speed, until=touched, settle=False))
+        return (yield from self.press({SCISSOR: geometry.min_angle}, speed=speed, until=touched))
+
+    def press(self, *poses: Pose, speed: float, until: Condition) -> Steps:
+        """Move fingers whose torque is limited, and wait for a weak motor that lags. Returns whether `until` ended it."""
+        for _ in range(PRESS_PASSES):
+            if (yield from self.move.shape(*poses, speed=speed, until=until, settle=False)):
+                return True
+            seen, poses = self.hand.seen, poses[-1:]
+            if not any(abs(seen.velocities[name]) > speed / 10 for name in poses[0]):
+                break
+        return False
 
     def missed(self) -> Failure:
         """Why the scissors have closed as far as they can without touching."""
@@ -189,7 +201,7 @@ class Stages:
                 heights.append(move.height)
             return bool(heights)
 
-        if not (yield from move.elevate(body.feeler_depth + CLEARANCE, side=side, speed=FEEL_SPEED, until=felt)):
+        if not (yield from move.elevate(body.feeler_depth + CLEARANCE, side=side, speed=self.lift_speed, until=felt)):
             raise Failure("the hand felt no top under it")
         return heights[0] - body.feeler_depth
 
@@ -219,7 +231,7 @@ class Stages:
             raise Failure("a finger came down on the object")
         move.limit_torques(U_JOINTS, torque)
         wide, shut = (pincers(body.grasp_angle(radius + gap)) for gap in (CLEARANCE, -CLEARANCE))
-        if not (yield from move.shape(wide, shut, speed=speed, until=self.gripped, settle=False)):
+        if not (yield from self.press(wide, shut, speed=speed, until=self.gripped)):
             raise Failure("the fingers closed without feeling the object on both sides")
         yield from move.shape({name: self.hand.seen.positions[name] - OVERTRAVEL for name in U_JOINTS}, settle=False)
 
@@ -227,7 +239,7 @@ class Stages:
         """Returns whether `until` ended it."""
         self.hand.report("lift", f"lifts by {by * 1e3:.0f} mm")
         self.plan_retreat(set_down=self.move.height)
-        return (yield from self.move.elevate(self.move.height + by, speed=FEEL_SPEED, until=until))
+        return (yield from self.move.elevate(self.move.height + by, speed=self.lift_speed, until=until))
 
     def withdraw(self) -> Steps:
         """Put the object down, and get clear of it."""
@@ -235,7 +247,7 @@ class Stages:
         assert retreat is not None
         if retreat.set_down is not None:
             hand.report("lower", "sets the object down")
-            yield from move.elevate(retreat.set_down, speed=FEEL_SPEED)
+            yield from move.elevate(retreat.set_down, speed=self.lift_speed)
         hand.report("let_go", "opens the fingers and backs away")
         if retreat.open_pose:
             yield from self.ease(retreat.open_pose)

@@ -28,7 +28,7 @@ class Hand(Holder):
         """Start to put the object down and to back away from it. The run ends in `done`."""
         if not self.retreat and not self.running:
             raise GripstackError("the hand holds nothing")
-        return self.start(lambda: self._release(Stages(self, settings)), claimed=False)
+        return self.start(lambda: self._release(STRATEGIES[settings.strategy](self, settings)), claimed=False)
 
     def step(self, seen: Observation) -> Command:
         """After a pick, this also takes back the claim on an object that has fallen."""
