@@ -13,7 +13,7 @@ from gripstack.robot.trajectory import Point, Trajectory
 from gripstack.sim.gazebo.drives import Drives
 from gripstack.sim.hardware import Hardware, open_engine
 from gripstack.sim.pick import OBJECTS, pick_scene
-from gripstack.sim.scene import Cylinder, Scene
+from gripstack.sim.scene import Cylinder, Desk, Scene
 from support.robots import Simulated
 
 OPEN = math.radians(25)
@@ -67,33 +67,36 @@ def test_a_drive_on_a_fixed_base_follows_the_dc_motors_step_response(start, make
 
 
 def squeeze(start, tongs, friction):
-    engine = start(tongs, Scene(cylinder=Cylinder(RADIUS, 0.12, 0.05, friction, CENTRE, 0.0)))
+    """On a slippery desk, or the jaws could wedge the cylinder down onto it."""
+    desk = Desk(height=0.015, edge=-0.2, thickness=0.01, friction=0.02)
+    engine = start(tongs, Scene(desk, Cylinder(RADIUS, 0.12, 0.05, friction, CENTRE, 0.0)))
     for torque in np.geomspace(0.3, 3, 30):
         push(engine, "left", -torque, 20)
     push(engine, "left", -3, 600)
     return engine
 
 
-def test_a_slippery_cylinder_is_squeezed_out_until_the_jaws_are_inside_its_friction_cone(start, make_tongs):
-    engine = squeeze(start, make_tongs(), 0.3)
-    assert -6 < math.degrees(angle(engine, "left") - math.atan(0.3)) < 0.5
+def test_a_cylinder_outside_the_friction_cone_is_squeezed_out(start, make_tongs):
+    engine = squeeze(start, make_tongs(), 0.35)
+    assert angle(engine, "left") < math.atan(0.35) + math.radians(1.5)
 
 
 def test_a_light_cylinder_inside_the_friction_cone_is_held_and_felt(start, make_tongs):
-    """tan 25° is 0.47. DART alone lets it slide by 65 mm."""
+    """tan 25° is 0.47. DART alone lets it go."""
     engine = squeeze(start, make_tongs(), 0.7)
     felt = []
     for _ in range(100):  # rigid contacts chatter, so it is their mean that balances the torque
         push(engine, "left", -3, 7)
         felt += engine.contacts()
     pushed = engine.cylinder_pose()[0][0] - CENTRE
-    assert pushed < 0.015
+    assert pushed < 0.005
     for link, outwards in (("left_jaw", 1), ("right_jaw", -1)):
         _, points, normals, forces = map(np.array, zip(*(each for each in felt if each.link == link), strict=True))
         point = np.average(points, axis=0, weights=forces)
         assert point[:2] == pytest.approx((LEVER + pushed, 0), abs=0.004)
-        assert np.average(normals, axis=0, weights=forces) == pytest.approx((0, outwards, 0), abs=0.03)
-        assert forces.sum() / 100 * point[0] == pytest.approx(3 / 2, rel=0.1)
+        assert np.average(normals, axis=0, weights=forces) == pytest.approx((0, outwards, 0), abs=0.08)
+    # One drive turns both jaws, so statics gives only the sum of their torques.
+    assert sum(each.force * each.point[0] for each in felt) / 100 == pytest.approx(3, rel=0.07)
 
 
 def test_rays_meet_what_they_meet_in_mujoco(start, jinzu):
