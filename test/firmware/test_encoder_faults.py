@@ -147,3 +147,16 @@ def test_resuming_after_a_runaway_leaves_the_motor_off_and_the_joint_unhomed(jin
     bed.resume()
     bed.run(0.5)
     assert (bed.rig.servos["j7"].homed, bed.shafts["j7"].wires.duty) == (False, 0)
+
+
+def test_an_object_that_springs_back_against_a_gentle_squeeze_is_no_runaway(jinzu):
+    bed = Bed(jinzu, "motor_j6")
+    shaft = bed.shafts["j6"]
+    shaft.walls = (-math.inf, 0.1)
+    bed.rig.limit_efforts({"j6": 0.8})
+    bed.move(1.0, j6=0.3)
+    bed.run_until(lambda: shaft.position > 0.1, 1)
+    bed.run(0.3, lambda: setattr(shaft, "walls", (-math.inf, shaft.walls[1] - 0.0003)))
+    bed.run(1.5)
+    assert (bed.stopped, bed.rig.servos["j6"].pressing) == (False, True)
+    assert shaft.position == pytest.approx(0.091, abs=0.001)

@@ -214,11 +214,9 @@ void Axis::watch(int16_t moved) {
     state_ &= ~AxisState::kHot;
   }
 
-  // Wired backwards, the shaft settles at half the free speed of the torque limit.
-  const auto fast = [this] {
-    const float limit = cap_ < config_.hold_torque ? cap_ : config_.hold_torque;
-    return limit / config_.kv * (0.25f * RunawayGuard::kWindowMs);
-  };
+  // Wired backwards, the shaft settles at half the free speed of the torque limit. A lower cap does not lower the
+  // threshold, since an object springs back against a gentle squeeze: `creepsBackwards` covers those.
+  const auto fast = [this] { return config_.hold_torque / config_.kv * (0.25f * RunawayGuard::kWindowMs); };
   if (runaway_.step(saturated_, moved, fast) || (moved && creepsBackwards())) {
     fail(AxisState::kRunaway);
     state_ &= continuous() ? 0xFF : ~AxisState::kHomed;
