@@ -5,7 +5,8 @@ import pytest
 
 from gripstack.errors import InputError
 from gripstack.robot.pin_array import PinArray
-from gripstack.terrain.heights import Presses, State, pin_height
+from gripstack.robot.pin_board import pin_height
+from gripstack.terrain.heights import Presses, State
 from gripstack.terrain.holding import Spines, local_friction, spine_force
 from gripstack.terrain.places import forces_at
 from gripstack.terrain.shape import classify

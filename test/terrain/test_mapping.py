@@ -92,8 +92,8 @@ def test_a_scan_of_many_patches_has_no_seams_and_reports_its_progress():
 
 
 def test_pressing_the_same_places_again_and_again_makes_the_map_better():
-    pins = errors(7, bias=0)
-    few, many = (make_map(scan(waves, pins, np.tile(line(), (times, 1))), plate=plate(pins, 20)) for times in (1, 25))
+    pins, prior = errors(7, bias=0), Prior(np.full(21, 1e-5), np.full(21, np.nan))
+    few, many = (make_map(scan(waves, pins, np.tile(line(), (times, 1))), prior=prior) for times in (1, 25))
     assert error_mm(many, waves).mean() < 0.6 * error_mm(few, waves).mean()
 
 

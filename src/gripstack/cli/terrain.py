@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.console import Console
 from rich.progress import Progress
 
-from gripstack.cli.options import RigFlag
+from gripstack.cli.options import RigFlag, open_rig
 from gripstack.cli.output import JsonFlag, console, print_json
 from gripstack.errors import InputError
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Map terrain from the pin array's presses.", no_args_is_help=True)
 
+PICTURES = (".png", ".svg", ".pdf", ".jpg")
 LEAST_MM, MOST_MM = 0.1, 1000  # for the size of a cell
 
 
@@ -27,16 +29,17 @@ class Method(str, Enum):
 
 
 MethodFlag = Annotated[Method, typer.Option(help="`cell-mean` is the paper's; `fused` also fits each pin's errors.")]
+MapsFlag = Annotated[
+    list[Path] | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write the map, as CSV or .ply. May be given twice."),
+]
 PlotFlag = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the map, as .png, .svg or .pdf.")]
 
 
 @app.command("map")
 def map_(
     presses: Annotated[Path, typer.Argument(metavar="PRESSES.csv", help="A scan's presses.", show_default=False)],
-    outputs: Annotated[
-        list[Path] | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write the map, as CSV or .ply. May be given twice."),
-    ] = None,
+    outputs: MapsFlag = None,
     method: MethodFlag = Method.fused,
     flat: Annotated[
         Path | None, typer.Option(metavar="PLATE.csv", help="Presses on a flat plate at z = 0, which show the biases.")
@@ -48,17 +51,18 @@ def map_(
     as_json: JsonFlag = False,
 ) -> None:
     """Make a height map from presses, and rank the places to grip."""
-    from gripstack.hand.pinch_plot import save
-    from gripstack.terrain.files import read_plate, read_presses, write_map
+    from gripstack.nodes.catalog import node_settings
+    from gripstack.robot.pin_board import pin_board
+    from gripstack.terrain.files import read_plate, read_presses
     from gripstack.terrain.mapping import make_map
-    from gripstack.terrain.plot import draw
+    from gripstack.terrain.settings import TerrainSettings
 
     for flag, size in (("--cell-mm", cell_mm[0]), ("--cell-mm", cell_mm[1]), ("--grid-mm", grid_mm)):
         if size is not None and not LEAST_MM <= size <= MOST_MM:
             raise InputError(f"{flag} must be from {LEAST_MM} to {MOST_MM}, not {size:g}")
-    written = [*(outputs or ()), *([plot] if plot else ())]
-    check_outputs(written, [presses, *([flat] if flat else ())])
-    array, spines = _gripper(rig)
+    check_outputs(outputs or [], plot, [presses, *([flat] if flat else ())])
+    description = open_rig(rig)
+    array, spines = pin_board(description).array, node_settings(description, "terrain_gripper", TerrainSettings)
 
     out, errors = console(as_json), console(True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
@@ -73,36 +77,39 @@ def map_(
             grid=grid_mm and grid_mm / 1e3,
             progress=lambda done: bar.update(task, description="mapping", total=1, completed=done),
         )
-        for path in outputs or ():
-            write_map(path, chart.cells)
-        if plot:
-            bar.add_task("drawing", total=None)
-            save(draw(chart), plot)
-
     result = summary(chart)
+    out.print(describe(result))
+    with errors.status("writing"):
+        save_map(chart, outputs or [], plot, out)
     if as_json:
         print_json(result)
-    else:
-        out.print(describe(result))
-    for path in written:
-        out.print(f"wrote {path}")
 
 
-def _gripper(rig: str) -> tuple[Any, Any]:
-    from gripstack.robot.pin_array import PinArray
-
-    return PinArray(), None
-
-
-def check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
+def check_outputs(tables: list[Path], plot: Path | None, inputs: list[Path]) -> None:
     """Refuse, before any long work, a file that cannot be written or that would replace another of the command's."""
+    if plot and plot.suffix.lower() not in PICTURES:
+        raise InputError(f"cannot write the plot to {plot}: end its name in one of {', '.join(PICTURES)}")
     taken = {path.resolve() for path in inputs}
-    for path in outputs:
+    for path in [*tables, *([plot] if plot else ())]:
         if path.resolve() in taken:
             raise InputError(f"{path} is named twice, and would be overwritten: give each file its own name")
         if path.is_dir() or not path.parent.is_dir():
             raise InputError(f"cannot write {path}: name a file in a folder that exists")
         taken.add(path.resolve())
+
+
+def save_map(chart: "TerrainMap", outputs: list[Path], plot: Path | None, out: Console, truth: Any = None) -> None:
+    """Write the files that the flags name."""
+    from gripstack.hand.pinch_plot import save
+    from gripstack.terrain.files import write_map
+    from gripstack.terrain.plot import draw
+
+    for path in outputs:
+        write_map(path, chart.cells)
+        out.print(f"wrote {path}")
+    if plot:
+        save(draw(chart, truth), plot)
+        out.print(f"wrote {plot}")
 
 
 def summary(chart: "TerrainMap") -> dict[str, Any]:

@@ -6,10 +6,12 @@ Each CSV row ends in the format's version, where a spreadsheet keeps it. A file 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
+from platformdirs import user_data_path
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
@@ -18,6 +20,7 @@ from gripstack.robot.model import Array
 from gripstack.robot.pin_array import PinArray
 from gripstack.tables import read_rows
 from gripstack.terrain.heights import Presses, State
+from gripstack.terrain.settings import TerrainSettings
 
 VERSION = 1
 MAX_ROWS = 500_000
@@ -144,6 +147,12 @@ class PressLog:
                 os.fsync(file.fileno())
         except OSError as error:
             raise GripstackError(f"cannot add to {self.path}: {error.strerror}") from error
+
+
+def open_log(settings: TerrainSettings) -> PressLog:
+    """A scan's file: the one that the settings name, or one named by the time in the user's data folder."""
+    by_time = user_data_path("gripstack") / "scans" / f"{datetime.now():%Y-%m-%d_%H-%M-%S.%f}.csv"
+    return PressLog(Path(settings.presses_file).expanduser() if settings.presses_file else by_time)
 
 
 def read_map(path: Path) -> Array:

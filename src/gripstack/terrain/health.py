@@ -1,6 +1,7 @@
 """Finds dead and stuck pins from their presses."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from gripstack.terrain.fused.fit import FusedSurface
 from gripstack.terrain.heights import Presses, State
@@ -11,6 +12,7 @@ NEARLY_ALWAYS = 0.8  # of the presses
 STILL = 1e-3  # m; a stuck pin stays this near its median
 MOVED = 3e-3  # m, and two sigmas of the map; the terrain under it must differ by more than this
 INSIDE = 7e-3  # m by which a dead pin should have been within its range: more than a bias explains
+NEAR = 7e-3  # m; and another pin must have measured this near, or there may be a hole
 WITNESSES = 3  # presses that must contradict a pin
 
 
@@ -27,6 +29,7 @@ def find_faults(presses: Presses) -> dict[int, str]:
     if not suspects or len(suspects) > array.size / 2 or not (others.states == State.ok).any():
         return faults
     surface = FusedSurface(others)
+    measured = KDTree(others.points[others.states == State.ok][:, :2])
     for pin in suspects:
         places = others.points[:, pin, :2]
         expected, doubt = surface.heights(places) - others.positions[:, 2], 2 * surface.sigmas(places)
@@ -38,7 +41,7 @@ def find_faults(presses: Presses) -> dict[int, str]:
             side, name = (1, "below") if reading <= array.low else (-1, "above")
             against = side * (expected - reading) > np.maximum(INSIDE, doubt)
             fault = f"dead: it reads {name} its range whatever is under it"
-        if against.sum() >= WITNESSES:
+        if (against & (measured.query(places)[0] < NEAR)).sum() >= WITNESSES:
             faults[pin] = fault
     return dict(sorted(faults.items()))
 

@@ -1,4 +1,4 @@
-"""From a sensor's resistance to a point on the terrain.
+"""From a pin's height to a point on the terrain. Eq. 4, which gives that height, is in `robot.pin_board`.
 
 The equations are those of "A Pin-Array Structure for Gripping and Shape Recognition of Convex and Concave Terrain
 Profile".
@@ -25,12 +25,6 @@ class State(IntEnum):
     below = 1  # it is at most the range's lower end
     above = 2  # it is at least the range's upper end
     dead = 3  # nothing
-
-
-def pin_height(resistance: ArrayLike, r_min: ArrayLike, r_max: ArrayLike, array: PinArray) -> Array:
-    """Eq. 4, corrected: `h = L (r − R_max) / (R_min − R_max) + H_offset`, in m. The paper prints `+ L` for `× L`."""
-    share = np.subtract(resistance, r_max) / np.subtract(r_min, r_max)
-    return (array.high - array.low) * share + array.low
 
 
 def bounded(heights: Array, array: PinArray) -> tuple[Array, States]:

@@ -1,7 +1,6 @@
 """From presses to a map, by either method: live, and for `gripstack terrain map`."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -14,10 +13,8 @@ from gripstack.terrain.health import find_faults
 from gripstack.terrain.heights import Presses, State
 from gripstack.terrain.holding import Spines
 from gripstack.terrain.places import Place, rank_places
+from gripstack.terrain.settings import PLACES, Method
 
-Method = Literal["fused", "cell-mean"]
-
-PLACES = 5
 MAX_NODES = 2_000_000  # of a grid
 
 

@@ -13,6 +13,7 @@ from gripstack.terrain.mapping import TerrainMap
 
 PIXELS = 20_000
 PROFILES, PROFILE_POINTS = 3, 400
+COLUMNS, BARS = 58, "▁▂▃▄▅▆▇█"
 MARKS = {State.ok: (".", "reading"), State.below: ("v", "at most"), State.above: ("^", "at least")}
 
 
@@ -21,9 +22,7 @@ def draw(chart: TerrainMap, truth: Callable[[Array], Array] | None = None) -> An
     require("matplotlib", "plot")
     from matplotlib.figure import Figure  # not pyplot, which would look for a display
 
-    points = chart.presses.points
-    lines = np.unique(points[..., 1][chart.presses.states == State.ok].round(3))
-    lines = lines[np.unique(np.linspace(0, len(lines) - 1, PROFILES).round().astype(int))]
+    lines = _lines(chart)
     figure = Figure(figsize=(10, 5.6 + 1.7 * len(lines)), layout="constrained")
     above, doubt, *rows = figure.subplots(2 + len(lines), sharex=True, height_ratios=[1.6, 1.6] + [1] * len(lines))
     figure.suptitle(f"{chart.method} map of {len(chart.presses)} presses")
@@ -34,6 +33,31 @@ def draw(chart: TerrainMap, truth: Callable[[Array], Array] | None = None) -> An
     legend = {label: mark for axes in rows for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)}
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=len(legend))
     return figure
+
+
+def sketch(chart: TerrainMap, truth: Callable[[Array], Array]) -> str:
+    """For a terminal: the map and the truth along the rows of pins, as bars."""
+    x = np.linspace(chart.cells[:, 0].min(), chart.cells[:, 0].max(), COLUMNS)
+    profiles = {
+        f"{label:>18}": heights(np.column_stack([x, np.full(COLUMNS, y)]))
+        for y in _lines(chart)[::-1]
+        for label, heights in (
+            (f"map at y {y * 1e3:3.0f} mm", chart.surface.heights),
+            (f"truth at y {y * 1e3:3.0f} mm", truth),
+        )
+    }
+    low, high = np.min(list(profiles.values())), np.max(list(profiles.values()))
+    edges = np.linspace(low, high, len(BARS) + 1)[1:-1]
+    rows = [f"{label}  {''.join(BARS[bar] for bar in np.digitize(z, edges))}" for label, z in profiles.items()]
+    return "\n".join(
+        [f"x from {x[0] * 1e3:.0f} to {x[-1] * 1e3:.0f} mm, z from {low * 1e3:.0f} to {high * 1e3:.0f} mm:", *rows]
+    )
+
+
+def _lines(chart: TerrainMap) -> Array:
+    """The y of the first, middle and last row of readings."""
+    lines = np.unique(chart.presses.points[..., 1][chart.presses.states == State.ok].round(3))
+    return lines[np.unique(np.linspace(0, len(lines) - 1, PROFILES).round().astype(int))]
 
 
 def _from_above(chart: TerrainMap, above: Any, doubt: Any) -> None:

@@ -1,0 +1,106 @@
+"""`gripstack demo terrain`: scan a terrain, draw its map, and grip the best place."""
+
+import math
+import tempfile
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gripstack.cli import options
+from gripstack.cli.bag import RecordFlag
+from gripstack.cli.options import EngineName
+from gripstack.cli.output import JsonFlag
+from gripstack.cli.showing import NoRosFlag, Showing
+from gripstack.cli.terrain import MapsFlag, PlotFlag, check_outputs
+
+FAULTY_PIN = 9  # c3r2 of the paper's array
+EDGE = 0.0026  # m that the scan keeps from a terrain's edges
+CLEARANCE = 0.005  # m above a terrain's top
+
+
+class Fault(str, Enum):
+    """What can be broken on purpose."""
+
+    dead_pin = "dead-pin"
+    stuck_pin = "stuck-pin"
+
+
+def terrain(
+    name: Annotated[
+        str, typer.Option("--terrain", metavar="NAME|FILE", help="paper, random, steps, or a CSV of x_mm, y_mm, z_mm.")
+    ] = "paper",
+    presses: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep the presses in this new CSV file.")] = None,
+    outputs: MapsFlag = None,
+    plot: PlotFlag = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter, such as x_step_m=0.005."),
+    ] = None,
+    fault: Annotated[Fault | None, typer.Option(help="Break a pin, to see it found and left out.")] = None,
+    rig: options.RigFlag = "terrain",
+    engine: options.EngineFlag = EngineName.mujoco,
+    seed: options.SeedFlag = 0,
+    view: options.ViewFlag = False,
+    video: options.VideoFlag = None,
+    record: RecordFlag = None,
+    no_ros: NoRosFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Scan an unknown terrain with the pin array, draw the map, and grip the best place on it."""
+    import numpy as np
+
+    from gripstack.cli.terrain import save_map
+    from gripstack.errors import InputError
+    from gripstack.nodes.catalog import node_settings
+    from gripstack.sim.tasks import Job
+    from gripstack.sim.terrain_task import TerrainReferee, set_up
+    from gripstack.sim.terrains import KINDS, make_terrain
+    from gripstack.terrain.files import open_log
+    from gripstack.terrain.gripper import Gripper
+    from gripstack.terrain.plot import sketch
+    from gripstack.terrain.settings import TerrainSettings
+    from gripstack.validation import validated
+
+    description, ground = options.open_rig(rig), make_terrain(name, seed)
+    values = node_settings(description, "terrain_gripper", TerrainSettings).model_dump()
+    if name not in KINDS:  # the scan is told the terrain's outline and top, and nothing of its shape
+        x, y = np.maximum(ground.size / 2 - EDGE, 0).tolist()
+        top = float(ground.z.max()) + CLEARANCE
+        values |= {"x_min_m": -x, "x_max_m": x, "y_min_m": -y, "y_max_m": y, "travel_z_m": top}
+    for change in changes or ():
+        key, equals, value = change.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, not {change!r}")
+        values[key.strip()] = value.strip()
+    presses = presses or (Path(values["presses_file"]) if values["presses_file"] else None)
+    check_outputs([*(outputs or ()), *([presses] if presses else ())], plot, [Path(name)])
+    if presses and presses.exists():
+        raise InputError(f"{presses} exists, and presses are never overwritten: name another file")
+
+    with Showing(view, video, record, no_ros, as_json) as showing:
+        presses = presses or Path(showing.enter_context(tempfile.TemporaryDirectory()), "presses.csv")
+        settings = validated(TerrainSettings, values | {"presses_file": str(presses.resolve())}, "--set")
+        Gripper(description).plan(settings)  # refuses a scan that is out of reach
+        job = Job("terrain_gripper", "terrain", ["scan", "grip"], lambda rig: Gripper(rig, open_log), settings)
+        length, depth = ground.size * 1e3
+        showing.out.print(
+            f"{name}: {length:.0f} × {depth:.0f} mm, with {np.ptp(ground.z) * 1e3:.0f} mm of relief. "
+            "The robot is not told its shape.",
+            style="bold",
+        )
+        referee = TerrainReferee(set_up(description, ground, seed, engine.value), settings)
+        if fault:
+            pins = referee.pins
+            pin = FAULTY_PIN % len(pins.r_min)
+            pins.broken[pin] = math.inf if fault == Fault.dead_pin else (pins.r_min[pin] + pins.r_max[pin]) / 2
+        result = showing.run(referee.hardware, job, referee)
+        if chart := referee.chart:
+            showing.out.print(sketch(chart, referee.terrain.heights))
+            showing.out.print(
+                f"Mean error: {result['map_error_mm']:.2f} mm by {chart.method}, "
+                f"and {result['cell_mean_error_mm']:.2f} mm by the paper's cell means. No pin was calibrated."
+            )
+            save_map(chart, outputs or [], plot, showing.out, referee.terrain.heights)
+    showing.finish(result)

@@ -1,0 +1,190 @@
+"""The pin array's runs: scan, grip and release, in the paper's steps."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from gripstack.errors import GripstackError, InputError
+from gripstack.robot.behaviour import Failure, Steps
+from gripstack.robot.description import Description
+from gripstack.robot.model import Array
+from gripstack.robot.pin_array import PinArray
+from gripstack.terrain.files import MAX_ROWS, PressLog
+from gripstack.terrain.fused.fit import Prior
+from gripstack.terrain.heights import Presses, State
+from gripstack.terrain.mapping import TerrainMap, make_map
+from gripstack.terrain.moves import PinMoves
+from gripstack.terrain.settings import TerrainSettings
+from gripstack.terrain.shape import UNCALIBRATED, classify
+
+MAP_TIME = 600.0  # s, and one more for each press
+TOO_TALL = 4  # pins; fewer that read above the travel height may only be noisy
+
+T = TypeVar("T")
+MapJob = Callable[..., TerrainMap]  # `make_map` with all but its `progress`
+
+
+def map_at_once(job: MapJob) -> "Future[TerrainMap]":
+    """For a caller whose time stands still meanwhile."""
+    future: Future[TerrainMap] = Future()
+    future.set_result(job())
+    return future
+
+
+def scan_places(array: PinArray, settings: TerrainSettings) -> Array:
+    """Each press's `(x_g, y_g)`: lines along x, there and back. An area smaller than the array gets one press."""
+    low, high = np.array([settings.x_min_m, settings.y_min_m]), np.array([settings.x_max_m, settings.y_max_m])
+    if (high < low).any():
+        raise InputError("x_max_m and y_max_m must not be less than x_min_m and y_min_m")
+    steps = np.array([settings.x_step_m, settings.y_step_m])
+    counts = np.floor(np.maximum(high - low - np.ptp(array.offsets, axis=0), 0) / steps + 1e-6) + 1
+    if counts.prod() * array.size > MAX_ROWS:
+        raise InputError(f"that scan has {counts.prod():,.0f} presses, over the limit of {MAX_ROWS // array.size:,}")
+    columns, lines = map(int, counts)
+    order = [(i, line) for line in range(lines) for i in range(columns)[:: -1 if line % 2 else 1]]
+    return low - array.offsets[0] + steps * order
+
+
+class Gripper(PinMoves):
+    """`presses` are the latest scan's so far, and `chart` is its map once it is done.
+
+    `open_log` makes a scan's file. `mapper` may work in the background, so that the run can be cancelled meanwhile.
+    """
+
+    def __init__(
+        self,
+        rig: Description,
+        open_log: Callable[[TerrainSettings], PressLog] | None = None,
+        mapper: "Callable[[MapJob], Future[TerrainMap]]" = map_at_once,
+    ) -> None:
+        super().__init__(rig)
+        self.presses: list[Presses] = []
+        self.chart: TerrainMap | None = None
+        self._open_log, self._mapper = open_log, mapper
+        known = [(sensor.bias_sigma_mm or math.nan, sensor.noise_mm or math.nan) for sensor in self.board.sensors]
+        self._prior = Prior(*np.array(known).T / 1e3)
+
+    def plan(self, settings: TerrainSettings) -> Array:
+        """The places of a scan, or InputError if the stage cannot reach them."""
+        places = scan_places(self.array, settings)
+        self.check_reach("the scan's area", dict(enumerate(places.T)))
+        self.check_reach("travel_z_m", {2: settings.travel_z_m})
+        return places
+
+    def scan(self, settings: TerrainSettings) -> int:
+        """Start to map the settings' area."""
+        self._refuse_if_locked()
+        return self.start(partial(self._scan, self.plan(settings), settings))
+
+    def grip(self, settings: TerrainSettings) -> int:
+        """Start to grip at a ranked place of the last scan or, if there has been none, where the gripper stands."""
+        self._refuse_if_locked()
+        self.check_reach("travel_z_m", {2: settings.travel_z_m})
+        return self.start(partial(self._grip, settings))
+
+    def release(self, settings: TerrainSettings) -> int:
+        """Start to open the lock and lift."""
+        self.check_reach("travel_z_m", {2: settings.travel_z_m})
+        return self.start(partial(self._release, settings))
+
+    def lock(self, locked: bool) -> int:
+        """Start to work the lock alone."""
+        return self.start(partial(self._lock, locked))
+
+    def map_job(self, presses: list[Presses], settings: TerrainSettings) -> MapJob:
+        """The work of mapping these."""
+        return partial(make_map, Presses.join(presses), settings.method, prior=self._prior, spines=settings)
+
+    def _refuse_if_locked(self) -> None:
+        if self.locked and not self.running:
+            raise GripstackError("the pins are locked, and may hold something: call terrain/release first")
+
+    def _scan(self, places: Array, settings: TerrainSettings) -> Steps:
+        log = _or_fail(self._open_log, settings) if self._open_log else None
+        self.presses, self.chart = [], None
+        self.report("lift", f"for {len(places)} presses", presses=0, presses_file=str(log.path) if log else "")
+        yield from self.get_clear(settings)
+        for number, place in enumerate(places, 1):
+            yield from self.travel(place, settings)
+            press, resistances = yield from self.press(settings)
+            self.presses.append(press)
+            if log:
+                _or_fail(log.add, press, resistances)
+            shape = self._shape(press)
+            self.report("press", f"{number} of {len(places)}: {shape}", presses=number, shape=shape)
+            yield from self.lift(settings)
+            self._check_clearance(press, settings)
+        self.report("map", f"by {settings.method}")
+        self.chart = chart = yield from self._map(self.presses, settings)
+        faults = [f"{self.array.name(pin)} ({why})" for pin, why in (chart.faults | self.left_out).items()]
+        self.report(
+            "done",
+            f"mapped {len(chart.cells)} cells, with {len(chart.places)} places to grip"
+            + (f"; left out {', '.join(faults)}" if faults else ""),
+            cells=len(chart.cells),
+            places=len(chart.places),
+            faulty_pins=" ".join(map(self.array.name, chart.faults)),
+        )
+
+    def _grip(self, settings: TerrainSettings) -> Steps:
+        chart, place = self.chart if settings.place else None, None
+        if chart:
+            if len(chart.places) < settings.place:
+                raise Failure(f"the map has {len(chart.places)} places to grip, so none of rank {settings.place}")
+            place = chart.places[settings.place - 1]
+        self.report("approach", f"the place of rank {settings.place}" if place else "where the gripper stands")
+        yield from self.get_clear(settings)
+        if place:
+            yield from self.travel(np.array([place.x, place.y]), settings)
+        self.report("adapt", x_mm=self.position[0] * 1e3, y_mm=self.position[1] * 1e3)
+        press, _ = yield from self.press(settings)
+        press = press.without(self.chart.faults if self.chart else ())
+        places = [place] if place else (yield from self._map([press], settings)).places
+        if not (press.states == State.ok).any():
+            raise Failure("no pin is within its range: the terrain is not where the map has it")
+        force, shape = places[0].force if places else 0.0, self._shape(press)
+        self.report("lock", f"the shape is {shape}", shape=shape, holding_force_n=force)
+        yield from self.set_lock(True)
+        self.report("holding", f"the model gives a holding force of {force:.1f} N")
+
+    def _release(self, settings: TerrainSettings) -> Steps:
+        self.report("unlock")
+        yield from self.set_lock(False)
+        self.report("lift")
+        yield from self.lift(settings)
+        self.report("done", "the pins are free")
+
+    def _lock(self, locked: bool) -> Steps:
+        self.report("lock" if locked else "unlock")
+        yield from self.set_lock(locked)
+        self.report("holding" if locked else "done", f"the lock is {'closed' if locked else 'open'}")
+
+    def _map(self, presses: list[Presses], settings: TerrainSettings) -> Steps:
+        future, deadline = _or_fail(self._mapper, self.map_job(presses, settings)), self.elapsed + MAP_TIME
+        while not future.done():
+            if self.elapsed > deadline + len(presses):
+                raise Failure("the map took too long: make it from the presses file, with `gripstack terrain map`")
+            yield
+        return _or_fail(future.result)
+
+    def _shape(self, press: Presses) -> str:
+        return classify(press, np.hypot(self._prior.bias, self._prior.noise)).kind
+
+    def _check_clearance(self, press: Presses, settings: TerrainSettings) -> None:
+        """A pin that the terrain pushes in by less than its offset reads nothing, and would be dragged unnoticed."""
+        z = press.points[0, np.isin(press.states[0], (State.ok, State.above)), 2]
+        tall = z > settings.travel_z_m + UNCALIBRATED
+        if tall.sum() >= TOO_TALL:
+            raise Failure(f"the terrain reaches {np.median(z[tall]) * 1e3:.0f} mm here: raise travel_z_m above it")
+
+
+def _or_fail(action: Callable[..., T], *arguments: object) -> T:
+    """Inside a run, an error for the user ends the run and not the node."""
+    try:
+        return action(*arguments)
+    except GripstackError as error:
+        raise Failure(str(error)) from error
