@@ -73,7 +73,7 @@ class Lockstep:
             self.rig.limit_efforts(command.effort_limits)
         if command.trajectory:
             self.rig.follow(command.trajectory, now)
-        if command.twist:
+        if command.twist and self.rig.wheels:
             self.rig.drive(*command.twist, now)
         for channel, value in command.sends.items():
             self.rig.send(channel, value, now)
