@@ -79,6 +79,7 @@ class VirtualBoard final : gripstack::System, gripstack::MotorPins, gripstack::S
     switch (kind_) {
       case Kind::kMotor: return make<MotorBoard, MotorPins>();
       case Kind::kVacuum: return make<VacuumBoard, IoPins>();
+      case Kind::kPin: return make<PinBoard, IoPins>();
       case Kind::kServo: return make<ServoBoard, IoPins>();
       default: return make<SensorBoard, SensorPins>();
     }

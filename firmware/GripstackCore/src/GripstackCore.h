@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gripstack/motor_board.h"
+#include "gripstack/pin_board.h"
 #include "gripstack/quadrature.h"
 #include "gripstack/sensor_board.h"
 #include "gripstack/servo_board.h"

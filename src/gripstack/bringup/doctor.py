@@ -8,6 +8,7 @@ from typing import Any
 
 from gripstack.bringup import vacuum
 from gripstack.bringup.findings import Finding
+from gripstack.bringup.pin_array import check_pins
 from gripstack.bringup.puppet import check_servos
 from gripstack.bringup.session import CONNECT_TIME, Session
 from gripstack.link.connection import Connection
@@ -89,6 +90,7 @@ def check_calibration(rig: Description, calibration: Calibration) -> Finding:
     left += ["the pressures"] * (any(b.kind == "vacuum" for b in rig.file.boards.values()) and not calibration.vacuum)
     servos = [name for board in rig.file.boards.values() if board.kind == "servo" for name in board.parts()]
     left += ["the puppet's servos"] * any(name not in calibration.servos for name in servos)
+    left += ["the pins"] * (any(b.kind == "pin" for b in rig.file.boards.values()) and not calibration.pins)
     if left:
         return Finding("calibration", "warning", f"not measured: {', '.join(left)}", "Run `gripstack calibrate RIG`.")
     return Finding("calibration", "ok", "nothing is left to measure")
@@ -205,5 +207,6 @@ CHECKS: dict[str, Callable[[Any, Readings], Iterator[Finding]]] = {
     "motor": _joints,
     "sensor": _sensors,
     "vacuum": vacuum.check,
+    "pin": check_pins,
     "servo": check_servos,
 }

@@ -10,6 +10,7 @@ from gripstack.cli import (
     calibrate,
     demo,
     demo_puppet,
+    demo_terrain,
     demo_vacuum,
     doctor,
     flash,
@@ -34,6 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 demo.app.command()(demo_vacuum.vacuum)
+demo.app.command()(demo_terrain.terrain)
 demo.app.command()(demo_puppet.puppet)
 app.add_typer(demo.app, name="demo")
 app.add_typer(trials.app, name="trials")

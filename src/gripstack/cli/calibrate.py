@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from rich.console import Console
 
-from gripstack.cli import bringup, calibrate_puppet, calibrate_vacuum, options
+from gripstack.cli import bringup, calibrate_pins, calibrate_puppet, calibrate_vacuum, options
 from gripstack.cli.output import JsonFlag, console, print_json
 from gripstack.errors import GripstackError, InputError
 
@@ -111,6 +111,7 @@ PARTS: dict[str, tuple[Callable[["Description"], object], Callable[[Guide], Iter
     "ranger": (_ranger_boards, _ranger),
     "wheels": (lambda rig: rig.file.base, _wheels),
     "pressures": (calibrate_vacuum.has_pressures, calibrate_vacuum.pressures),
+    "pins": (calibrate_pins.has_pins, calibrate_pins.guide_pins),
     "servos": (calibrate_puppet.has_puppet, calibrate_puppet.servos),
 }
 

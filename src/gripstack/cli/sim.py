@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # By a node of the rig: the module whose `default_hardware` sets it up.
 SCENES = {
     "vacuum_cycle": "gripstack.sim.vacuum",
+    "terrain_gripper": "gripstack.sim.terrain_task",
     "puppet_mirror": "gripstack.sim.puppet",
 }
 

@@ -67,10 +67,13 @@ class BehaviourNode(RigNode[S]):
         self.behaviour.events.append(self.behaviour.status)
         self._publish(Command())
 
-    def offer(self, service: str, start: Callable[[S], int]) -> None:
-        """A Trigger that starts a run with the present parameters. It answers with the run's id, or with why not."""
+    def offer(self, service: str, start: Callable[..., int], kind: Any = Trigger) -> None:
+        """A service that starts a run. It answers with the run's id, or with why not.
 
-        def on_request(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        `start` gets the present parameters, and then the request's fields, of which a Trigger has none.
+        """
+
+        def on_request(request: Any, response: Any) -> Any:
             try:
                 silent = self._silent()
                 if silent and self.behaviour.seen.rig.state == "ready":
@@ -78,7 +81,7 @@ class BehaviourNode(RigNode[S]):
                 if not all(map(self._reaches_bridge, (self._trajectory, self._efforts, *self._senders.values()))):
                     raise GripstackError("the bridge is not listening")
                 settings = self.settings()
-                run = start(settings)
+                run = start(settings, *(getattr(request, name) for name in request.get_fields_and_field_types()))
             except GripstackError as error:
                 response.success, response.message = False, str(error)
             else:
@@ -89,7 +92,7 @@ class BehaviourNode(RigNode[S]):
                 self._on_timer()
             return response
 
-        self.create_service(Trigger, f"{self._group}/{service}", on_request)
+        self.create_service(kind, f"{self._group}/{service}", on_request)
 
     def close(self) -> None:
         self._publish(self.behaviour.cancel("the node is shutting down"))

@@ -9,6 +9,7 @@ from gripstack.errors import InputError
 from gripstack.hand.settings import HandSettings
 from gripstack.puppet.settings import MirrorSettings
 from gripstack.robot.description import Description
+from gripstack.terrain.settings import TerrainSettings
 from gripstack.vacuum.settings import VacuumSettings
 from gripstack.validation import Settings, hint, validated
 
@@ -41,6 +42,7 @@ NODES = {
     "hand_strategy": NodeKind("gripstack.nodes.hand_strategy:HandStrategy", HandSettings),
     "odom_tf": NodeKind("gripstack.nodes.odom_tf:OdomTf", Settings),
     "vacuum_cycle": NodeKind("gripstack.nodes.vacuum_cycle:VacuumCycle", VacuumSettings),
+    "terrain_gripper": NodeKind("gripstack.nodes.terrain_gripper:TerrainGripper", TerrainSettings),
     "puppet_mirror": NodeKind("gripstack.nodes.puppet_mirror:PuppetMirror", MirrorSettings),
 }
 

@@ -14,6 +14,7 @@ from pydantic import Field
 from gripstack.errors import GripstackError, InputError
 from gripstack.robot import config
 from gripstack.robot.description import Description
+from gripstack.robot.pin_config import PinSensor, calibrated_pins
 from gripstack.robot.servo_config import ServoBoard, ServoFit
 from gripstack.robot.vacuum_config import VacuumFit
 from gripstack.validation import Settings, validated
@@ -51,6 +52,7 @@ class Calibration(Settings):
     forces: dict[str, ForceFit] = Field(default={})
     ranger: RangerFit | None = None
     wheels: WheelFit | None = None
+    pins: dict[str, PinSensor] = Field(default={})
     vacuum: VacuumFit | None = None
     servos: dict[str, ServoFit] = Field(default={})
 
@@ -122,5 +124,6 @@ def _servo_board(board: ServoBoard, fits: Calibration) -> dict[str, Any]:
 _CHANGES: dict[str, Callable[[Any, Calibration], dict[str, Any]]] = {
     "sensor": _sensor_board,
     "vacuum": lambda board, fits: fits.vacuum.changes(board) if fits.vacuum else {},
+    "pin": calibrated_pins,
     "servo": _servo_board,
 }

@@ -2,6 +2,7 @@
 
 from gripstack.robot.boards import Board, MotorBoard, SensorBoard
 from gripstack.robot.description import Description
+from gripstack.robot.pin_board import PinBoard
 from gripstack.robot.servo_board import ServoBoard
 from gripstack.robot.vacuum_board import VacuumBoard
 
@@ -9,6 +10,7 @@ KINDS: dict[str, type[Board]] = {
     "motor": MotorBoard,
     "sensor": SensorBoard,
     "vacuum": VacuumBoard,
+    "pin": PinBoard,
     "servo": ServoBoard,
 }
 

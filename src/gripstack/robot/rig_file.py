@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from gripstack.robot.config import MAX_BOARDS, Base, Motor, MotorBoard, SensorBoard
+from gripstack.robot.pin_config import PinBoard
 from gripstack.robot.servo_config import ServoBoard
 from gripstack.robot.vacuum_config import VacuumBoard
 from gripstack.validation import Settings
@@ -12,7 +13,7 @@ from gripstack.validation import Settings
 VERSION = 1
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]  # a valid ROS node name
-AnyBoard = Annotated[MotorBoard | SensorBoard | VacuumBoard | ServoBoard, Field(discriminator="kind")]
+AnyBoard = Annotated[MotorBoard | SensorBoard | VacuumBoard | PinBoard | ServoBoard, Field(discriminator="kind")]
 
 
 class RigFile(Settings):

@@ -10,6 +10,7 @@ from gripstack.robot.description import Description
 from gripstack.sim.bench import Bench, VirtualBoard, Wires
 from gripstack.sim.devices import Devices, Motors, Sensors
 from gripstack.sim.hobby_servos import HobbyServos
+from gripstack.sim.pin_gripper import PinDevices
 from gripstack.sim.scene import Engine, Scene
 from gripstack.sim.vacuum_devices import VacuumParts
 from gripstack.validation import hint
@@ -21,6 +22,7 @@ KINDS: dict[str, Callable[[Any, Wires, Description, Engine, np.random.Generator]
     "motor": Motors,
     "sensor": Sensors,
     "vacuum": VacuumParts,
+    "pin": PinDevices,
     "servo": HobbyServos,
 }
 
