@@ -98,5 +98,5 @@ def fit_pressures(
         return validated(VacuumFit, {key: round(value, 4) + 0.0 for key, value in values.items()})
     except InputError as error:
         raise GripstackError(
-            f"that cannot be right ({error}). Check that no air was left, the gauges' unit, and `signal` and `range_kpa`"
+            f"that cannot be right ({error}). Check for air that was left, the gauges, `signal` and `range_kpa`"
         ) from None

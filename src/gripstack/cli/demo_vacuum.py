@@ -75,7 +75,6 @@ def vacuum(
     as_json: JsonFlag = False,
 ) -> None:
     """Pick a small block up with the vacuum pin hand, carry it and set it down."""
-    from gripstack.nodes.catalog import node_settings
     from gripstack.sim.scene import home_positions
     from gripstack.vacuum.anatomy import X, Y
     from gripstack.vacuum.cycle import VacuumHand
@@ -86,6 +85,7 @@ def vacuum(
         raise InputError(f"--pins must be 8, 10 or 12, not {pins}")
     within("--supply-kpa", supply_kpa, 0, 900)
     within("--leak-l-min", leak_l_min, 0, 1000)
+    within("--carry-mm", carry_mm, -2000, 2000)
     within("--mass-g", mass_g, 0.1, 5000)
     with Showing(view, video, record, no_ros, as_json) as showing:
         require("mujoco", "sim")
@@ -97,11 +97,8 @@ def vacuum(
         description = options.open_rig(rig)
         if pins:
             description = _with_pins(description, pins, Path(showing.enter_context(tempfile.TemporaryDirectory())))
-        given: dict[str, Any] = {"payload_kg": mass_g / 1e3, "carry_x_m": carry_mm / 1e3}
-        given |= {name.strip(): value.strip() for name, _, value in (each.partition("=") for each in changes or ())}
-        settings = validated(
-            VacuumSettings, node_settings(description, "vacuum_cycle", VacuumSettings).model_dump() | given
-        )
+        given = [f"payload_kg={mass_g / 1e3}", f"carry_x_m={carry_mm / 1e3}", *(changes or ())]
+        settings = options.settings_of(description, "vacuum_cycle", VacuumSettings, given)
         hand, home = VacuumHand(description), home_positions(description)
         hand.need(settings)
         hand.body.check_reach(X, home[X] + settings.carry_x_m, "the carry")

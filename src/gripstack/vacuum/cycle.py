@@ -76,7 +76,7 @@ class VacuumHand(Behaviour):
         return super().step(replace(seen, motions=()) if self.status.stage == "holding" else seen)
 
     def _begin(self, procedure: Callable[[], Steps], settings: VacuumSettings, need: Demand) -> int:
-        run = self.start(procedure, claimed=False, failure="", vacuum_kpa=-need.held / 1e3)
+        run = self.start(procedure, claimed=False, failure="", vacuum_kpa=round(-need.held / 1e3, 2))
         self._settings, self._need, self._trouble, self._weakest = settings, need, None, None
         self.air.reset()
         return run
@@ -99,15 +99,17 @@ class VacuumHand(Behaviour):
     def _release(self) -> Steps:
         settings, here = self._settings, self.seen.positions
         if not self.air.suction < OPEN:
-            self._weakest = math.inf
-            if settings.carry_x_m or settings.carry_y_m:
+            carries = bool(settings.carry_x_m or settings.carry_y_m)
+            if carries or (here[Z] > self._table and self.air.suction > self._need.least):
+                self._weakest = math.inf
+            if carries:
                 self.report("carry", "carries, and watches both pressures", claimed=True)
                 if here[Z] < (clear := self._table + settings.lift_m) - settings.press_m - ARRIVED:
                     yield from self._watched({Z: clear})
                 yield from self._watched({X: here[X] + settings.carry_x_m, Y: here[Y] + settings.carry_y_m})
             self.report("set_down", "lowers to the table", claimed=True)
             yield from self._set_down()
-            if self._weakest < self._need.least:
+            if self._weakest is not None and self._weakest < self._need.least:
                 yield from self._abandon(self.air.diagnose(self._need) or Trouble("leak", "the vacuum faded"))
         if trouble := (yield from self._open()):
             self._give_up(trouble, "the hand stays where it is")
@@ -165,8 +167,10 @@ class VacuumHand(Behaviour):
             outcome = "nothing was lifted"
         elif self._weakest < self._need.least:
             outcome = f"the vacuum fell below {kpa(self._need.least)} on the way, so the object may have fallen"
+        elif math.isnan(self.air.suction):
+            outcome = "the board pumped all the way down, but the vacuum was not measured"
         else:
-            outcome = "the object was set down while the vacuum still held"
+            outcome = "the hand came down while the vacuum still held"
         if (yield from self._open()):
             self._give_up(trouble, f"{outcome}; it is not known to be open, so it stays down")
         yield from self._retreat()
@@ -186,7 +190,7 @@ class VacuumHand(Behaviour):
         return Trouble("stuck_valve", f"{kpa(air.suction)} remain with the vent driven: the {which}")
 
     def _lower(self) -> Steps:
-        """Go down with a limited force. Gives the trouble if the pins' stroke and the tallest object do not explain a stop."""
+        """Go down with a limited force. Gives the trouble if it stops higher than the tallest object explains."""
         goal, moved_at = self._table - self._settings.press_m, self.elapsed
 
         def stopped() -> bool:

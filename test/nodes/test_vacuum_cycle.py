@@ -1,0 +1,30 @@
+"""The vacuum rig's topics and services, as a user's node meets them."""
+
+import pytest
+from pytest import approx
+
+from support.programs import wait_for
+
+
+@pytest.mark.slow
+def test_pressures_are_absolute_and_a_setpoint_is_held_or_refused(probe, programs):
+    from sensor_msgs.msg import FluidPressure
+
+    up = programs("up", "vacuum", "--sim")
+    inside, supply = (
+        probe.listen(FluidPressure, f"vacuum/{topic}", read=lambda message: message.fluid_pressure)
+        for topic in ("pressure", "supply")
+    )
+    rig = probe.statuses("rig/status")
+    wait_for(lambda: inside and supply and rig and rig[-1][0] == "ready")
+    assert (inside[-1], supply[-1]) == approx((101_325, 501_325), rel=0.015)
+
+    probe.publish("vacuum/setpoint", FluidPressure(fluid_pressure=-20e3))
+    up.says("refused vacuum/setpoint")
+    probe.publish("vacuum/setpoint", FluidPressure(fluid_pressure=80e3))
+    wait_for(lambda: 75e3 < inside[-1] < 80.5e3)
+    wait_for(lambda: "release it first" in probe.call("vacuum/pick").message)
+    statuses = probe.statuses("vacuum/status")
+    wait_for(lambda: probe.call("vacuum/release").success)
+    wait_for(lambda: statuses and statuses[-1][0] in ("done", "failed"))
+    assert (statuses[-1][0], inside[-1]) == ("done", approx(101_325, abs=1e3))
