@@ -72,7 +72,7 @@ class PinDevices:
         self.closed = 0.0  # the share of its way that the lock has gone
         self.locked = False
         self._board, self._wires, self._random, self._time = board, wires, random, 0.0
-        self._error, self._pressed = self.errors.draw(), False
+        self.error, self._pressed = self.errors.draw(), False
         self._model: Any = getattr(engine, "model", None)
         self._data: Any = getattr(engine, "data", None)
         try:
@@ -100,9 +100,9 @@ class PinDevices:
         travel, array = self.travel, self._board.array
         pressed = bool(travel.max() > TOUCHING)
         if self._pressed and not pressed:
-            self._error = self.errors.draw()
+            self.error = self.errors.draw()
         self._pressed = pressed
-        ohms = self._resistance(travel + self._error * np.clip(2 * travel / array.low, 0, 1))
+        ohms = self._resistance(travel + self.error * np.clip(2 * travel / array.low, 0, 1))
         ohms[list(self.broken)] = list(self.broken.values())
         counts = (ADC_STEPS - 1) / (1 + ohms / self._board.resistor_ohm) + self._random.normal(0, ADC_NOISE, len(ohms))
         self._analog[self._inputs, self._channels] = np.clip(counts + 0.5, 0, ADC_STEPS - 1)

@@ -1,0 +1,86 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+
+from gripstack.cli import main
+from gripstack.sim.terrains import make_terrain
+from gripstack.terrain.files import read_map
+from support.pressing import errors, plate, saved, scan
+
+TERRAIN = make_terrain("paper", 7)
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Run `gripstack` in a folder with a scan and a plate; give its exit status, standard output and error."""
+    monkeypatch.chdir(tmp_path)
+    pins = errors(7)
+    saved(scan(TERRAIN.heights, pins).without([4]), tmp_path / "presses.csv")
+    saved(plate(pins), tmp_path / "plate.csv")
+
+    def run(arguments):
+        monkeypatch.setattr(sys, "argv", ["gripstack", *arguments.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+def error_mm(path):
+    points = read_map(path)
+    return np.abs(points[:, 2] - TERRAIN.heights(points[:, :2])).mean() * 1e3
+
+
+def test_it_writes_csv_ply_and_a_picture_and_ranks_the_places(run, tmp_path):
+    status, out, _ = run("terrain map presses.csv -o map.csv -o map.ply --plot map.png --flat plate.csv --json")
+    result = json.loads(out)
+    assert (
+        status == 0 and result["cells"] == len(read_map(tmp_path / "map.csv")) and error_mm(tmp_path / "map.csv") < 0.7
+    )
+    assert list(result["faulty_pins"]) == ["c5r1"] and len(result["pins"]) == 20
+    forces = [place["holding_force_n"] for place in result["places"]]
+    assert forces and forces == sorted(forces, reverse=True)
+    assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+    assert f"element vertex {result['cells']}" in (tmp_path / "map.ply").read_text()
+
+
+def test_the_papers_method_and_a_grid(run, tmp_path):
+    status, out, _ = run("terrain map presses.csv -o map.csv --method cell-mean --grid-mm 5")
+    assert status == 0 and "left out pin c5r1" in out and 0.7 < error_mm(tmp_path / "map.csv") < 3
+    assert np.diff(np.unique(read_map(tmp_path / "map.csv")[:, 0])) == pytest.approx(0.005)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("terrain map presses.csv -o presses.csv", "would be overwritten"),
+        ("terrain map presses.csv -o nowhere/map.csv", "a folder that exists"),
+        ("terrain map presses.csv -o map.csv --plot map.txt", "end its name in"),
+        ("terrain map presses.csv -o map.csv --grid-mm nan", "--grid-mm must be"),
+        ("terrain map presses.csv -o map.csv --cell-mm 0 15", "--cell-mm must be"),
+        ("terrain map presses.csv -o map.csv --flat presses.csv", "must lie at 0"),
+        ("terrain map presses.csv -o map.csv --rig jinzu", "one board of kind `pin`"),
+        ("terrain map missing.csv -o map.csv", "cannot read missing.csv"),
+        ("demo terrain --presses presses.csv", "never overwritten"),
+        ("demo terrain --engine gazebo", "only in MuJoCo"),
+        ("demo terrain --set x_max_m=2", "beyond the reach"),
+        ("demo terrain --set x_stp_m=2", "did you mean 'x_step_m'"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(run, tmp_path, arguments, message):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, _, err = run(arguments)
+    assert status == 2 and message in err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.slow
+def test_the_demo_maps_a_users_terrain_with_a_dead_pin(run, tmp_path):
+    rows = [f"{x},{y},{16 * np.exp(-(((x - 80) / 20) ** 2)):.2f}" for x in range(0, 162, 2) for y in (0, 40)]
+    (tmp_path / "rock.csv").write_text("\n".join(["x_mm,y_mm,z_mm", *rows]))
+    status, out, err = run("demo terrain --terrain rock.csv --fault dead-pin --no-ros --record bag --json")
+    result = json.loads(out)
+    assert (status, result["presses"], result["faulty_pins"], result["shape"]) == (0, 8, ["c3r2"], "convex"), err
