@@ -96,7 +96,7 @@ def test_trajectories_are_followed_or_refused_and_stop_latches(robot, probe):
 
 
 def test_a_pick_can_be_cancelled_stopped_or_overridden(robot, probe):
-    from geometry_msgs.msg import Twist, Vector3
+    from geometry_msgs.msg import Twist
 
     def start():
         run = wait_for(lambda: (answer := probe.call("hand/pick")).success and answer.message, "the pick to start")
@@ -115,8 +115,12 @@ def test_a_pick_can_be_cancelled_stopped_or_overridden(robot, probe):
     ends(run, "cancelled", "cancel was requested")
 
     run = start()
-    probe.publish("cmd_vel", Twist(angular=Vector3(z=0.01)), listeners=2)
+    probe.publish("cmd_vel", Twist(), listeners=2)
     ends(run, "cancelled", "another node sent cmd_vel")
+
+    run = start()
+    assert robot.follow([])[0] == "done"
+    ends(run, "cancelled", "another node stopped the joints")
 
     run = start()
     probe.call("stop")

@@ -54,7 +54,9 @@ def test_the_mirrored_scissor_joint_follows_its_motor(robot):
         (["j1"], [Point(2, [0.3]), Point(2, [0.3])], "times must rise"),
         (["j1"], [Point(0, [1.0])], "its limit is 0.7 rad/s"),
         (["j1"], [Point(1, [0.3]), Point(1.1, [0.6])], "point 2 moves j1 by 0.3 rad in 0.1 s"),
-        (["j1"], [Point(1 + n * 1e-3, [0.3]) for n in range(MAX_POINTS + 1)], f"the limit is {MAX_POINTS}"),
+        (["j1"], [Point(1 + n * 1e-3, [0.3]) for n in range(MAX_POINTS + 1)], "more than 2,000 points"),
+        (["j1"], [Point(20, [0], [0.7])], "on the way to point 1, its velocity takes j1 past its limits"),
+        (["j1"], [Point(1, [0], [0]), Point(20, [0], [0.7])], "between points 1 and 2, their velocities take j1 past"),
     ],
 )
 def test_a_bad_trajectory_is_refused_whole_and_nothing_moves(idle, joints, points, reason):
@@ -88,6 +90,19 @@ def test_a_new_trajectory_takes_over_only_those_that_share_a_joint(robot):
     assert [robot.angles()[name] for name in ("j1", "j7", "j9")] == pytest.approx([0.5, 0, 0.25], abs=0.04)
 
 
+def test_a_slow_trajectory_that_takes_over_a_fast_joint_does_not_swing_it_past_its_goal(robot):
+    robot.follow(["j7"], Point(0.65, [1.2]))
+    robot.wait(0.15)
+    robot.follow(["j7"], Point(8, [0.5], [0]))
+    assert max(robot.wait(0.1) or robot.angles()["j7"] for _ in range(82)) == pytest.approx(0.5, abs=0.02)
+
+
+def test_an_effort_limit_under_which_the_arm_would_fall_is_refused(idle):
+    with pytest.raises(InputError, match="j2 would fall"):
+        idle.rig.limit_efforts({"j2": 1.0})
+    assert idle.drift(0.5) < 0.005
+
+
 def test_an_empty_trajectory_stops_the_joints_where_they_are(robot):
     robot.follow(["j1"], Point(2, [1]))
     robot.wait(1)
@@ -100,8 +115,9 @@ def test_an_empty_trajectory_stops_the_joints_where_they_are(robot):
 def test_a_stamp_in_the_past_is_refused_and_one_in_the_future_delays_the_end(robot):
     trajectory, now = Trajectory(["j1"], [Point(1, [0.5])]), robot.hardware.time
     assert "ended 4 s ago" in robot.rig.follow(trajectory, now, now - 5).reason
+    assert "use_sim_time" in robot.rig.follow(trajectory, now, now + 1.7e9).reason
     robot.rig.follow(trajectory, now, now + 1)
-    assert robot.endings(1.9) == ["failed"]
+    assert robot.endings(1.9) == ["failed", "failed"]
     assert robot.endings(0.4) == ["done"]
 
 

@@ -1,7 +1,7 @@
 """Puts a behaviour on ROS: topics become its observations, and its commands go out as any client's would."""
 
+import math
 from array import array
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -41,7 +41,6 @@ class BehaviourNode(RigNode[S]):
         self._observer = observer = Observer(self.description, bridge.range_topic, bridge.touch_topic)
         self._last_step = Step(0, {}, observer.rig)
         self._heard_at = dict.fromkeys(observer.needs, float("-inf"))
-        self._sent_twists: deque[tuple[float, float]] = deque(maxlen=200)
 
         self._status = self.create_publisher(DiagnosticArray, f"{group}/status", convert.LATCHED)
         self._steps = self.create_publisher(String, f"{group}/steps", STEPS)
@@ -135,9 +134,9 @@ class BehaviourNode(RigNode[S]):
         self._publish(self.behaviour.step(seen))
 
     def _on_twist(self, message: Twist | TwistStamped) -> None:
-        """A Twist does not name its sender, so one that this node did not send is known by its numbers."""
+        """A Twist does not name its sender, so this node marks its own: they go sideways at minus zero."""
         twist = getattr(message, "twist", message)
-        if self.behaviour.running and (twist.linear.x, twist.angular.z) not in self._sent_twists:
+        if self.behaviour.running and (twist.linear.y or math.copysign(1, twist.linear.y) > 0):
             self._publish(self.behaviour.cancel("another node sent cmd_vel", base=False))
 
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -167,9 +166,9 @@ class BehaviourNode(RigNode[S]):
             message = self._twist_type()
             twist = getattr(message, "twist", message)
             twist.linear.x, twist.angular.z = map(float, command.twist)
+            twist.linear.y = -0.0
             if twist is not message:
                 message.header.stamp = convert.stamp(self._now())
-            self._sent_twists.append((twist.linear.x, twist.angular.z))
             self._cmd_vel.publish(message)
         for channel, value in command.sends.items():
             self._senders[channel].publish(channel.write(make_message, Header(), value))

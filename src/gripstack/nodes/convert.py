@@ -17,7 +17,7 @@ from gripstack.robot.topics import Value, seconds, status_level, text
 from gripstack.robot.topics import read_odometry as read_odometry
 from gripstack.robot.topics import read_status as read_status
 from gripstack.robot.topics import value as value
-from gripstack.robot.trajectory import Point, Trajectory
+from gripstack.robot.trajectory import MAX_POINTS, Point, Trajectory
 from gripstack.robot.wheels import Odometry
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -45,8 +45,11 @@ def status_message(at: Time, name: str, stage: str, values: Mapping[str, Value])
 
 
 def read_trajectory(message: JointTrajectory) -> Trajectory:
-    """Accelerations and efforts are not used. `header.frame_id` is the sender's label."""
-    points = [Point(seconds(p.time_from_start), p.positions, p.velocities) for p in message.points]
+    """Accelerations and efforts are not used. `header.frame_id` is the sender's label.
+
+    Of too many points, the first one over the limit is the last to be read.
+    """
+    points = [Point(seconds(p.time_from_start), p.positions, p.velocities) for p in message.points[: MAX_POINTS + 1]]
     return Trajectory(message.joint_names, points, message.header.frame_id)
 
 

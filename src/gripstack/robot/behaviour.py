@@ -7,7 +7,7 @@ from typing import Any
 from gripstack.errors import GripstackError
 from gripstack.robot.boards import Range
 from gripstack.robot.channels import Channel
-from gripstack.robot.motions import MotionStatus
+from gripstack.robot.motions import STOPPED, MotionStatus
 from gripstack.robot.rig import RigStatus
 from gripstack.robot.trajectory import Trajectory
 from gripstack.robot.wheels import Odometry
@@ -105,8 +105,12 @@ class Behaviour:
         self.elapsed += min(max(gap, 0.0), MAX_STEP)
         self.command = Command()
         for motion in seen.motions:
-            if motion.state == "moving" and not motion.source.startswith(f"{self.name}/"):
+            if motion.source.startswith(f"{self.name}/"):
+                continue
+            if motion.state == "moving":
                 return self.cancel("another node sent a trajectory", joints=False)
+            if motion.reason == STOPPED:
+                return self.cancel("another node stopped the joints")
         try:
             failed = [m.reason for m in seen.motions if m.state == "failed" and m.source == self.source]
             obstacle = "the clock jumped back" if gap < -MAX_STEP else self._obstacle() or "".join(failed[:1])

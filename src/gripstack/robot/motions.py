@@ -10,6 +10,7 @@ from gripstack.robot.trajectory import START_SLACK, Curve, Point, Trajectory, ch
 
 GOAL_TOLERANCE = 0.02  # rad
 PATH_TOLERANCE = 0.25  # rad
+STOPPED = "stopped by an empty trajectory"  # the reason with which one is done
 SETTLE_TIME = 1.0  # s after the last point
 
 

@@ -11,7 +11,7 @@ from gripstack.robot.boards import Board, Range, SensorBoard
 from gripstack.robot.channels import Channel
 from gripstack.robot.description import Description
 from gripstack.robot.homing import home
-from gripstack.robot.motions import Motions, MotionStatus
+from gripstack.robot.motions import STOPPED, Motions, MotionStatus
 from gripstack.robot.roster import Roster
 from gripstack.robot.servo import Servo
 from gripstack.robot.trajectory import Trajectory, check_names
@@ -83,7 +83,7 @@ class Rig:
             if not trajectory.points:
                 check_names(trajectory.joints, self.servos)
                 self.motions.cancel(trajectory.joints or self.servos, "cancelled by an empty trajectory")
-                return self.motions.report(trajectory.source, "done")
+                return self.motions.report(trajectory.source, "done", STOPPED)
             self._require_ready()
             status = self.motions.start(trajectory, now, now if start is None else start)
         except GripstackError as error:
@@ -105,6 +105,8 @@ class Rig:
         for name, limit in limits.items():
             if not limit >= 0:
                 raise InputError(f"the effort limit of {name} must be 0 or more, not {limit}")
+            if limit < (least := self.servos[name].least_effort):
+                raise InputError(f"{name} would fall under an effort limit of {limit:g}: it needs over {least:.3g} now")
         self._require_ready()
         for name, limit in limits.items():
             servo = self.servos[name]

@@ -60,6 +60,12 @@ class Servo:
         return bearable and not self.joint.continuous
 
     @property
+    def least_effort(self) -> float:
+        """The effort below which the load that it holds at rest would move it, whichever way its friction acts."""
+        resting = not self.squeezing and not self.joint.continuous and abs(self.velocity) < 0.02 * self.joint.max_speed
+        return max(0.0, abs(self.effort) - 2 * self.motor.friction_nm) if resting else 0.0
+
+    @property
     def hot(self) -> bool:
         """Whether the board has cut the torque back to what the motor bears without end."""
         return bool(self.state & _HOT)
@@ -68,7 +74,7 @@ class Servo:
     def fault(self) -> str:
         """Why the board halted on this joint's account, or nothing."""
         if self.state & AxisState.RUNAWAY:
-            return f"{self.name} ran against its motor and was switched off: a lead is swapped, or it was forced"
+            return f"{self.name} ran against its motor and was switched off: a lead is swapped, or it was overloaded"
         if self.state & AxisState.STALLED:
             return f"{self.name} stalled: it is jammed or overloaded, or its encoder is loose"
         return ""
