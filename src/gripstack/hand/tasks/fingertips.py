@@ -1,0 +1,56 @@
+"""Where the F-links' outer edges are, and the poses in which they work on a surface."""
+
+import math
+
+import numpy as np
+from scipy.optimize import brentq
+
+from gripstack.hand.anatomy import F_JOINTS, SCISSOR, SIDES, U_JOINTS, Anatomy, fingers
+from gripstack.robot.glide import Pose
+from gripstack.robot.model import Array
+
+FLAT = fingers(0.0, 0.0, 0.0)
+JOINTS = dict(zip(SIDES, zip(U_JOINTS, F_JOINTS, strict=True), strict=True))  # each finger's U and F joint
+
+
+def pointing(side: str, u_link: float, other: tuple[float, float]) -> Pose:
+    """One F-link hangs straight down, and the other finger's two joints are at `other`."""
+    pose = {SCISSOR: 0.0}
+    for each, joints in JOINTS.items():
+        pose.update(zip(joints, (u_link, -math.pi / 2 - u_link) if each == side else other, strict=True))
+    return pose
+
+
+class Fingertips:
+    """A fingertip is the edge that carries the scoop switch. Places are from the frame `hand`."""
+
+    def __init__(self, body: Anatomy) -> None:
+        model = body.model
+        self._to_hand = np.linalg.inv(model.chain("hand").pose({}))
+        self._chains = {side: model.chain(f"{side}_scoop") for side in SIDES}
+        self._thickness = float(np.linalg.norm(body.locate("left_front_1", {}) - body.locate("left_back_1", {})))
+        self.length = float(body.locate("left_rake", {})[0])
+
+    def middle(self, side: str, pose: Pose) -> Array:
+        """The middle of a fingertip."""
+        return self._frame(side, pose)[:3, 3]
+
+    def depth(self, side: str, pose: Pose) -> float:
+        """How far below the hand a fingertip's lower corner is."""
+        frame = self._frame(side, pose)
+        return float(abs(frame[2, 1]) * self._thickness / 2 - frame[2, 3])
+
+    def curl(self, depth: float, slopes: Array) -> list[Pose]:
+        """Poses with both fingertips that far below the hand, and the F-links at these angles below the outward level."""
+
+        def sloped(u_link: float, slope: float) -> Pose:
+            return fingers(0.0, u_link, -slope - u_link)
+
+        def excess(u_link: float, slope: float) -> float:
+            return self.depth("left", sloped(u_link, slope)) - depth
+
+        return [sloped(brentq(excess, -1.4, 0.7, (slope,), xtol=1e-5), slope) for slope in slopes.tolist()]
+
+    def _frame(self, side: str, pose: Pose) -> Array:
+        fingers_only = {name: pose[name] for name in (SCISSOR, *JOINTS[side])}
+        return self._to_hand @ self._chains[side].pose(fingers_only)

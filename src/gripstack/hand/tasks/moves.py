@@ -1,0 +1,140 @@
+"""The moves that the tasks share, beyond those of a pick."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from gripstack.hand.anatomy import FINGERS, SIDES, Anatomy
+from gripstack.hand.moves import Condition, Moves, never
+from gripstack.hand.settings import HandSettings
+from gripstack.hand.tasks.fingertips import FLAT, JOINTS, Fingertips
+from gripstack.robot.behaviour import Behaviour, Failure, Steps
+from gripstack.robot.glide import Pose
+
+CLEARANCE = 0.015  # m between a fingertip and what it passes
+DESK_DOUBT = 0.01  # m by which the desk may be lower than its setting
+FEEL_SPEED = 0.04  # m/s
+YIELDING = 0.6  # N·m: bears a finger's own weight, and gives way to little more
+PRESS_TRAVEL = 0.06  # rad past the contact, so that a pressing finger follows the surface
+SKIM_HEIGHT = 0.035  # m; the flat palm just clears the desk, and the ranger's cone meets it beyond the fingers
+SEARCH_SPEED = 0.1  # m/s
+SEARCH_LENGTH = 0.5  # m
+STANDS_OUT = 0.025  # m by which an echo comes before the desk's
+LIGHT_TOUCH = 0.1  # N; an FSR406 reads nothing at all below 0.2 N
+
+WayOut = Callable[["TaskMoves"], Steps]
+
+
+class TaskMoves(Moves):
+    """One run's moves. While the hand is on or in something, `way_out` is what `release` must do.
+
+    A task that ends in `holding` sets `holds`, which says from then on whether the object is still there.
+    """
+
+    def __init__(self, run: Behaviour, body: Anatomy, settings: HandSettings) -> None:
+        super().__init__(run, body, settings)
+        self.tips = Fingertips(body)
+        self.way_out: WayOut | None = None
+        self.holds: Condition | None = None
+
+    @property
+    def side(self) -> float:
+        """How far to the left the hand is."""
+        return float(self.body.hand(self.run.seen.positions)[1])
+
+    def closed(self, switch: str) -> bool:
+        """Whether a switch is closed."""
+        return self.run.seen.switches.get(switch, False)
+
+    def back_feels(self, side: str) -> bool:
+        """Whether anything at all presses on the back of an F-link."""
+        return sum(self.run.seen.forces.get(name, 0.0) for name in self.body.backs[SIDES.index(side)]) > LIGHT_TOUCH
+
+    def begin(self, pose: Pose) -> Steps:
+        """Check the ranger and the switches, and shape the fingers where they have room."""
+        yield from self.measure(1)
+        if closed := [name for name, is_closed in self.run.seen.switches.items() if is_closed]:
+            raise Failure(f"{closed[0]} is closed already: the hand touches something, or the switch is stuck")
+        yield from self.reshape(pose)
+
+    def reshape(self, pose: Pose) -> Steps:
+        """Bring the fingers to a pose with their full torque, from high enough for an F-link to swing."""
+        self.limit_torques(FINGERS, math.inf)
+        yield
+        if max(abs(self.run.seen.positions[name] - angle) for name, angle in pose.items()) > 0.02:
+            room = self.body.sweep_depth + CLEARANCE
+            if self.height < room:
+                yield from self.rise(room)
+            yield from self.shape(pose)
+
+    def rise(self, height: float, *, speed: float = math.inf, until: Condition = never) -> Steps:
+        """Go straight up or down. Returns whether `until` ended it."""
+        return (yield from self.elevate(height, side=self.side, speed=speed, until=until))
+
+    def go(self, height: float, side: float) -> Steps:
+        """Move the hand through what should be free air."""
+        if (yield from self.elevate(height, side=side, until=self.touching)):
+            raise Failure("the hand touched something on its way")
+
+    def advance(self, reach: float) -> Steps:
+        """Drive through what should be free air."""
+        if (yield from self.drive(reach, until=self.touching)):
+            raise Failure("a finger ran into something as the base drove forward")
+
+    def feel_down(self, sides: Sequence[str], lowest: float, what: str) -> Steps:
+        """Lower hanging fingertips until their switches close. Returns how high the surface is."""
+        self.limit_torques([JOINTS[side][0] for side in sides], YIELDING)
+
+        def depth() -> float:
+            return max(self.tips.depth(side, self.run.seen.positions) for side in sides)
+
+        def felt() -> bool:
+            return all(self.closed(f"{side}_scoop") for side in sides)
+
+        if not (yield from self.rise(lowest + depth(), speed=FEEL_SPEED, until=felt)):
+            raise Failure(f"the fingertip did not feel {what}")
+        return self.height - depth()
+
+    def press(self, side: str, torque: float) -> Steps:
+        """Bear down on a fingertip that touches."""
+        joint = JOINTS[side][0]
+        self.limit_torques([joint], torque)
+        yield from self.shape({joint: self.run.seen.positions[joint] - PRESS_TRAVEL}, settle=False)
+
+    def back_out(self, height: float, reach: float) -> Steps:
+        """Rise to at least that height, and reverse to there."""
+        self.run.report("let_go", "lifts the fingers and backs away")
+        if self.height < height:
+            yield from self.rise(height)
+        self.limit_torques(FINGERS, math.inf)
+        yield from self.drive(min(reach, self.reach))
+
+    def find_flat(self) -> Steps:
+        """Skim the desk with the flat palm until something echoes before the desk does. Returns where it begins."""
+        body = self.body
+        self.run.report("search", "skims the desk, and listens for an edge")
+        yield from self.begin(FLAT)
+        yield from self.go(SKIM_HEIGHT, 0.0)
+        threshold = (SKIM_HEIGHT + body.ranger_height) / math.sin(body.half_cone) - STANDS_OUT
+        pings: list[float] = []
+
+        def hears(something: bool) -> bool:
+            if (ping := self.new_ping()) is not None:
+                pings.append(ping)
+            return len(pings) > 1 and all((ping < threshold) == something for ping in pings[-2:])
+
+        if (yield from self.measure(2)) < threshold:  # from this near, the echo may be from the top and not the edge
+            if not (
+                yield from self.drive(self.reach - self.tips.length, speed=SEARCH_SPEED, until=lambda: hears(False))
+            ):
+                raise Failure("the ranger hears the desk too near: desk_height_m is too low")
+            pings.clear()
+        self.listen()
+        goal = self.reach + SEARCH_LENGTH
+        if not (yield from self.drive(goal, speed=SEARCH_SPEED, until=lambda: hears(True) or self.touching())):
+            raise Failure(f"the ranger found nothing on the desk in {SEARCH_LENGTH * 1e3:.0f} mm")
+        if self.touching():
+            raise Failure("a finger ran into something that the ranger did not hear")
+        distance = yield from self.measure(4)
+        if not 0 < distance < threshold + STANDS_OUT / 2:
+            raise Failure("the ranger lost the object")
+        return self.reach + body.geometry.ranger_offset + distance * math.cos(body.half_cone)

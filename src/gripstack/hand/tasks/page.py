@@ -1,0 +1,65 @@
+"""Fig. 1J: turn the right-hand page of a book that lies open straight ahead, its spine pointing at the robot."""
+
+import math
+
+from gripstack.hand.tasks.fingertips import pointing
+from gripstack.hand.tasks.moves import CLEARANCE, DESK_DOUBT, FEEL_SPEED, YIELDING, TaskMoves
+from gripstack.robot.behaviour import Failure, Steps
+
+FINGER = "right"
+POSE = pointing(FINGER, math.radians(-30), other=(math.pi / 2, -math.pi))  # the page needs room to rise
+WIDEST, NARROWEST = 0.21, 0.07  # m from the centre line to the book's right edge
+THICKEST = 0.05  # m
+EDGE_AT = 0.02  # m along the finger, for the book's near edge
+HOVER = 0.003  # m
+MARGIN = 0.018  # m in from the page's edge, where the fingertip presses
+DRAG_SPEED = 0.1  # m/s
+PAST_SPINE = 0.03  # m beyond the centre line, if the finger does not meet the loop before
+SWEEP_HEIGHT = 0.04  # m
+LOST_FOR = 0.3  # s
+
+
+def page(move: TaskMoves) -> Steps:
+    """Feel for the book's edge, press on the page beside it, drag it into a loop over the spine, and brush it down."""
+    run, tips = move.run, move.tips
+    depth, offset = tips.depth(FINGER, POSE), float(tips.middle(FINGER, POSE)[1])
+    near = yield from move.find_flat()
+
+    run.report("feel", "sets a fingertip down beside the book, and feels for its edge")
+    yield from move.go(depth + CLEARANCE, -WIDEST - offset)
+    yield from move.shape(POSE)
+    away = depth + THICKEST + CLEARANCE
+    move.way_out = lambda later: later.back_out(away, later.reach - tips.length - CLEARANCE)
+    if (yield from move.drive(near - EDGE_AT, until=move.touching)):
+        raise Failure("the finger ran into the book: it is too wide, or far off centre")
+    desk = yield from move.feel_down([FINGER], -DESK_DOUBT, "the desk")
+    low = desk + depth + HOVER
+    yield from move.rise(low)
+    if not (
+        yield from move.elevate(low, side=-NARROWEST - offset, speed=FEEL_SPEED, until=lambda: move.back_feels(FINGER))
+    ):
+        raise Failure("the finger did not feel the book's edge")
+    edge = move.side + float(tips.middle(FINGER, run.seen.positions)[1])
+
+    yield from move.elevate(desk + depth + THICKEST, side=move.side - HOVER)
+    yield from move.go(move.height, edge + MARGIN - offset)
+    top = yield from move.feel_down([FINGER], desk + HOVER, "the page")
+    run.report("drag", f"presses on the page, {(top - desk) * 1e3:.0f} mm up, and drags it over the spine")
+    yield from move.press(FINGER, YIELDING)
+    pressed_at = run.elapsed
+
+    def at_loop() -> bool:
+        nonlocal pressed_at
+        if move.closed(f"{FINGER}_scoop"):
+            pressed_at = run.elapsed
+        if run.elapsed - pressed_at > LOST_FOR:
+            raise Failure("the fingertip lost the page")
+        return move.back_feels(FINGER)
+
+    yield from move.elevate(move.height, side=PAST_SPINE - offset, speed=DRAG_SPEED, until=at_loop)
+    run.report("sweep", "lets the page go, and brushes it down")
+    yield from move.elevate(top + depth + SWEEP_HEIGHT, side=move.side + SWEEP_HEIGHT)
+    yield from move.elevate(move.height, side=-edge - offset)
+    yield from move.back_out(away, near - tips.length - CLEARANCE)
+    move.way_out = None
+    run.report("done", "has swept the page over; no sensor can tell whether it stayed", height_mm=(top - desk) * 1e3)

@@ -1,0 +1,80 @@
+"""Fig. 1I: scoop a flat object off the desk, with both fingertips sliding in from its sides."""
+
+import math
+
+import numpy as np
+
+from gripstack.hand.anatomy import F_JOINTS, FINGERS, SIDES, U_JOINTS
+from gripstack.hand.tasks.fingertips import JOINTS
+from gripstack.hand.tasks.moves import CLEARANCE, DESK_DOUBT, FEEL_SPEED, TaskMoves
+from gripstack.robot.behaviour import Failure, Steps
+from gripstack.robot.glide import pause
+
+DEPTH = 0.12  # m from the hand down to the fingertips
+SLOPES = np.radians(np.linspace(90, 160, 15))  # of the F-links: from upright to where their tips nearly meet
+EDGE_AT = 0.025  # m along the fingers, for the object's near edge
+HOVER = 0.002  # m above the desk, so that whatever the fingertips feel is the object
+CURL_SPEED = 0.5  # rad/s
+UNDER = 0.2  # rad that the F-links curl on after they touch
+CURL_TORQUE = 0.9  # N·m, or 9 to 15 N at the fingertip
+HITCH = 0.03  # rad that the U-links rise meanwhile; a fingertip that is forced back would wedge against the desk
+CHECK_TIME = 0.5  # s
+
+
+def scoop(move: TaskMoves) -> Steps:
+    """Find the object, straddle it, feel the desk, slide the fingertips together along it, curl them, and lift."""
+    run, settings = move.run, move.settings
+    curl = move.tips.curl(DEPTH, SLOPES)
+    edge = yield from move.find_flat()
+
+    run.report("straddle", "sets a fingertip down on each side of the object")
+    above = DEPTH + CLEARANCE
+    yield from move.go(above, 0.0)
+    yield from move.shape(curl[0])
+
+    def leave(later: TaskMoves) -> Steps:
+        later.limit_torques(FINGERS, math.inf)
+        yield
+        yield from later.back_out(above, later.reach - later.tips.length - CLEARANCE)
+
+    move.way_out = leave
+    if (yield from move.drive(edge - EDGE_AT, until=move.touching)):
+        raise Failure("a finger ran into the object: it is too wide, or far off centre")
+    desk = yield from move.feel_down(SIDES, -DESK_DOUBT, "the desk")
+    if desk > DESK_DOUBT:
+        raise Failure("a fingertip came down on the object: it is too wide, or far off centre")
+    low = desk + DEPTH + HOVER
+    yield from move.rise(low)
+    move.limit_torques(FINGERS, math.inf)
+
+    def set_down(later: TaskMoves) -> Steps:
+        later.run.report("lower", "sets the object down")
+        yield from later.rise(low, speed=FEEL_SPEED)
+        slope = -sum(later.run.seen.positions[name] for name in JOINTS["left"])
+        yield from later.shape(*curl[: max(1, int(np.searchsorted(SLOPES, slope - UNDER)))][::-1], speed=CURL_SPEED)
+        move.way_out = leave
+        yield from leave(later)
+
+    def held() -> bool:
+        return all(move.closed(f"{side}_scoop") or move.back_feels(side) for side in SIDES)
+
+    yield from pause(run, 0.1)
+    if move.touching():
+        raise Failure("the fingertips are not free of the desk")
+    run.report("scoop", "slides the fingertips together")
+    move.way_out = set_down
+    move.limit_torques(F_JOINTS, CURL_TORQUE)
+    move.limit_torques(U_JOINTS, 2.5 * CURL_TORQUE)
+    if not (yield from move.shape(*curl, speed=CURL_SPEED, until=held, settle=False)):
+        raise Failure("the fingertips met nothing between them: the object is too thin, too narrow or too light")
+    turns = dict.fromkeys(F_JOINTS, -UNDER) | dict.fromkeys(U_JOINTS, HITCH)
+    under = {name: run.seen.positions[name] + turn for name, turn in turns.items()}
+    yield from move.shape(under, speed=CURL_SPEED, settle=False)
+
+    run.report("lift", f"lifts by {settings.lift_m * 1e3:.0f} mm")
+    yield from move.rise(low + settings.lift_m, speed=FEEL_SPEED)
+    yield from pause(run, CHECK_TIME)
+    if not held():
+        raise Failure("the object slipped as it was lifted")
+    move.holds = held
+    run.report("holding", "holds the object on its fingertips", claimed=True)

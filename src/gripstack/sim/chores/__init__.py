@@ -1,0 +1,1 @@
+"""Scenes and referees for the palm, rake, scoop and page tasks."""
