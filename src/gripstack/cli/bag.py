@@ -146,7 +146,9 @@ def check(
     from gripstack.hand.pinch_plot import save
 
     description, out = options.open_rig(rig), console(as_json)
-    subject = _hand(description, changes or [])
+    subject = _subject(description, changes or [])
+    if plot and subject.group != "hand":
+        raise InputError("--plot draws only the runs of the JINZU hand")
     runs = []
     with _open(path) as bag:
         prefix = find_prefix(bag, subject.group, namespace and namespace.strip("/"))
@@ -179,23 +181,29 @@ def rig_observer(rig: "Description") -> "Observer":
     return Observer(rig, bridge.range_topic, bridge.touch_topic)
 
 
-def _hand(rig: "Description", changes: list[str]) -> "Subject":
+def _subject(rig: "Description", changes: list[str]) -> "Subject":
     from gripstack.bags.check import Subject
-    from gripstack.hand.settings import HandSettings
     from gripstack.hand.strategy import Hand
+    from gripstack.nodes.catalog import NODES
+    from gripstack.vacuum.cycle import VacuumHand
     from gripstack.validation import validated
 
-    names = {change.partition("=")[0].strip() for change in changes}
-    changed = options.hand_settings(rig, changes=changes).model_dump(include=names)
-    defaults = options.hand_settings(rig).model_dump()
+    behaviours: dict[str, tuple[str, Any, tuple[str, ...]]] = {  # by node: its group, its class and its tasks
+        "hand_strategy": ("hand", Hand, ("pick", "release")),
+        "vacuum_cycle": ("vacuum", VacuumHand, ("pick", "release")),
+    }
+    node = next((name for name in behaviours if name in rig.file.nodes), None)
+    if node is None:
+        raise InputError(f"{rig.name} has none of the nodes whose runs can be checked: {', '.join(behaviours)}")
+    model, names = NODES[node].settings, {change.partition("=")[0].strip() for change in changes}
+    changed = options.settings_of(rig, node, model, changes).model_dump(include=names)
+    defaults = options.settings_of(rig, node, model, None).model_dump()
 
-    def settings(recorded: Mapping[str, Any]) -> tuple[HandSettings, HandSettings]:
+    def settings(recorded: Mapping[str, Any]) -> tuple[Any, Any]:
         before = {**defaults, **recorded}
-        return validated(HandSettings, before, "the bag's parameters"), validated(
-            HandSettings, before | changed, "--set"
-        )
+        return validated(model, before, "the bag's parameters"), validated(model, before | changed, "--set")
 
-    return Subject("hand", Hand, ("pick", "release"), settings, bool(changes))
+    return Subject(*behaviours[node], settings, bool(changes))
 
 
 def _print_run(out: "Console", run: "Run") -> None:
