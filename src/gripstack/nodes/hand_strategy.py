@@ -2,21 +2,21 @@
 
 from gripstack.hand.markers import HandSketch
 from gripstack.hand.settings import HandSettings
-from gripstack.hand.strategy import Hand
+from gripstack.hand.tasks.hand import SERVICES, VersatileHand
 from gripstack.nodes.behaviour_node import BehaviourNode
 from gripstack.nodes.markers import Markers
 
 
 class HandStrategy(BehaviourNode[HandSettings]):
-    """Serves `hand/pick`, `hand/release` and `hand/cancel`, and draws on `hand/markers`."""
+    """Serves `hand/pick`, `release`, `palm`, `rake`, `scoop`, `page` and `cancel`, and draws on `hand/markers`."""
 
-    behaviour: Hand
+    behaviour: VersatileHand
 
     def __init__(self) -> None:
-        super().__init__("hand_strategy", HandSettings, "hand", Hand)
+        super().__init__("hand_strategy", HandSettings, "hand", VersatileHand)
         hand, sketch = self.behaviour, HandSketch(self.behaviour.body)
-        self.offer("pick", hand.pick)
-        self.offer("release", hand.release)
+        for service in SERVICES:
+            self.offer(service, getattr(hand, service))
         Markers(
             self,
             "hand/markers",

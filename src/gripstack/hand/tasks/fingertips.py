@@ -6,10 +6,12 @@ import numpy as np
 from scipy.optimize import brentq
 
 from gripstack.hand.anatomy import F_JOINTS, SCISSOR, SIDES, U_JOINTS, Anatomy, fingers
+from gripstack.robot.behaviour import Failure
 from gripstack.robot.glide import Pose
 from gripstack.robot.model import Array
 
 FLAT = fingers(0.0, 0.0, 0.0)
+U_RANGE = (-1.4, 0.7)  # rad, in which lowering a U-link lowers its fingertip
 JOINTS = dict(zip(SIDES, zip(U_JOINTS, F_JOINTS, strict=True), strict=True))  # each finger's U and F joint
 
 
@@ -41,7 +43,7 @@ class Fingertips:
         return float(abs(frame[2, 1]) * self._thickness / 2 - frame[2, 3])
 
     def curl(self, depth: float, slopes: Array) -> list[Pose]:
-        """Poses with both fingertips that far below the hand, and the F-links at these angles below the outward level."""
+        """Poses with both fingertips that far below the hand, and the F-links turned down by these angles."""
 
         def sloped(u_link: float, slope: float) -> Pose:
             return fingers(0.0, u_link, -slope - u_link)
@@ -49,7 +51,9 @@ class Fingertips:
         def excess(u_link: float, slope: float) -> float:
             return self.depth("left", sloped(u_link, slope)) - depth
 
-        return [sloped(brentq(excess, -1.4, 0.7, (slope,), xtol=1e-5), slope) for slope in slopes.tolist()]
+        if any(excess(U_RANGE[0], slope) * excess(U_RANGE[1], slope) > 0 for slope in slopes.tolist()):
+            raise Failure(f"these fingers cannot keep their tips {depth * 1e3:.0f} mm below the hand")
+        return [sloped(brentq(excess, *U_RANGE, args=(slope,), xtol=1e-5), slope) for slope in slopes.tolist()]
 
     def _frame(self, side: str, pose: Pose) -> Array:
         fingers_only = {name: pose[name] for name in (SCISSOR, *JOINTS[side])}

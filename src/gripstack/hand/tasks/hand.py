@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from gripstack.errors import InputError, GripstackError
+from gripstack.errors import GripstackError, InputError
 from gripstack.hand.anatomy import SIDES
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.strategy import Hand

@@ -11,7 +11,7 @@ from gripstack.robot.behaviour import Behaviour, Failure, Steps
 from gripstack.robot.glide import Pose
 
 CLEARANCE = 0.015  # m between a fingertip and what it passes
-DESK_DOUBT = 0.01  # m by which the desk may be lower than its setting
+DESK_DOUBT = 0.01  # m by which the desk may differ from its setting
 FEEL_SPEED = 0.04  # m/s
 YIELDING = 0.6  # N·m: bears a finger's own weight, and gives way to little more
 PRESS_TRAVEL = 0.06  # rad past the contact, so that a pressing finger follows the surface
@@ -93,6 +93,13 @@ class TaskMoves(Moves):
         if not (yield from self.rise(lowest + depth(), speed=FEEL_SPEED, until=felt)):
             raise Failure(f"the fingertip did not feel {what}")
         return self.height - depth()
+
+    def feel_desk(self, sides: Sequence[str]) -> Steps:
+        """Set hanging fingertips down beside an object. Returns how much higher the desk is than its setting."""
+        desk = yield from self.feel_down(sides, -DESK_DOUBT, "the desk")
+        if desk > DESK_DOUBT:
+            raise Failure("a fingertip came down on the object: it is too wide, or far off centre")
+        return desk
 
     def press(self, side: str, torque: float) -> Steps:
         """Bear down on a fingertip that touches."""

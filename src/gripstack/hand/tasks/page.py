@@ -3,7 +3,7 @@
 import math
 
 from gripstack.hand.tasks.fingertips import pointing
-from gripstack.hand.tasks.moves import CLEARANCE, DESK_DOUBT, FEEL_SPEED, YIELDING, TaskMoves
+from gripstack.hand.tasks.moves import CLEARANCE, FEEL_SPEED, YIELDING, TaskMoves
 from gripstack.robot.behaviour import Failure, Steps
 
 FINGER = "right"
@@ -14,7 +14,7 @@ EDGE_AT = 0.02  # m along the finger, for the book's near edge
 HOVER = 0.003  # m
 MARGIN = 0.018  # m in from the page's edge, where the fingertip presses
 DRAG_SPEED = 0.1  # m/s
-PAST_SPINE = 0.03  # m beyond the centre line, if the finger does not meet the loop before
+DRAG_TO = -0.015  # m to the left; past the spine the loop draws tight, and pulls the book along
 SWEEP_HEIGHT = 0.04  # m
 LOST_FOR = 0.3  # s
 
@@ -32,7 +32,7 @@ def page(move: TaskMoves) -> Steps:
     move.way_out = lambda later: later.back_out(away, later.reach - tips.length - CLEARANCE)
     if (yield from move.drive(near - EDGE_AT, until=move.touching)):
         raise Failure("the finger ran into the book: it is too wide, or far off centre")
-    desk = yield from move.feel_down([FINGER], -DESK_DOUBT, "the desk")
+    desk = yield from move.feel_desk([FINGER])
     low = desk + depth + HOVER
     yield from move.rise(low)
     if not (
@@ -48,15 +48,14 @@ def page(move: TaskMoves) -> Steps:
     yield from move.press(FINGER, YIELDING)
     pressed_at = run.elapsed
 
-    def at_loop() -> bool:
+    def lost() -> bool:
         nonlocal pressed_at
         if move.closed(f"{FINGER}_scoop"):
             pressed_at = run.elapsed
-        if run.elapsed - pressed_at > LOST_FOR:
-            raise Failure("the fingertip lost the page")
-        return move.back_feels(FINGER)
+        return run.elapsed - pressed_at > LOST_FOR
 
-    yield from move.elevate(move.height, side=PAST_SPINE - offset, speed=DRAG_SPEED, until=at_loop)
+    if (yield from move.elevate(move.height, side=DRAG_TO - offset, speed=DRAG_SPEED, until=lost)):
+        raise Failure("the fingertip lost the page")
     run.report("sweep", "lets the page go, and brushes it down")
     yield from move.elevate(top + depth + SWEEP_HEIGHT, side=move.side + SWEEP_HEIGHT)
     yield from move.elevate(move.height, side=-edge - offset)

@@ -1,14 +1,15 @@
 """Fig. 1I: scoop a flat object off the desk, with both fingertips sliding in from its sides."""
 
 import math
+import statistics
 
 import numpy as np
 
 from gripstack.hand.anatomy import F_JOINTS, FINGERS, SIDES, U_JOINTS
 from gripstack.hand.tasks.fingertips import JOINTS
-from gripstack.hand.tasks.moves import CLEARANCE, DESK_DOUBT, FEEL_SPEED, TaskMoves
+from gripstack.hand.tasks.moves import CLEARANCE, FEEL_SPEED, TaskMoves
 from gripstack.robot.behaviour import Failure, Steps
-from gripstack.robot.glide import pause
+from gripstack.robot.glide import RAMP, pause
 
 DEPTH = 0.12  # m from the hand down to the fingertips
 SLOPES = np.radians(np.linspace(90, 160, 15))  # of the F-links: from upright to where their tips nearly meet
@@ -16,8 +17,9 @@ EDGE_AT = 0.025  # m along the fingers, for the object's near edge
 HOVER = 0.002  # m above the desk, so that whatever the fingertips feel is the object
 CURL_SPEED = 0.5  # rad/s
 UNDER = 0.2  # rad that the F-links curl on after they touch
-CURL_TORQUE = 0.9  # N·m, or 9 to 15 N at the fingertip
+CURL_TORQUE = 1.4  # N·m, or 15 to 20 N at the fingertip; with less, a slab pivots between them
 HITCH = 0.03  # rad that the U-links rise meanwhile; a fingertip that is forced back would wedge against the desk
+SQUEEZE = 0.03  # rad past an edge that stops them
 CHECK_TIME = 0.5  # s
 
 
@@ -40,9 +42,7 @@ def scoop(move: TaskMoves) -> Steps:
     move.way_out = leave
     if (yield from move.drive(edge - EDGE_AT, until=move.touching)):
         raise Failure("a finger ran into the object: it is too wide, or far off centre")
-    desk = yield from move.feel_down(SIDES, -DESK_DOUBT, "the desk")
-    if desk > DESK_DOUBT:
-        raise Failure("a fingertip came down on the object: it is too wide, or far off centre")
+    desk = yield from move.feel_desk(SIDES)
     low = desk + DEPTH + HOVER
     yield from move.rise(low)
     move.limit_torques(FINGERS, math.inf)
@@ -64,12 +64,10 @@ def scoop(move: TaskMoves) -> Steps:
     run.report("scoop", "slides the fingertips together")
     move.way_out = set_down
     move.limit_torques(F_JOINTS, CURL_TORQUE)
-    move.limit_torques(U_JOINTS, 2.5 * CURL_TORQUE)
+    move.limit_torques(U_JOINTS, 2 * CURL_TORQUE)
     if not (yield from move.shape(*curl, speed=CURL_SPEED, until=held, settle=False)):
         raise Failure("the fingertips met nothing between them: the object is too thin, too narrow or too light")
-    turns = dict.fromkeys(F_JOINTS, -UNDER) | dict.fromkeys(U_JOINTS, HITCH)
-    under = {name: run.seen.positions[name] + turn for name, turn in turns.items()}
-    yield from move.shape(under, speed=CURL_SPEED, settle=False)
+    yield from _curl_under(move)
 
     run.report("lift", f"lifts by {settings.lift_m * 1e3:.0f} mm")
     yield from move.rise(low + settings.lift_m, speed=FEEL_SPEED)
@@ -78,3 +76,19 @@ def scoop(move: TaskMoves) -> Steps:
         raise Failure("the object slipped as it was lifted")
     move.holds = held
     run.report("holding", "holds the object on its fingertips", claimed=True)
+
+
+def _curl_under(move: TaskMoves) -> Steps:
+    """Curl on beneath a rim. Against a square edge stop, or the stronger finger would roll the object over."""
+    run = move.run
+    turns = dict.fromkeys(F_JOINTS, -UNDER) | dict.fromkeys(U_JOINTS, HITCH)
+    under, began = {name: run.seen.positions[name] + turn for name, turn in turns.items()}, run.elapsed
+
+    def blocked() -> bool:
+        left, right = (run.seen.positions[name] for name in F_JOINTS)
+        stopped = run.elapsed - began > RAMP and all(run.seen.velocities[name] > -0.1 * CURL_SPEED for name in F_JOINTS)
+        return stopped or abs(left - right) > SQUEEZE
+
+    if (yield from move.shape(under, speed=CURL_SPEED, until=blocked, settle=False)):
+        middle = statistics.fmean(run.seen.positions[name] for name in F_JOINTS)
+        yield from move.shape(dict.fromkeys(F_JOINTS, middle - SQUEEZE), settle=False)

@@ -1,0 +1,46 @@
+"""Lock-step trials of the palm, rake, scoop and page tasks, as the table of docs/tasks.md."""
+
+import argparse
+import statistics
+import time
+
+import numpy as np
+
+from gripstack.hand.settings import HandSettings
+from gripstack.robot.description import load_rig
+from gripstack.sim.campaign import wilson_interval
+from gripstack.sim.chores.scenes import CHORES
+from gripstack.sim.chores.trial import Trial
+
+DESK_ERROR = 0.003  # m, the most by which the desk differs from its setting
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--task", choices=CHORES, action="append", help="by default, all")
+    parser.add_argument("--each", type=int, default=20, help="trials of each task")
+    parser.add_argument("--seed", type=int, default=1000, help="the first; those below 100 were used for tuning")
+    flags = parser.parse_args()
+    rig = load_rig("jinzu")
+
+    print("| task | succeeded | 95% interval | ended well, but failed in physics | median simulated time, s |")
+    print("|---|---|---|---|---|")
+    for task in flags.task or CHORES:
+        trials = []
+        for seed in range(flags.seed, flags.seed + flags.each):
+            error = np.random.default_rng((seed, 1)).uniform(-DESK_ERROR, DESK_ERROR)
+            trials.append(Trial(task, CHORES[task].draw(seed), HandSettings(), seed, desk_error=error))
+        results = [trial.run(rig) for trial in trials]
+        good = sum(result["success"] for result in results)
+        wrong = sum(result["stage"] in ("holding", "done") and not result["success"] for result in results)
+        low, high = wilson_interval(good, len(results))
+        took = statistics.median(result["sim_time_s"] for result in results)
+        print(f"| `{task}` | {good} of {len(results)} | {low:.0%}–{high:.0%} | {wrong} | {took:.0f} |", flush=True)
+        for trial, result in zip(trials, results, strict=True):
+            if not result["success"]:
+                print(f"<!-- seed {trial.seed}, {trial.item}: {result['reason']} -->")
+    print(f"\n{time.process_time():.0f} s of CPU.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""`gripstack demo palm|rake|scoop|page`."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    "task", ["palm", *(pytest.param(task, marks=pytest.mark.slow) for task in ("rake", "scoop", "page"))]
+)
+def test_a_task_is_done_through_its_service(has_ros, programs, task):
+    demo = programs("demo", task, "--json")
+    assert demo.wait() == 0, demo.stderr
+    assert demo.json["success"] and demo.json["achieved"]
+
+
+def test_a_recorded_task_is_decided_the_same_again(programs, tmp_path):
+    demo = programs("demo", "palm", "--no-ros", "--set", "carry_m=0.05", "--record", tmp_path / "bag", "--json")
+    assert demo.wait() == 0, demo.stderr
+    assert demo.json["carried_mm"] == pytest.approx(50, abs=5)
+    check = programs("bag", "check", tmp_path / "bag")
+    assert check.wait() == 0, check.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["scoop", "--rim-mm", "70"], "rim_mm must be at most a third"),
+        (["page", "--mass-g", "-1"], "mass_g"),
+        (["rake", "--engine", "gazebo"], "only in MuJoCo"),
+    ],
+)
+def test_bad_input_is_named_before_anything_starts(programs, flags, cause):
+    demo = programs("demo", *flags)
+    assert demo.wait() == 2
+    assert cause in demo.stderr
+    assert "Traceback" not in demo.stderr and demo.stdout == ""
