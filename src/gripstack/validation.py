@@ -26,6 +26,11 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=BaseModel)
 
 
+def split_list(text: str | None) -> list[str]:
+    """The parts of a parameter that has commas between them."""
+    return [part.strip() for part in (text or "").split(",") if part.strip()]
+
+
 def hint(name: str, valid: list[str]) -> str:
     """What to tell someone who wrote `name` where one of `valid` belongs."""
     close = difflib.get_close_matches(name.lower(), valid, n=1, cutoff=0.75)

@@ -97,6 +97,15 @@ def test_a_slow_trajectory_that_takes_over_a_fast_joint_does_not_swing_it_past_i
     assert max(robot.wait(0.1) or robot.angles()["j7"] for _ in range(82)) == pytest.approx(0.5, abs=0.02)
 
 
+def test_a_runs_late_piece_does_not_take_the_joints_back(robot):
+    def send(source, goal):
+        return robot.rig.follow(Trajectory(["j7"], [Point(1, [goal])], source), robot.hardware.time).state
+
+    assert [send("hand_strategy/1", 1), send("", -0.5), send("hand_strategy/1", 1)] == ["moving", "moving", "failed"]
+    robot.wait(1.3)
+    assert robot.angles()["j7"] == pytest.approx(-0.5, abs=0.01)
+
+
 def test_an_effort_limit_under_which_the_arm_would_fall_is_refused(idle):
     with pytest.raises(InputError, match="j2 would fall"):
         idle.rig.limit_efforts({"j2": 1.0})

@@ -14,11 +14,12 @@ from gripstack.link.frames import encode
 from gripstack.link.messages import Heartbeat
 from gripstack.link.ports import Ports
 from gripstack.robot.description import Description
+from gripstack.robot.driver import SCAN_PERIOD
 from gripstack.robot.rig import Rig
 from gripstack.robot.roster import Roster
+from gripstack.validation import split_list
 
 CONNECT_TIME = 4.0  # s; an Uno is deaf for the first 2
-SCAN_PERIOD = 0.25  # s
 MAX_BACKLOG = 64  # reads that empty a port's buffer
 
 
@@ -27,7 +28,7 @@ class Session:
 
     def __init__(self, pattern: str | None, *, resume: bool = False) -> None:
         """`pattern` is globs with commas between. With `resume`, a stop or a fault from before is lifted."""
-        self.ports = Ports([part.strip() for part in (pattern or "").split(",") if part.strip()])
+        self.ports = Ports(split_list(pattern))
         self.resume = resume
         self._due = self._scan_due = -math.inf
         self._written_at: dict[str, float] = {}  # the ports that are known to be boards'
@@ -81,12 +82,7 @@ class Session:
         """Wait for all of the roster's boards, or say which are missing and why."""
         boards = roster.boards.values()
         if not self.wait(roster, lambda: not any(board.problem for board in boards), CONNECT_TIME):
-            causes: dict[str, list[str]] = {}
-            for board in boards:
-                if board.problem:
-                    causes.setdefault(board.problem, []).append(board.name)
-            missing = "; ".join(f"{', '.join(names)}: {cause}" for cause, names in causes.items())
-            raise GripstackError(f"{missing}. {self.ports.summary()} `gripstack doctor` says more.")
+            raise GripstackError(f"{roster.missing()}. {self.ports.summary()} `gripstack doctor` says more.")
 
     @contextmanager
     def control(self, description: Description, *, resume: bool = False) -> Iterator["Control"]:

@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
@@ -26,6 +28,7 @@ from gripstack.cli import (
     vacuum,
     wiring,
 )
+from gripstack.cli.output import print_json
 from gripstack.errors import GripstackError, InputError
 
 app = typer.Typer(
@@ -50,12 +53,28 @@ for command in (wiring.wiring, flash.flash, doctor.doctor, jog.jog, tune.tune, h
     app.command(rich_help_panel="Bring-up, in order")(command)
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gripstack {metadata.version('gripstack')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _flags(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     """Run the command line. Exit status: 0 done, 1 the task failed, 2 bad input."""
-    for number in (signal.SIGINT, signal.SIGTERM):  # each ends a command in good order
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]  # as under nohup
+    for number in (signal.SIGINT, signal.SIGTERM, *hang_up):  # each ends a command in good order
         signal.signal(number, signal.default_int_handler)
     try:
         app(prog_name="gripstack")
     except GripstackError as error:
         print(f"gripstack: {error}", file=sys.stderr)
+        if "--json" in sys.argv and not isinstance(error, InputError):
+            print_json({"success": False, "reason": str(error)})
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -10,6 +10,8 @@ from contextlib import suppress
 import serial
 from serial.tools import list_ports
 
+from gripstack.errors import InputError
+
 BAUD = 250_000  # exact at 16 MHz; a Leonardo's USB port ignores it
 USB_PORTS = ("/dev/ttyACM*", "/dev/ttyUSB*")
 # Arduino's two vendor ids, and those of the CH340 and FTDI chips on compatible boards.
@@ -21,6 +23,8 @@ class Ports:
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self.patterns = tuple(patterns)
+        for folder in filter(os.path.isdir, patterns):
+            raise InputError(f"{folder} is a folder; for the ports in it, write '{folder.rstrip('/')}/*'")
         self.errors: dict[str, str] = {}  # why a port did not open
         self._open: dict[str, serial.Serial] = {}
         self._ignored: set[str] = set()

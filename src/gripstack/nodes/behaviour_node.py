@@ -9,7 +9,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, TwistStamped
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
@@ -27,6 +27,7 @@ from gripstack.robot.description import Description
 from gripstack.robot.observer import JOINTS, MOTIONS, RIG, SILENT, Observer, Step, status_values
 
 SILENCE = 0.5  # s without a topic that the run depends on
+ALL_TWISTS = QoSProfile(depth=50, reliability=ReliabilityPolicy.BEST_EFFORT)  # its own must not hide a stranger's
 STEPS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # a recorder must miss none
 
 
@@ -57,7 +58,7 @@ class BehaviourNode(RigNode[S]):
         self._cmd_vel = None
         if self.description.file.base:
             self._cmd_vel = self.create_publisher(self._twist_type, "cmd_vel", 1)
-            self.create_subscription(self._twist_type, "cmd_vel", self._on_twist, convert.NEWEST)
+            self.create_subscription(self._twist_type, "cmd_vel", self._on_twist, ALL_TWISTS)
         for topic in reversed(observer.sensors):  # joint states last, so that a step has the newest of all else
             kind = message_class(observer.types[topic])
             self.create_subscription(kind, topic, partial(self._on_sensor, topic), convert.NEWEST)
@@ -79,6 +80,8 @@ class BehaviourNode(RigNode[S]):
                     raise GripstackError(silent)
                 if not all(map(self._reaches_bridge, (self._trajectory, self._efforts, *self._senders.values()))):
                     raise GripstackError("the bridge is not listening")
+                if self._cmd_vel and not self._reaches_bridge(self._cmd_vel, others=1):
+                    raise GripstackError("the bridge is not listening on cmd_vel: set stamped_cmd_vel in the rig file")
                 settings = self.settings()
                 run = start(settings, *(getattr(request, name) for name in request.get_fields_and_field_types()))
             except GripstackError as error:
@@ -99,10 +102,11 @@ class BehaviourNode(RigNode[S]):
     def _now(self) -> float:
         return float(self.get_clock().now().nanoseconds / 1e9)
 
-    def _reaches_bridge(self, publisher: Any) -> bool:
+    def _reaches_bridge(self, publisher: Any, others: int = 0) -> bool:
         """A recorder listens too, and must not be taken for the bridge."""
         listeners = self.get_subscriptions_info_by_topic(publisher.topic_name)
-        return bool(publisher.get_subscription_count() > sum(each.node_name.endswith("recorder") for each in listeners))
+        others += sum(each.node_name.endswith("recorder") for each in listeners)
+        return bool(publisher.get_subscription_count() > others)
 
     def _silent(self) -> str:
         now = self._now()

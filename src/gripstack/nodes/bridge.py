@@ -23,13 +23,10 @@ from gripstack.nodes.steady_clock import SteadyClock
 from gripstack.robot.boards import Board
 from gripstack.robot.driver import Driver
 from gripstack.robot.rig import Rig, RigStatus
+from gripstack.validation import split_list
 
 PATIENCE = 3.0  # s before boards that are still missing are logged
 TWIN_PERIOD = 1.0  # s between looks for a second bridge
-
-
-def _split(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 class Bridge(RigNode[BridgeSettings]):
@@ -40,7 +37,7 @@ class Bridge(RigNode[BridgeSettings]):
         self._at_start = settings = self.settings()
         self._steady = SteadyClock(self.get_clock())
         self._rig = rig = Rig(self.description)
-        self._driver = Driver(rig, Ports(_split(settings.ports)), self._steady)
+        self._driver = Driver(rig, Ports(split_list(settings.ports)), self._steady)
         self._driver.on_samples, self._driver.on_update = self._on_samples, self._on_update
         self._reports = Reports(self, rig, self._steady, settings)
         self._topics = BoardTopics(self, self._driver, self._steady)
@@ -171,7 +168,7 @@ class Bridge(RigNode[BridgeSettings]):
         return await self._complete(lambda rig: rig.resume(), "ready", response)
 
     async def _on_home(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        joints = _split(self.settings().home_joints)
+        joints = split_list(self.settings().home_joints)
         return await self._complete(lambda rig: rig.home(joints), "homed", response)
 
     async def _complete(

@@ -14,6 +14,7 @@ from gripstack.vacuum.settings import VacuumSettings
 from gripstack.validation import Settings, hint, validated
 
 S = TypeVar("S", bound=Settings)
+TOPIC = r"^/?[A-Za-z][A-Za-z0-9_]*(/[A-Za-z][A-Za-z0-9_]*)*$"
 
 
 class BridgeSettings(Settings):
@@ -21,8 +22,10 @@ class BridgeSettings(Settings):
 
     ports: str = Field("", frozen=True, description="Serial ports as globs, with commas between. Empty: any Arduino.")
     connect_timeout_s: float = Field(8.0, gt=0, frozen=True, description="Exit if no board has answered by then.")
-    range_topic: str = Field("range", frozen=True, description="Where the ranger is published.")
-    touch_topic: str = Field("touch", frozen=True, description="Where the force sensors and switches are published.")
+    range_topic: str = Field("range", pattern=TOPIC, frozen=True, description="Where the ranger is published.")
+    touch_topic: str = Field(
+        "touch", pattern=TOPIC, frozen=True, description="Where forces and switches are published."
+    )
     stamped_cmd_vel: bool = Field(False, frozen=True, description="Take TwistStamped on cmd_vel, and not Twist.")
     publish_tf: bool = Field(True, frozen=True, description="Put odom on /tf. Turn it off if a filter does that.")
     home_on_start: bool = Field(False, frozen=True, description="Home at once. Only for a robot in its home pose.")
@@ -54,6 +57,8 @@ def node_settings(rig: Description, name: str, model: type[S]) -> S:
 
 def check_nodes(rig: Description) -> None:
     """Refuse a rig file that names an unknown node or parameter."""
+    for name in NODES.keys() & rig.file.boards.keys():
+        raise InputError(f"{rig.path}: boards: {name} is the name of a node, so a board cannot have it")
     for name in rig.file.nodes:
         if name not in NODES:
             raise InputError(f"{rig.path}: nodes: unknown node {name!r}; {hint(name, list(NODES))}")

@@ -29,9 +29,9 @@ class Lead(NamedTuple):
 class Gains(Settings):
     """Duty per rad of error, per rad·s, and per rad/s."""
 
-    kp: PositiveFloat
-    ki: NonNegativeFloat
-    kd: NonNegativeFloat
+    kp: float = Field(gt=0, le=1e4)
+    ki: float = Field(ge=0, le=1e6)
+    kd: float = Field(ge=0, le=1e3)
 
 
 class Motor(Settings):
@@ -40,9 +40,9 @@ class Motor(Settings):
     counts_per_turn: int = Field(ge=16, le=10_000_000)
     stall_torque_nm: PositiveFloat
     hold_torque_nm: PositiveFloat
-    free_speed_rad_s: PositiveFloat
+    free_speed_rad_s: float = Field(ge=0.05, le=600)  # these bounds keep within what a board accepts
     gains: Gains
-    max_acceleration_rad_s2: PositiveFloat = 10.0
+    max_acceleration_rad_s2: float = Field(default=10.0, gt=0, le=5000)
     stall_time_s: float = Field(0.3, ge=0.1, le=5)
     thermal_time_s: float = Field(20.0, ge=0.1)
     inertia_kg_m2: PositiveFloat = 0.01
@@ -59,7 +59,7 @@ class Motor(Settings):
         powers = {"free_speed_rad_s": 1, "max_acceleration_rad_s2": 1, "inertia_kg_m2": -2}
         powers |= dict.fromkeys(("stall_torque_nm", "hold_torque_nm", "friction_nm"), -1)
         values = {key: getattr(self, key) * lever**power for key, power in powers.items()}
-        gains = Gains(**{key: gain / lever for key, gain in self.gains})
+        gains = self.gains.model_copy(update={key: gain / lever for key, gain in self.gains})
         return self.model_copy(update={**values, "gains": gains})
 
 

@@ -15,6 +15,8 @@ from gripstack.robot.servo_config import ServoBoard
 from gripstack.validation import hint, validated
 from gripstack.yaml_file import read_yaml
 
+MAX_COUNT_RATE = 10_000_000  # a board refuses more, and its interrupts keep up with far less
+
 
 @dataclass(frozen=True)
 class Description:
@@ -137,6 +139,8 @@ def _axis_problems(rig: Description, axis: config.Axis) -> Iterator[str]:
         yield f"{joint.name} turns, so it can have neither travel_mm_per_turn nor home_mm"
     elif not (0 < joint.max_effort < math.inf and 0 < joint.max_speed < math.inf):
         yield f"the URDF must give {joint.name} an effort and a velocity limit above zero"
+    elif joint.max_speed / axis.lever * motor.counts_per_turn / math.tau > MAX_COUNT_RATE:
+        yield f"at its velocity limit, {joint.name} would give over {MAX_COUNT_RATE:,} counts a second"
     elif not joint.lower <= axis.home <= joint.upper:
         key = "home_mm" if joint.prismatic else "home_deg"
         yield f"{key} is outside {joint.name}'s limits, {joint.show(joint.lower)} to {joint.show(joint.upper)}"

@@ -1,5 +1,6 @@
 """Streams running trajectories to their servos, and says how each one ends."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,8 @@ from gripstack.robot.trajectory import START_SLACK, Curve, Point, Trajectory, ch
 
 GOAL_TOLERANCE = 0.02  # rad
 PATH_TOLERANCE = 0.25  # rad
+RUN_LABEL = re.compile(r"\w+/\d+")  # a behaviour's name and its run
+OUSTED_TIME = 0.5  # s
 STOPPED = "stopped by an empty trajectory"  # the reason with which one is done
 SETTLE_TIME = 1.0  # s after the last point
 
@@ -46,6 +49,7 @@ class Motions:
         self._lookahead = max(0.04, 3 * period)  # the boards interpolate across this much of the host's jitter
         self._running: list[_Motion] = []
         self._runs = 0
+        self._ousted: dict[str, float] = {}  # by source: until when it is refused
 
     def report(self, source: str, state: Literal["done", "failed"], reason: str = "") -> MotionStatus:
         """Record a request that ended at once."""
@@ -56,6 +60,8 @@ class Motions:
     def start(self, trajectory: Trajectory, now: float, start: float) -> MotionStatus:
         """Start a trajectory, or raise InputError and leave all as it was."""
         check(trajectory, self._joints)
+        if now < self._ousted.get(trajectory.source, now):
+            raise InputError("another node has just taken over from this run")
         servos = [self._servos[name] for name in trajectory.joints]
         for servo in servos:
             if not servo.homed:
@@ -64,6 +70,7 @@ class Motions:
         squeezing = {servo.name for servo in servos if servo.squeezing}
         curve = Curve(Point(now, positions, velocities), trajectory, start, self._joints, squeezing)
         self._runs += 1
+        self._oust(trajectory, now)
         self.cancel(trajectory.joints, f"trajectory {self._runs} took over")
         self._running.append(_Motion(self._runs, trajectory.source, curve, servos))
         self.events.append(MotionStatus(self._runs, trajectory.source, "moving"))
@@ -88,6 +95,14 @@ class Motions:
                 continue
             for servo, position in zip(motion.servos, motion.curve.at(now + self._lookahead).positions, strict=True):
                 servo.go_to(position, self._lookahead)
+
+    def _oust(self, trajectory: Trajectory, now: float) -> None:
+        """A behaviour's next piece may be on its way already, and must not take the joints back."""
+        self._ousted = {source: until for source, until in self._ousted.items() if until > now}
+        for motion in self._running:
+            shares = not set(trajectory.joints).isdisjoint(motion.curve.names)
+            if shares and motion.source != trajectory.source and RUN_LABEL.fullmatch(motion.source):
+                self._ousted[motion.source] = now + OUSTED_TIME
 
     def _ending(self, motion: _Motion, now: float) -> MotionStatus | None:
         over = now - motion.curve.end

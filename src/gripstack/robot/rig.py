@@ -164,7 +164,7 @@ class Rig:
 
     def resume(self) -> None:
         """Lift the latch. Nothing moves until the next command; `status` shows when the boards have followed."""
-        missing = self._missing()
+        missing = self.roster.missing()
         if missing:
             raise GripstackError(f"cannot resume: {missing}")
         if self._stop:
@@ -203,13 +203,6 @@ class Rig:
         if self.wheels and (self.wheels.left.name in joints or self.wheels.right.name in joints):
             self.wheels.release()
 
-    def _missing(self) -> str:
-        names: dict[str, list[str]] = {}
-        for board in self.boards.values():
-            if board.problem:
-                names.setdefault(board.problem, []).append(board.name)
-        return "; ".join(f"{', '.join(boards)}: {problem}" for problem, boards in names.items())
-
     def _begin_resuming(self) -> None:
         self._started = True
         self._cleared = {board.name: board.epoch for board in self.boards.values()}
@@ -218,7 +211,7 @@ class Rig:
 
     def _supervise(self, now: float) -> None:
         """A board that is missing or has halted stops them all."""
-        missing = self._missing()
+        missing = self.roster.missing()
         halted = [board for board in self.boards.values() if board.halt and not board.problem]
         if self._stop:
             for board in self.boards.values():

@@ -29,6 +29,14 @@ class Roster:
         """Whether any of the rig's boards has ever been on a port."""
         return any(board.boot is not None for board in self.boards.values())
 
+    def missing(self) -> str:
+        """The boards that cannot be used, and why, or nothing."""
+        names = defaultdict(list)
+        for board in self.boards.values():
+            if board.problem:
+                names[board.problem].append(board.name)
+        return "; ".join(f"{', '.join(boards)}: {problem}" for problem, boards in names.items())
+
     def receive(self, port: str, data: bytes, now: float) -> Board | None:
         """Read a port's bytes. Returns the board that they brought samples of."""
         connection = self.connections.get(port) or self.connections.setdefault(port, Connection())
