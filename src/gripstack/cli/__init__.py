@@ -12,6 +12,7 @@ from gripstack.cli import (
     calibrate,
     demo,
     demo_puppet,
+    demo_tasks,
     demo_terrain,
     demo_vacuum,
     doctor,
@@ -37,6 +38,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+for task in demo_tasks.COMMANDS:
+    demo.app.command()(task)
 demo.app.command()(demo_vacuum.vacuum)
 demo.app.command()(demo_terrain.terrain)
 demo.app.command()(demo_puppet.puppet)

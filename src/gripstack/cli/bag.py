@@ -183,13 +183,13 @@ def rig_observer(rig: "Description") -> "Observer":
 
 def _subject(rig: "Description", changes: list[str]) -> "Subject":
     from gripstack.bags.check import Subject
-    from gripstack.hand.strategy import Hand
+    from gripstack.hand.tasks.hand import SERVICES, VersatileHand
     from gripstack.nodes.catalog import NODES
     from gripstack.vacuum.cycle import VacuumHand
     from gripstack.validation import validated
 
     behaviours: dict[str, tuple[str, Any, tuple[str, ...]]] = {  # by node: its group, its class and its tasks
-        "hand_strategy": ("hand", Hand, ("pick", "release")),
+        "hand_strategy": ("hand", VersatileHand, SERVICES),
         "vacuum_cycle": ("vacuum", VacuumHand, ("pick", "release")),
     }
     node = next((name for name in behaviours if name in rig.file.nodes), None)

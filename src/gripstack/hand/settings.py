@@ -24,3 +24,6 @@ class HandSettings(Settings):
     max_force_n: float = Field(30.0, ge=5, le=100, description="`adaptive`: the most that a finger may squeeze with.")
     max_attempts: int = Field(6, ge=1, le=20, description="`adaptive`: how often it may squeeze and try to lift.")
     search_deg: float = Field(10.0, ge=0, le=90, description="`adaptive`: how far it turns each way to find an object.")
+    wait_s: float = Field(default=20.0, ge=2, le=600, description="How long the palm waits to be loaded or unloaded.")
+    carry_m: float = Field(default=0.3, ge=0, le=2, description="How far the palm carries its load, backwards.")
+    rake_m: float = Field(default=0.05, ge=0.02, le=0.1, description="How far a book is drawn out of its row.")
