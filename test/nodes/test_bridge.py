@@ -100,7 +100,7 @@ def test_a_pick_can_be_cancelled_stopped_or_overridden(robot, probe):
 
     def start():
         run = wait_for(lambda: (answer := probe.call("hand/pick")).success and answer.message, "the pick to start")
-        assert robot.drift() > 0.02
+        wait_for(lambda: robot.drift(skip=0, samples=10) > 0.02, "the run to move")
         return lambda: [(stage, v["reason"]) for stage, v in robot.hand if v["run"] == run][-1]
 
     def ends(latest, stage, reason):

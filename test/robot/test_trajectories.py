@@ -107,9 +107,21 @@ def test_a_runs_late_piece_does_not_take_the_joints_back(robot):
 
 
 def test_an_effort_limit_under_which_the_arm_would_fall_is_refused(idle):
-    with pytest.raises(InputError, match="j2 would fall"):
+    with pytest.raises(InputError, match="j2 would sink"):
         idle.rig.limit_efforts({"j2": 1.0})
     assert idle.drift(0.5) < 0.005
+
+
+@pytest.mark.parametrize("limit", [1.0, 9.3])
+def test_an_arm_that_sinks_under_an_effort_limit_is_caught(robot, limit):
+    before = robot.angles()["j2"]
+    robot.rig.limit_efforts({"j2": 19.0})
+    robot.rig.limit_efforts({"j2": limit})
+    robot.wait(6)
+    assert "j2 stalled" in robot.rig.status.reason
+    assert robot.rig.servos["j2"].homed
+    assert robot.drift(1) < 0.01
+    assert robot.angles()["j2"] - before < 0.25
 
 
 def test_an_empty_trajectory_stops_the_joints_where_they_are(robot):

@@ -23,9 +23,7 @@ class BridgeSettings(Settings):
     ports: str = Field("", frozen=True, description="Serial ports as globs, with commas between. Empty: any Arduino.")
     connect_timeout_s: float = Field(8.0, gt=0, frozen=True, description="Exit if no board has answered by then.")
     range_topic: str = Field("range", pattern=TOPIC, frozen=True, description="Where the ranger is published.")
-    touch_topic: str = Field(
-        "touch", pattern=TOPIC, frozen=True, description="Where forces and switches are published."
-    )
+    touch_topic: str = Field("touch", pattern=TOPIC, frozen=True, description="Where touch is published.")
     stamped_cmd_vel: bool = Field(False, frozen=True, description="Take TwistStamped on cmd_vel, and not Twist.")
     publish_tf: bool = Field(True, frozen=True, description="Put odom on /tf. Turn it off if a filter does that.")
     home_on_start: bool = Field(False, frozen=True, description="Home at once. Only for a robot in its home pose.")

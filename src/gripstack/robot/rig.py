@@ -105,8 +105,8 @@ class Rig:
         for name, limit in limits.items():
             if not limit >= 0:
                 raise InputError(f"the effort limit of {name} must be 0 or more, not {limit}")
-            if limit < (least := self.servos[name].least_effort):
-                raise InputError(f"{name} would fall under an effort limit of {limit:g}: it needs over {least:.3g} now")
+            if limit < self.servos[name].least_effort:
+                raise InputError(f"{name} would sink: it bears a load that is over the effort limit of {limit:g}")
         self._require_ready()
         for name, limit in limits.items():
             servo = self.servos[name]

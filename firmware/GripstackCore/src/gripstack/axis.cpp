@@ -218,6 +218,13 @@ void Axis::watch(int16_t moved) {
   // threshold, since an object springs back against a gentle squeeze: `creepsBackwards` covers those.
   const auto fast = [this] { return config_.hold_torque / config_.kv * (0.25f * RunawayGuard::kWindowMs); };
   if (runaway_.step(saturated_, moved, fast) || (moved && creepsBackwards())) {
+    // A load that is too much for a low cap looks the same, and must not fall. So first hold with all that is bearable.
+    if (limited() && cap_ + 2 * kPerPart < config_.hold_torque) {
+      cap_ = config_.hold_torque;
+      proven_ = 0;
+      runaway_ = RunawayGuard();
+      return stall();
+    }
     fail(AxisState::kRunaway);
     state_ &= continuous() ? 0xFF : ~AxisState::kHomed;
     return switchOff();
@@ -225,11 +232,13 @@ void Axis::watch(int16_t moved) {
 
   stall_.step(pushing_, probing_ ? 0 : moved, config_.leash / 16);
   proveEncoder(moved);
-  if (stall_.blockedMs() >= config_.stall_ms && !(proven_ && squeezing())) {
-    fail(AxisState::kStalled);
-    lead_ = integral_ = 0;
-    energise();
-  }
+  if (stall_.blockedMs() >= config_.stall_ms && !(proven_ && squeezing())) stall();
+}
+
+void Axis::stall() {
+  fail(AxisState::kStalled);
+  lead_ = integral_ = 0;
+  energise();
 }
 
 // An encoder that came loose on the way looks like an object. So a squeeze that is blocked backs off until the encoder

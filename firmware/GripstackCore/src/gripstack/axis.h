@@ -51,6 +51,7 @@ class Axis {
   void proveEncoder(int16_t moved);
   float advance() const;
   bool creepsBackwards() const;
+  void stall();
   void fail(uint8_t fault);
 
   // The busiest members come first: an AVR reaches an object's first 64 bytes in one instruction.
