@@ -25,7 +25,7 @@ motors:
 boards:
   puppet:
     kind: servo
-    id: 7
+    id: 47
     model: leonardo  # or nano33ble, as in the article, or mega: these pins suit all three
     urdf: ../urdf/puppet.urdf.xacro
     # counts and pulses_us are first guesses, at each joint's two limits. `gripstack calibrate puppet` measures them.
@@ -38,27 +38,27 @@ boards:
       gripper: {signal: 9, wiper: A7, counts: [1290, 2810], pulses_us: [1050, 1950], park_deg: 20}
   motor_waist:
     kind: motor
-    id: 1
+    id: 41
     axes: [{joint: waist, motor: large, pwm: 9, direction: 8, encoder: [2, 3]}]
   motor_shoulder:
     kind: motor
-    id: 2
+    id: 42
     axes: [{joint: shoulder, motor: large, pwm: 9, direction: 8, encoder: [2, 3]}]
   motor_elbow:
     kind: motor
-    id: 3
+    id: 43
     axes: [{joint: elbow, motor: large, pwm: 9, direction: 8, encoder: [2, 3]}]
   motor_wrist_pitch:
     kind: motor
-    id: 4
+    id: 44
     axes: [{joint: wrist_pitch, motor: small, pwm: 9, direction: 8, encoder: [2, 3]}]
   motor_wrist_roll:
     kind: motor
-    id: 5
+    id: 45
     axes: [{joint: wrist_roll, motor: small, pwm: 9, direction: 8, encoder: [2, 3]}]
   motor_gripper:
     kind: motor
-    id: 6
+    id: 46
     axes: [{joint: gripper, motor: small, pwm: 9, direction: 8, encoder: [2, 3]}]
 
 nodes:

@@ -40,7 +40,7 @@ def servos(guide: "Guide") -> Iterator[dict[str, Any]]:
     if not measured:
         return
     question = (
-        "Now each servo sweeps its range, at FULL SPEED too, for about 20 s. Clamp the puppet down, stand it upright, "
+        "Now each servo sweeps its range, at FULL SPEED too, for about 45 s. Clamp the puppet down, stand it upright, "
         "and keep clear. Without the sweep the potentiometers count as straight."
     )
     if bringup.choose(question, ("sweep", "no")) == "no":

@@ -11,20 +11,24 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.interpolate import BSpline
+from scipy.optimize import least_squares
 
 from gripstack.robot.model import Array
 
 POINTS = 33  # of the curve that is kept
 INTERVALS = 12  # of the spline that is fitted
-STIFFNESS = 0.3  # weighs the spline's third differences against one reading's error
-ROUNDS = 3
+STIFFNESS = 0.6  # weighs the spline's third differences against one reading's error
+FRAME = 0.02  # s between pulses
+IN_STEP = 0.5  # the length of the mean of the onsets' phases, from which they count as keeping to the frames
+LIGHTNESS = 0.007  # likewise for gravity, as a part of the motor's power
+USUAL_LAG = 0.02  # s, where the fit starts
 MOVING = math.radians(1)  # from where it started
-FULL_POWER = math.radians(14)  # from where it ends; further than a hobby servo's proportional band
+FULL_POWER = math.radians(12)  # from where it ends; further than a hobby servo's proportional band
 
 
 @dataclass(frozen=True)
 class Run:
-    """One run from rest to rest. `parts` are the readings, from 0 at the lower stop to 1 at the upper."""
+    """From rest to rest, on the board's clock. `parts` are the readings: 0 at the lower stop and 1 at the upper."""
 
     times: Array
     parts: Array
@@ -39,35 +43,54 @@ class Curve:
 
 
 def fit_curve(runs: Sequence[Run], travel: float) -> Curve:
-    """Fit `angle + lag × speed = start + free speed × time − ∫ gravity` to runs in both directions.
+    """Fit a DC motor at full power to runs in both directions: it gains speed with a lag, and then keeps it.
 
-    That is a DC motor at full power. Gravity helps one way as much as it hinders the other, which tells it from a
-    bend in the curve. The curve is a spline, found in seconds at the free speed, and then scaled to the stops.
+    Gravity helps one way as much as it hinders the other, which tells it from a bend in the curve. The curve is a
+    spline, found in seconds at the free speed and then scaled to the stops.
     """
-    knots, size = np.arange(-3, INTERVALS + 4) / INTERVALS, INTERVALS + 3
-    smooth = np.hstack([STIFFNESS * np.diff(np.eye(size), 3, axis=0), np.zeros((size - 3, 4 + len(runs)))])
+    size, stretches = INTERVALS + 3, [_at_full_power(run, travel) for run in runs]
+    shapes = BSpline(np.arange(-3, INTERVALS + 4) / INTERVALS, np.eye(size), 3)
+    ways = np.array([np.sign(run.parts[-1] - run.parts[0]) for run in runs])
+    began = np.array([run.times[0] for run in runs])
+    # One row for each reading, of whichever run.
+    owners = np.concatenate([np.full(len(run.times) - 1, number) for number, run in enumerate(stretches)])
+    firsts = np.searchsorted(owners, owners)
+    spans = np.hstack([[run.times[:-1], run.times[1:]] for run in stretches])
+    gained = np.vstack([shapes(run.parts[1:]) - shapes(run.parts[0]) for run in stretches])
+    angles = np.concatenate([run.parts[1:] + run.parts[:-1] for run in stretches]) * travel / 2
+    pulls = np.column_stack([np.ones_like(angles), np.sin(angles), np.cos(angles)])
+
+    def errors(values: Array, frames: Array | None = None) -> Array:
+        spline, (lag,), gravity, onsets = np.split(values, [size, size + 1, size + 4])
+        driven = np.maximum(spans - onsets[owners], 0.0)
+        before, after = driven + abs(lag) * np.expm1(-driven / abs(lag))
+        steps = (ways[owners] + pulls @ gravity) * (after - before)
+        travelled = np.cumsum(steps)
+        found = [gained @ spline - (travelled - (travelled - steps)[firsts])]
+        found += [STIFFNESS * np.diff(spline, 3), LIGHTNESS * gravity, spline[:1]]
+        for way in () if frames is None else (-1, 1):
+            phases = (began + onsets - frames)[ways == way]
+            found.append(phases - phases.mean())
+        return np.concatenate(found)
+
+    crossing = np.median([np.ptp(run.times[1:]) / np.ptp(run.parts[1:]) for run in stretches])
+    onsets = [run.times[1] - USUAL_LAG / 2 for run in stretches]
+    fit = least_squares(errors, [*np.arange(size) * crossing / INTERVALS, USUAL_LAG, 0, 0, 0, *onsets], method="lm")
+    # A run that starts a little early looks like one that starts a little further on, so the curve's two ends are
+    # still loose. But a servo starts on a pulse, and those come once a frame.
+    turns = np.exp(1j * math.tau * (began + fit.x[size + 4 :]) / FRAME)
+    if abs(turns.mean()) > IN_STEP:
+        frames = FRAME * np.round((began + fit.x[size + 4 :]) / FRAME - np.angle(turns.mean()) / math.tau)
+        fit = least_squares(errors, fit.x, method="lm", args=(frames,))
     fine = np.linspace(0, 1, 400)
-    curve = fine
-    for _ in range(ROUNDS):  # the speeds and gravity's angles come from the round before
-        rows, sides = [], []
-        for number, run in enumerate(runs):
-            from_start, to_end = (np.abs(run.parts - end) * travel for end in run.parts[[0, -1]])
-            used = (from_start > MOVING) & (to_end > FULL_POWER)
-            times, parts = run.times[used] - run.times[0], run.parts[used]
-            angles, spans = np.interp(parts, fine, curve) * travel, np.diff(times)
-            pulls = (wave(_between(angles)) * spans for wave in (np.ones_like, np.sin, np.cos))
-            gravity = [np.cumsum(pull) - pull / 2 for pull in pulls]
-            start = np.outer(np.ones(len(spans)), np.eye(len(runs))[number])
-            basis = BSpline.design_matrix(parts, knots, 3, extrapolate=True).toarray()
-            rows.append(np.column_stack([_between(basis), np.diff(angles) / spans, *gravity, start]))
-            sides.append(np.sign(run.parts[-1] - run.parts[0]) * _between(times))
-        matrix, side = np.vstack(rows), np.concatenate(sides)
-        solution = np.linalg.lstsq(np.vstack([matrix, smooth]), np.append(side, np.zeros(size - 3)), rcond=None)[0]
-        seconds = BSpline(knots, solution[:size], 3)(fine)
-        curve = (seconds - seconds[0]) / (seconds[-1] - seconds[0])
-    residual = np.sqrt(np.mean((matrix @ solution - side) ** 2)) / abs(seconds[-1] - seconds[0]) * travel
-    return Curve(np.interp(np.linspace(0, 1, POINTS), curve, fine), float(residual))
+    seconds = shapes(fine) @ fit.x[:size]
+    parts = np.interp(np.linspace(seconds[0], seconds[-1], POINTS), seconds, fine)
+    return Curve(parts, float(np.sqrt(np.mean(fit.fun**2)) / abs(seconds[-1] - seconds[0]) * travel))
 
 
-def _between(rows: Array) -> Array:
-    return (rows[1:] + rows[:-1]) / 2
+def _at_full_power(run: Run, travel: float) -> Run:
+    """Where it started, and its readings from the first movement until the servo begins to slow down."""
+    from_start, to_end = (np.abs(run.parts - end) * travel for end in run.parts[[0, -1]])
+    used = (from_start > MOVING) & (to_end > FULL_POWER)
+    used[0] = True
+    return Run(run.times[used] - run.times[0], run.parts[used])

@@ -19,10 +19,10 @@ STEADY = 20.0  # counts, one sigma, of a joint that is held still
 MIN_SPAN = 200  # counts from stop to stop
 CREEP = 600.0  # µs of pulse a second
 PROBE_US = 60.0
-NEAR, FAR = math.radians(2.5), math.radians(9)  # from a stop: where a run starts, and where it ends
+NEAR, FAR = math.radians(2), math.radians(7)  # from a stop: where a run starts, and where it ends
 ASTRAY = math.radians(20)  # from where its pulse should have it: a servo that is blocked, or has no power
-STAIRS, RUNS = 5, 12
-STARTS = (0.0, 0.1, 0.0, 0.2, 0.0, 0.35)  # of the travel: runs that gain speed at other places tell lag from bend
+STAIRS, RUNS = 5, 24
+STARTS = (0.0, 0.25, 0.0, 0.15, 0.0, 0.3)  # of the travel: runs that gain speed at other places tell lag from bend
 TOP_SPEED = 1.5  # rad/s that the slowest usable servo reaches
 MIN_TRAVEL = math.radians(60)  # less leaves no stretch at full power
 MAX_RESIDUAL, MAX_BEND = math.radians(0.6), 0.08  # of the fit, and of the curve as a part of the travel
@@ -74,13 +74,13 @@ def _guessed_pulse(guess: ServoFit, reading: float) -> float:
 
 
 def _record(board: ServoBoard, name: str, seconds: float) -> Generator[None, None, tuple[list[float], list[float]]]:
-    times, readings = [board.stamp], [board.counts[name]]
+    times, readings = [board.clock], [board.counts[name]]
     while times[-1] - times[0] < seconds:
         yield
         if name not in board.counts:
             raise GripstackError(f"{board.name} is gone, or was reset")
-        if board.stamp > times[-1]:
-            times.append(board.stamp)
+        if board.clock > times[-1]:
+            times.append(board.clock)
             readings.append(board.counts[name])
     return times, readings
 
@@ -106,9 +106,9 @@ class _Servo:
     def _set(self, pulse: float) -> None:
         self._board.widths[self.name] = min(max(pulse, MIN_PULSE_US), MAX_PULSE_US)
 
-    def _rest(self) -> Steps:
-        _, readings = yield from _record(self._board, self.name, SETTLE_TIME)
-        place = float(np.mean([self._part(reading) for reading in readings[len(readings) // 2 :]]))
+    def _rest(self, seconds: float = SETTLE_TIME) -> Steps:
+        _, readings = yield from _record(self._board, self.name, seconds)
+        place = float(np.mean([self._part(reading) for reading in readings[len(readings) // 3 :]]))
         self._rests.append((place, self._board.widths[self.name]))
 
     def wake(self) -> Steps:
@@ -125,11 +125,11 @@ class _Servo:
         """Go slowly to a place. Each rest improves the guess of the pulse for it."""
         board = self._board
         for _ in range(3):
-            pulse, goal, stamp = board.widths[self.name], self._pulse(part), board.stamp
+            pulse, goal, stamp = board.widths[self.name], self._pulse(part), board.clock
             way = np.sign(part - self._part(board.counts[self.name]))
             while pulse != goal:
                 yield
-                step, stamp = CREEP * (board.stamp - stamp), board.stamp
+                step, stamp = CREEP * (board.clock - stamp), board.clock
                 self._set(pulse := goal if abs(goal - pulse) <= step else pulse + math.copysign(step, goal - pulse))
                 place = self._part(board.counts[self.name])
                 if abs(self._pulse(place) - pulse) > abs(self._pulse(1) - self._pulse(0)) * ASTRAY / self.travel:
@@ -152,7 +152,7 @@ class _Servo:
             parts += [self._part(reading) for reading in readings[bool(parts) :]]
             if times[-1] - times[0] > self.travel / TOP_SPEED:
                 raise GripstackError(f"{self.name} is too slow: it is blocked, or its supply is weak")
-        return Run(np.array(times), np.array(parts))
+        return Run(np.array(times), np.array([self._rests[-1][0], *parts[1:]]))
 
     def calibrate(self) -> Generator[None, None, ServoFit]:
         """Up in steps for the pulses, then to and fro for the curve."""
@@ -162,6 +162,7 @@ class _Servo:
         for number in range(RUNS if self.travel >= MIN_TRAVEL else 0):
             start = near + STARTS[number // 2 % len(STARTS)]
             yield from self.creep(start if number % 2 else 1 - start)
+            yield from self._rest(HOLD_TIME)  # the curve's ends hang on this place, and a servo rings on
             runs.append((yield from self.run(1 - far if number % 2 else far)))
         yield from self.creep(self.park)
         parts = np.linspace(0, 1, POINTS)

@@ -83,6 +83,8 @@ class ServoBoard(Board):
         self.pots = {joint: Potentiometer(self.joints[joint], s.counts, s.pulses_us) for joint, s in servos.items()}
         self.counts: dict[str, float] = {}  # the latest readings
         self.angles: dict[str, float] = {}
+        self.clock = 0.0  # s, of the latest sample, on the clock that also times the pulses
+        self._clock_us = 0
         self.widths: dict[str, float] = {}  # µs, of the servos that are driven
         self.reports = {PUPPET_JOINTS: None, PUPPET_DESCRIPTION: self.model.xml}
         self.commands = {PUPPET_TRAJECTORY: self.follow}
@@ -101,6 +103,8 @@ class ServoBoard(Board):
 
     def take(self, stamp: float, sample: ServoSample) -> None:
         self.stamp = stamp - self._half_period  # each reading is the mean of a period
+        self.clock += (sample.time_us - self._clock_us) % 2**32 / 1e6
+        self._clock_us = sample.time_us
         words = _WORDS.unpack(sample.readings)
         self.counts = {name: word * COUNTS / 2**16 for name, word in zip(self.pots, words, strict=False)}
         self.angles = {name: pot.angle(self.counts[name]) for name, pot in self.pots.items()}

@@ -23,7 +23,8 @@ LAG = 0.025  # s for the motor to gain speed
 BAND_US, DEAD_BAND_US = 90.0, 3.0  # the error at which the motor has full power, and none
 SAG = 0.15  # of the free speed, which gravity adds or takes at most
 FRAME = 0.02  # s between pulses
-SUBSTEPS = 5
+DECODING = 0.002  # s that a servo takes at most, and at random, to act on a pulse
+SUBSTEP = 0.002  # s
 HAND_SPEED = 6.0  # rad/s at which a hand takes up a joint that is not where it wants it
 HEADROOM = 0.06  # m that the hand keeps the follower's links above the table
 INSIDE = 0.12  # rad that it keeps from the puppet's stops
@@ -61,12 +62,20 @@ class HobbyServo:
         self._speed = self._pulse = 0.0
         self._move(min(max(angle - self.angle, -HAND_SPEED * seconds), HAND_SPEED * seconds))
 
-    def drive(self, pulse: float | None, seconds: float) -> None:
-        """Run its motor. `pulse` is a new pulse's width, if one has come."""
-        self._pulse, step = pulse or self._pulse, seconds / SUBSTEPS
-        for _ in range(SUBSTEPS if self._pulse else 0):
+    def drive(self, pulse: float, read_after: float, seconds: float) -> None:
+        """Run its motor for `seconds`, within which it may have read the next pulse."""
+        if pulse != self._pulse and read_after < seconds:
+            self._run(read_after)
+            self._pulse, seconds = pulse, seconds - read_after
+        self._run(seconds)
+
+    def _run(self, seconds: float) -> None:
+        count = math.ceil(seconds / SUBSTEP - 1e-6) if self._pulse else 0
+        for step in [seconds / max(count, 1)] * count:
             first, span = self._pulses
-            error = (self._pulse - first - span * (0.5 + (self._wiper() - 0.5) * self._drive_gain)) * np.sign(span)
+            error = (self._pulse - first - span * (0.5 + (self._wiper() - 0.5) * self._drive_gain)) * math.copysign(
+                1, span
+            )
             duty = min(max(error / BAND_US, -1), 1) if abs(error) > DEAD_BAND_US else 0.0
             sag = self._sag * math.sin(self.angle + self._sag_phase) * abs(duty)  # at rest the gears hold it
             gained = (self._free_speed * (duty + sag) - self._speed) * -math.expm1(-step / LAG)
@@ -102,6 +111,8 @@ class HobbyServos:
         self._wipers = [board.pinout.number(servo.wiper) for servo in board.servos.values()]
         self._steps = 1 << board.pinout.adc_bits
         self._time = 0.0
+        self._pulses: list[int] = []
+        self._decoding = np.zeros(0)
         self.hand: Callable[[float], Array] | None = self.hand_motion(int(random.integers(2**63)), IDLE_REST).at
 
     @property
@@ -128,10 +139,13 @@ class HobbyServos:
         before, self._time = self._time, time + self._rig.period / 2
         pulses, seconds = [self._wires.pulse_us[pin] for pin in self._signals], self._time - before
         wanted = self.hand(self._time) if self.hand and not any(pulses) else self.angles
+        if pulses != self._pulses:
+            self._pulses, self._decoding = pulses, self._random.uniform(0, DECODING, len(pulses))
         noise = self._random.normal(0.0, NOISE, len(pulses))
         for index, servo in enumerate(self.servos.values()):
             if pulses[index]:
-                servo.drive(pulses[index] if self._time // FRAME > before // FRAME else None, seconds)
+                ends = pulses[index] * 1e-6 + index * FRAME / len(pulses) + self._decoding[index]
+                servo.drive(pulses[index], (ends - before * self._wires.clock_rate) % FRAME, seconds)
             else:
                 servo.push(float(wanted[index]), seconds)
             reading = round((servo.counts + noise[index]) * self._steps / COUNTS)

@@ -31,7 +31,7 @@ class ServoPulses {
   void onTimer() {
     if (high_counts_) {
       digitalWrite(high_pin_, LOW);
-      OCR1A = kSlot - high_counts_ - 1;
+      OCR1A = slot() - high_counts_ - 1;
       high_counts_ = 0;
       return;
     }
@@ -39,7 +39,7 @@ class ServoPulses {
     high_pin_ = slots_[turn_].pin;
     high_counts_ = slots_[turn_].counts;
     if (high_counts_) digitalWrite(high_pin_, HIGH);
-    OCR1A = (high_counts_ ? high_counts_ : kSlot) - 1;
+    OCR1A = (high_counts_ ? high_counts_ : slot()) - 1;
   }
 
  private:
@@ -47,7 +47,11 @@ class ServoPulses {
     uint8_t pin;
     uint16_t counts;
   };
-  static constexpr uint16_t kSlot = 2 * 20000UL / kMaxServos;
+  static constexpr uint16_t kFrame = 2 * 20000U;
+  static constexpr uint16_t kSlot = kFrame / kMaxServos;
+
+  // The first takes the remainder: a puppet's calibration counts on frames of exactly 20 ms.
+  uint16_t slot() const { return turn_ ? kSlot : kSlot + kFrame % kMaxServos; }
 
   Slot* find(uint8_t pin) {
     Slot* vacant = nullptr;
