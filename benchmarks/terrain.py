@@ -29,7 +29,7 @@ from gripstack.terrain.files import PressLog, read_map
 from gripstack.terrain.gripper import Gripper
 from gripstack.terrain.heights import Presses
 from gripstack.terrain.mapping import make_map
-from gripstack.terrain.places import forces_at, rank_places
+from gripstack.terrain.places import LEAST_FORCE, candidates, forces_at
 from gripstack.terrain.settings import TerrainSettings
 from gripstack.terrain.shape import classify
 
@@ -73,9 +73,9 @@ def maps(count: int) -> None:
             cells = np.column_stack([mean_error * 1e3, error * 1e3, error < 2 * fused.cells[:, 3]])
             for name in (kind, "all"):
                 scores.setdefault((name, flat is not None), []).append(cells)
-        if best := rank_places(truth, presses, SCAN, 1):
+        if (best := forces_at(truth, ARRAY, SCAN, candidates(presses)).max()) > LEAST_FORCE:
             chosen = np.array([(place.x, place.y) for place in fused.places[:1]]).reshape(-1, 2)
-            shares.append(forces_at(truth, ARRAY, SCAN, chosen)[0] / best[0].force if len(chosen) else 0.0)
+            shares.append(forces_at(truth, ARRAY, SCAN, chosen)[0] / best if len(chosen) else 0.0)
         dragged, deepest = max(dragged, referee.dragged), max(deepest, referee.deepest)
         accused += len(fused.faults)
         for press in (presses[index : index + 1] for index in range(len(presses))):

@@ -17,7 +17,7 @@ from gripstack.sim.scene import Scene, View
 from gripstack.sim.terrains import Terrain, make_terrain
 from gripstack.terrain.files import read_presses
 from gripstack.terrain.mapping import TerrainMap, make_map
-from gripstack.terrain.places import LEAST_FORCE, forces_at, rank_places
+from gripstack.terrain.places import LEAST_FORCE, candidates, forces_at
 from gripstack.terrain.settings import TerrainSettings
 
 MAX_DRAG = 0.3e-3  # m in any one press; the stage gives a little under a sideways push
@@ -67,7 +67,7 @@ class TerrainReferee:
         if status.stage == "holding" or status.run > 1:
             presses = read_presses(Path(settings.presses_file), array)
             self.chart, means = (make_map(presses, way, spines=settings) for way in (settings.method, "cell-mean"))
-            best = max((place.force for place in rank_places(truth, presses, settings, 1)), default=0.0)
+            best = float(forces_at(truth, array, settings, candidates(presses)).max())
             errors = [np.abs(each.cells[:, 2] - truth(each.cells[:, :2])).mean() * 1e3 for each in (self.chart, means)]
             result = dict(zip(result, (len(presses), *map(float, errors), best), strict=True))
 

@@ -15,6 +15,7 @@ Heights = Callable[[Array], Array]  # z at each x and y
 
 NEIGHBOURING = 0.03  # m; between presses this near, the place half way is tried too
 APART = 0.025  # m between ranked places
+MISS = 1e-3  # m along x
 LEAST_FORCE = 0.05  # N
 BATCH = 400  # positions at a time
 
@@ -39,18 +40,24 @@ def forces_at(heights: Heights, array: PinArray, spines: Spines, positions: Arra
     return holding_force(profiles, ground > ground.max(axis=1, keepdims=True) - array.high, spines)
 
 
-def rank_places(
-    heights: Heights, presses: Presses, spines: Spines, count: int, progress: Progress = lambda done: None
-) -> list[Place]:
-    """The best first. Only places where the gripper has pressed, or between two such, are tried: they are mapped."""
+def candidates(presses: Presses) -> Array:
+    """The positions where the gripper has pressed, and those between two such, line by line: they are mapped."""
     pressed = presses.positions[:, :2]
     near = np.linalg.norm(np.diff(pressed, axis=0), axis=1) < NEIGHBOURING
     positions = np.unique(np.vstack([pressed, ((pressed[1:] + pressed[:-1]) / 2)[near]]).round(4), axis=0)
-    positions = positions[np.argsort(np.round(positions[:, 1] / STEP), kind="stable")]  # line by line
+    return positions[np.argsort(np.round(positions[:, 1] / STEP), kind="stable")]
+
+
+def rank_places(
+    heights: Heights, presses: Presses, spines: Spines, count: int, progress: Progress = lambda done: None
+) -> list[Place]:
+    """The best first. A place counts with its mean force within `MISS`, since a pin may land on a step's far side."""
+    positions = candidates(presses)
     forces = np.empty(len(positions))
     for start in range(0, len(positions), BATCH):
         progress(start / len(positions))
-        forces[start : start + BATCH] = forces_at(heights, presses.array, spines, positions[start : start + BATCH])
+        tried = (positions[start : start + BATCH, None] + [[-MISS, 0], [0, 0], [MISS, 0]]).reshape(-1, 2)
+        forces[start : start + BATCH] = forces_at(heights, presses.array, spines, tried).reshape(-1, 3).mean(axis=1)
     places: list[Place] = []
     while len(places) < count and forces[best := forces.argmax()] > LEAST_FORCE:
         places.append(Place(float(positions[best, 0]), float(positions[best, 1]), float(forces[best])))
