@@ -1,8 +1,9 @@
 # The pin-array terrain gripper on a linear stage. docs/terrain.md explains the pin board's keys.
-# The array's size, pitch and range are published. The stage, the resistances and the servo are assumed.
+# The array's size, pitch and range are published. The resistances and the servo are ASSUMED.
 version: 1
 urdf: ../urdf/terrain.urdf.xacro
 
+# The stage is ASSUMED: correct these values before you switch on the 24 V.
 motors:
   screw:
     counts_per_turn: 1600
@@ -14,26 +15,23 @@ motors:
     inertia_kg_m2: 0.00002
     friction_nm: 0.004
 
-# Homing moves only stage_z, and that upwards, so it never drags a pin.
+# Home with the stage in the middle and at its top. Nothing moves then, so no pin is dragged.
 boards:
   motor_x:
     kind: motor
-    id: 1
-    axes:
-      - {joint: stage_x, motor: screw, travel_mm_per_turn: 8, pwm: 9, direction: 8, encoder: [2, 3]}
+    id: 21
+    axes: [{joint: stage_x, motor: screw, travel_mm_per_turn: 8, pwm: 9, direction: 8, encoder: [2, 3]}]
   motor_y:
     kind: motor
-    id: 2
-    axes:
-      - {joint: stage_y, motor: screw, travel_mm_per_turn: 8, pwm: 9, direction: 8, encoder: [2, 3], home_mm: 55}
+    id: 22
+    axes: [{joint: stage_y, motor: screw, travel_mm_per_turn: 8, pwm: 9, direction: 8, encoder: [2, 3]}]
   motor_z:
     kind: motor
-    id: 3
-    axes:
-      - {joint: stage_z, motor: screw, travel_mm_per_turn: 8, pwm: 9, direction: 8, encoder: [2, 3], homing: upper_stop}
+    id: 23
+    axes: [{joint: stage_z, motor: screw, travel_mm_per_turn: 8, pwm: 9, direction: 8, encoder: [2, 3]}]
   pin_array:
     kind: pin
-    id: 4
+    id: 25
     array: {columns: 7, rows: 3, x_pitch_mm: 14, y_pitch_mm: 17.4, offset_mm: 16, range_mm: 20, travel_mm: 55}
     multiplexers: [A0, A1]
     select: [4, 5, 6, 7]

@@ -24,9 +24,7 @@ HEIGHTS = np.tile([0.022, 0.026, 0.030], (PRESSES, 1))
 @pytest.fixture
 def shop(tmp_path, monkeypatch, capsys):
     """The gripper starts over the bare table."""
-    scene = Scene(
-        props=(PinWorld(load_rig("terrain"), replace(make_terrain("paper"), corner=np.array([-0.1, -0.02]))),)
-    )
+    scene = Scene(props=(PinWorld(load_rig("terrain"), replace(make_terrain("paper"), corner=np.array([-0.1, 0.1]))),))
     with closing(Workshop("terrain", tmp_path / "ports", monkeypatch, capsys, scene)) as made:
         yield made
 

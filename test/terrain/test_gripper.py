@@ -27,11 +27,11 @@ MIDDLE = {"x_min_m": -0.042, "x_max_m": 0.042}  # one press
 
 @pytest.fixture
 def load(tmp_path):
-    """The rig, homed where it starts: over the terrain's middle."""
+    """The rig, starting at its travel height."""
 
     def loading(*changes):
-        text = (CONFIG / "terrain.yaml").read_text().replace(", homing: upper_stop", ", home_mm: -40")
-        for old, new in ((", home_mm: 55", ""), *changes):
+        text = (CONFIG / "terrain.yaml").read_text().replace("stage_z,", "stage_z, home_mm: -40,")
+        for old, new in changes:
             assert old in text
             text = text.replace(old, new)
         (tmp_path / "rig.yaml").write_text(text)
@@ -103,7 +103,7 @@ def test_the_lock_holds_through_a_lost_host_and_a_new_one_and_obeys_no_stopped_r
     host.rig.stop("a test")
     with pytest.raises(GripstackError):
         host.rig.send(LOCK, False, table.hardware.time)
-    assert table.pins.closed == 1
+    assert table.hardware.boards["pin_array"].wires.pulse_us[9] == 1900
 
 
 def test_an_interrupted_scan_has_saved_each_press(load, tmp_path):

@@ -108,6 +108,11 @@ def test_exact_pins_on_a_plane_map_it_exactly_and_none_is_called_stuck():
     assert chart.cells[:, 2] == pytest.approx(0.025) and not chart.faults and not chart.places
 
 
+def test_presses_that_lie_metres_apart_still_have_a_sigma():
+    far = Presses.of(ARRAY, np.column_stack([line() * 900, np.zeros(12)]), np.full((12, 21), 0.02))
+    assert (make_map(far).cells[:, 3] > 0).all()
+
+
 def test_another_array_maps_too():
     array = PinArray(columns=5, rows=2, x_pitch_mm=9, y_pitch_mm=12)
     pins = PinErrors(array.size, np.random.default_rng(8))

@@ -108,7 +108,7 @@ def fit_pin(heights: Array, ohms: Array, former: PinSensor, array: PinArray) -> 
         return PinFit(dead, fault="shorted" if typical < SHORTED else "open")
     whole = np.isfinite(ohms).all(axis=1)
     heights, ohms = heights[whole], ohms[whole]
-    if whole.sum() < len(whole) / 2 or np.median(ohms[:, 0] - ohms[:, -1]) < LEAST_RESPONSE * typical:
+    if whole.mean() < 0.5 or np.median(ohms[:, 0] - ohms[:, -1]) < LEAST_RESPONSE * typical:
         return PinFit(dead, fault="stuck, or cut off")
     slope = float(np.median((ohms[:, -1] - ohms[:, 0]) / (heights[:, -1] - heights[:, 0])))
     middles = (ohms - slope * (heights - array.middle)).mean(axis=1)

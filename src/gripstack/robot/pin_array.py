@@ -10,13 +10,15 @@ from gripstack.validation import Settings
 class PinArray(Settings):
     """The defaults are the paper's prototype. Pins are numbered along the first row, then along the second."""
 
-    columns: int = Field(7, ge=3, le=16, description="Pins along x, the direction in which the lock slides.")
-    rows: int = Field(3, ge=1, le=8, description="Pins along y.")
-    x_pitch_mm: float = Field(14.0, ge=1, le=100)
-    y_pitch_mm: float = Field(17.4, ge=1, le=100)
-    offset_mm: float = Field(16.0, ge=0, le=100, description="H_offset: a pin's travel before its sensor reads.")
-    range_mm: float = Field(20.0, ge=5, le=100, description="L: the travel over which the sensor reads.")
-    travel_mm: float = Field(55.0, le=300, description="The travel at which a pin meets its stop; assumed.")
+    columns: int = Field(default=7, ge=3, le=16, description="Pins along x, the direction in which the lock slides.")
+    rows: int = Field(default=3, ge=1, le=8, description="Pins along y.")
+    x_pitch_mm: float = Field(default=14.0, ge=1, le=100)
+    y_pitch_mm: float = Field(default=17.4, ge=1, le=100)
+    offset_mm: float = Field(
+        default=16.0, ge=0, le=100, description="H_offset: a pin's travel before its sensor reads."
+    )
+    range_mm: float = Field(default=20.0, ge=5, le=100, description="L: the travel over which the sensor reads.")
+    travel_mm: float = Field(default=55.0, le=300, description="The travel at which a pin meets its stop; assumed.")
 
     @model_validator(mode="after")
     def _range_within_travel(self) -> "PinArray":

@@ -67,15 +67,15 @@ class PinDevices:
     def __init__(
         self, board: pin_config.PinBoard, wires: Wires, rig: Description, engine: Engine, random: np.random.Generator
     ) -> None:
-        self.errors = PinErrors(board.array.size, random)
+        self.errors = PinErrors(board.array.size, random.spawn(1)[0])  # so that they do not depend on the run's timing
         self.broken: dict[int, float] = {}
         self.closed = 0.0  # the share of its way that the lock has gone
         self.locked = False
         self._board, self._wires, self._random, self._time = board, wires, random, 0.0
         self.error, self._pressed = self.errors.draw(), False
-        self._model: Any = getattr(engine, "model", None)
-        self._data: Any = getattr(engine, "data", None)
+        physics: Any = engine
         try:
+            self._model, self._data = physics.model, physics.data
             joints = [self._model.joint(name) for name in board.array.names]
         except (AttributeError, KeyError):
             raise InputError(

@@ -16,15 +16,15 @@ HALVINGS = 20
 class Spines(Settings):
     """The pins' tips and the terrain's texture. Every default is assumed."""
 
-    modulus_gpa: float = Field(2.3, gt=0, le=1000, description="E of a spine's beam: polycarbonate's.")
-    beam_width_mm: float = Field(4.0, gt=0, le=100, description="The beam's width.")
-    beam_thickness_mm: float = Field(1.0, gt=0, le=100, description="The beam's thickness, the way it bends.")
-    beam_length_mm: float = Field(20.0, gt=0, le=500, description="l: from the beam's fixed end to the spine.")
-    slide_mm: float = Field(8.0, gt=0, le=100, description="How far the lock slides one holder past the other.")
-    spine_height_mm: float = Field(1.0, ge=0, le=20, description="How far a spine stands above its pin's tip.")
-    friction: float = Field(0.4, ge=0, le=3, description="μ between spine and terrain.")
-    asperity_deg: float = Field(55.0, ge=0, le=90, description="How steeply a grain stands out of the surface.")
-    asperity_strength_n: float = Field(3.0, gt=0, le=1000, description="The pull on one spine that breaks its grain.")
+    modulus_gpa: float = Field(default=2.3, gt=0, le=1000, description="E of a spine's beam: polycarbonate's.")
+    beam_width_mm: float = Field(default=4.0, gt=0, le=100, description="The beam's width.")
+    beam_thickness_mm: float = Field(default=1.0, gt=0, le=100, description="The beam's thickness, the way it bends.")
+    beam_length_mm: float = Field(default=20.0, gt=0, le=500, description="l: from the beam's fixed end to the spine.")
+    slide_mm: float = Field(default=8.0, gt=0, le=100, description="How far the lock slides one holder past the other.")
+    spine_height_mm: float = Field(default=1.0, ge=0, le=20, description="How far a spine stands above its pin's tip.")
+    friction: float = Field(default=0.4, ge=0, le=3, description="μ between spine and terrain.")
+    asperity_deg: float = Field(default=55.0, ge=0, le=90, description="How steeply a grain stands out of the surface.")
+    asperity_strength_n: float = Field(default=3.0, gt=0, le=1000, description="The pull that breaks one grain.")
 
     @property
     def rigidity(self) -> float:
@@ -49,7 +49,7 @@ def local_friction(beta: Array, friction: float) -> Array:
 def profile_offsets(spines: Spines) -> Array:
     """Where along x, from each pin, `holding_force` needs the terrain's height."""
     reach = math.ceil(spines.slide_mm / 1e3 / STEP)
-    return np.arange(-reach, reach + 1) * STEP
+    return np.linspace(-reach * STEP, reach * STEP, 2 * reach + 1)
 
 
 def holding_force(profiles: Array, touching: NDArray[np.bool_], spines: Spines) -> Array:

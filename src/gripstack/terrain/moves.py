@@ -34,7 +34,8 @@ class PinMoves(Behaviour):
             raise InputError(f"{rig.name} needs the driven joints {', '.join(JOINTS)}, and a link {self.board.frame}")
         chain = rig.model.chain(self.board.frame)
         zero, *moved = (chain.pose(dict(zip(JOINTS, pose, strict=True))) for pose in np.eye(4, 3, -1))
-        if not np.allclose([zero[:3, :3], [(pose - zero)[:3, 3] for pose in moved]], np.eye(3), atol=1e-6):
+        slides = np.array([(pose - zero)[:3, 3] for pose in moved])
+        if not np.allclose([zero[:3, :3], slides], np.eye(3), atol=1e-6):
             raise InputError(f"{', '.join(JOINTS)} must slide {self.board.frame} along x, y and z, and not turn it")
         self._origin = zero[:3, 3] - np.append(self.array.centre, 0)
         limits = np.array([(rig.model.joints[name].lower, rig.model.joints[name].upper) for name in JOINTS])
@@ -133,7 +134,8 @@ class PinMoves(Behaviour):
 
     def read(self) -> Steps:
         """The position, the heights and the resistances, each the median of a few samples."""
-        end, samples = self.elapsed + READ, []
+        end = self.elapsed + READ
+        samples: list[tuple[Array, Array, Array]] = []
         while not samples or self.elapsed < end:
             samples.append((self.position, self._heights(), self.reading.resistances))
             yield

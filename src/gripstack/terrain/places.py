@@ -35,7 +35,7 @@ def forces_at(heights: Heights, array: PinArray, spines: Spines, positions: Arra
     # Neighbouring positions share most of their profiles' points, and each is looked up once.
     points = np.round((pins[..., :1] + profile_offsets(spines) + 1j * pins[..., 1:]) / STEP) * STEP
     distinct, inverse = np.unique(points.ravel(), return_inverse=True)
-    profiles = heights(np.column_stack([distinct.real, distinct.imag]))[inverse].reshape(points.shape)
+    profiles: Array = heights(np.column_stack([distinct.real, distinct.imag]))[inverse].reshape(points.shape)
     ground = profiles[..., profiles.shape[-1] // 2]
     return holding_force(profiles, ground > ground.max(axis=1, keepdims=True) - array.high, spines)
 

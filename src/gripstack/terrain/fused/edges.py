@@ -35,7 +35,7 @@ class Edge:
         return JUMP**2 / DRAWS * (self._sides(a) @ self._sides(b).T) * np.exp(-0.5 * along)
 
     def _sides(self, places: Array) -> Array:
-        return (places @ self.normals.T > self.offsets) - 0.5
+        return np.where(places @ self.normals.T > self.offsets, 0.5, -0.5)
 
 
 def find_edges(places: Array, heights: Array, covariance: Array) -> list[Edge]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 from scipy.spatial import KDTree
 
 from gripstack.robot.model import Array
@@ -108,7 +109,7 @@ class FusedSurface:
             by_pin = gains @ self._membership(patch)
             before = self._kernel.variance(local) + len(patch.edges) * JUMP**2 / 4 + GRAIN**2
             variance[rows] = before - (gains * cross).sum(axis=1) + (by_pin @ self._bias_covariance * by_pin).sum(1)
-        return np.sqrt(variance)
+        return np.sqrt(np.maximum(variance, GRAIN**2))  # rounding, where presses lie many metres apart
 
     def _fit(self, progress: Progress) -> None:
         sample = self._patches[:: math.ceil(len(self._patches) / SCALE_PATCHES)]
@@ -147,7 +148,7 @@ class FusedSurface:
             diagonal[spots], by_pin[spots] = precision.diagonal(), precision @ membership
             information += membership.T @ by_pin[spots]
             pull += weights[spots] @ membership
-        self._bias_covariance = np.linalg.inv(information)
+        self._bias_covariance = invert(information)[0]
         self.bias = self._bias_covariance @ pull
         weights -= by_pin @ self.bias
         diagonal -= np.einsum("ij,ij->i", by_pin @ self._bias_covariance, by_pin)
@@ -155,7 +156,7 @@ class FusedSurface:
         on_plate = self._readings.pins[len(self._spot) :]
         return (
             np.append(mean[self._spot], self.bias[on_plate]),
-            np.append(variance[self._spot], self._bias_covariance.diagonal()[on_plate]),
+            np.append(np.maximum(variance, 1e-14)[self._spot], self._bias_covariance.diagonal()[on_plate]),
         )
 
     def _patch(self, spots: Indices) -> _Patch:
@@ -197,7 +198,7 @@ class FusedSurface:
                 distance, _ = KDTree(self._places[patch.spots]).query(self._places[near])
                 patch = self._patch(np.append(patch.spots, near[np.argsort(distance)[:HALO]]))
                 self._find_edges(patch)
-            weights = np.linalg.solve(self._covariance(patch), self._relief(patch))
+            weights = cho_solve(cho_factor(self._covariance(patch)), self._relief(patch))
             self._drawn[number] = patch, self._level(patch), weights
         return self._drawn[number]
 
