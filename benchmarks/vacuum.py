@@ -4,6 +4,7 @@ import argparse
 import itertools
 import time
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from gripstack.sim.scene import Scene
 from gripstack.sim.vacuum import FAULTS, Trial, parts_of, run_trial
 from gripstack.sim.vacuum_bench import Bench, propped_force
 from gripstack.sim.vacuum_pins import Block
+from gripstack.vacuum.design import Impossible, Task, search
 from gripstack.vacuum.mechanics import PinHand, deflection, pin_force
 from gripstack.vacuum.settings import VacuumSettings
 from gripstack.vacuum.strength import ATMOSPHERE, PAPER_SUCTION, pull_out
@@ -117,6 +119,22 @@ def offsets(first: int, count: int) -> None:
             row(f"{pins} pins, {name}", *lifts)
 
 
+def designs(first: int, count: int) -> None:
+    """Random tasks. Each hand that the search gives must lift its task's smallest and largest block, off centre."""
+    lifts = []
+    for seed in range(first, first + count // 5):
+        low, span, height, mass, kpa, yaw = np.random.default_rng(seed).uniform(
+            (4, 0, 8, 10, 20, 0), (20, 12, 20, 100, 55, 90)
+        )
+        task = Task(min_size_mm=low, max_size_mm=low + span, height_mm=height, mass_g=mass, vacuum_kpa=-kpa)
+        with suppress(Impossible):
+            hand = search(task).hand
+            shape = {"height_mm": height, "mass_g": mass, "offset_mm": task.offset_mm, "yaw_deg": yaw}
+            lifts.append([Bench(hand, Block(width_mm=w, **shape), task.suction).holds for w in (low, low + span)])
+    header("tasks", "with a design", "lifts its smallest block", "lifts its largest")
+    row(count // 5, len(lifts), *map(sum, zip(*lifts, strict=True)))
+
+
 def air(first: int, count: int) -> None:
     rig, open_valve = load_rig("vacuum").only(["vacuum_board"]), Pneumatics()
     open_valve.step(10, True, False)
@@ -133,7 +151,7 @@ def air(first: int, count: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (carries, faults, pin, pulls, offsets, air)}
+    parts = {part.__name__: part for part in (carries, faults, pin, pulls, offsets, designs, air)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}; by default, all")
     parser.add_argument("--seed", type=int, default=1000, help="the first seed")

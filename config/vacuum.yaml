@@ -18,19 +18,19 @@ motors:
 boards:
   motor_x:
     kind: motor
-    id: 1
+    id: 21
     axes: [{joint: stage_x, motor: screw, travel_mm_per_turn: 8, pwm: 9, direction: 8, encoder: [2, 3]}]
   motor_y:
     kind: motor
-    id: 2
+    id: 22
     axes: [{joint: stage_y, motor: screw, travel_mm_per_turn: 8, pwm: 9, direction: 8, encoder: [2, 3]}]
   motor_z:
     kind: motor
-    id: 3
+    id: 23
     axes: [{joint: stage_z, motor: screw, travel_mm_per_turn: 8, pwm: 9, direction: 8, encoder: [2, 3]}]
   vacuum_board:
     kind: vacuum
-    id: 4
+    id: 24
     # The ranges are the paper's. The signals are ASSUMED: copy them from your transmitters' labels.
     inside: {pin: A0, signal: 4-20mA, range_kpa: [-100, 0]}
     supply: {pin: A1, signal: 4-20mA, range_kpa: [0, 1000]}

@@ -95,13 +95,16 @@ def test_bad_input_is_refused_before_anything_starts(run, arguments, cause):
 
 
 def test_with_the_supply_shut_the_demo_fails_and_says_why(run):
-    status, out, _ = run("demo vacuum --supply-kpa 0 --no-ros --json")
+    status, out, _ = run("demo vacuum --pins 8 --mass-g 5 --supply-kpa 0 --no-ros --json")
     result = json.loads(out)
     assert (status, result["failure"], result["lifted"]) == (1, "low_supply", False)
+    assert result["vacuum_kpa"] == approx(-0.18 * 101.325, abs=0.01)  # 8 pins' threshold, with its margin
 
 
 def test_a_block_is_carried_through_ros_and_its_bag_is_decided_again(has_ros, programs, tmp_path):
-    demo = programs("demo", "vacuum", "--pins", 8, "--carry-mm", 30, "--record", tmp_path / "bag", "--json")
+    demo = programs("demo", "vacuum", "--carry-mm", 30, "--record", tmp_path / "bag", "--json")
     assert demo.wait() == 0
     assert [demo.json[key] for key in ("success", "claimed", "lifted", "dropped")] == [True, True, True, False]
-    assert programs("bag", "check", tmp_path / "bag").wait() == 0
+    check = programs("bag", "check", tmp_path / "bag", "--rig", "vacuum", "--json")
+    assert check.wait() == 0
+    assert check.json["exact"] and [run["task"] for run in check.json["runs"]] == ["pick", "release"]

@@ -18,7 +18,7 @@ ELEMENTS = 60
 
 
 def beam_matrices(hand):
-    """Stiffness, and geometric stiffness for 1 N along the beam, of cubic finite elements. The base is not yet fixed."""
+    """Stiffness, and geometric stiffness for 1 N along the beam, of cubic finite elements with a free base."""
     h = hand.length / ELEMENTS
     scale = np.outer((1, h, 1, h), (1, h, 1, h))
     bending = np.array([[12, 6, -12, 6], [6, 4, -6, 2], [-12, -6, 12, -6], [6, 2, -6, 4]]) * hand.stiffness / h**3

@@ -32,12 +32,12 @@ SLIDE, CAPSULE = mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtGeom.mjGEOM_CAPSULE
 class Block(Settings):
     """A box on the table. `friction` is against the membrane; `bearing_deg` is the direction of its offset."""
 
-    width_mm: float = Field(10.0, ge=2, le=60)
-    length_mm: float | None = Field(None, ge=2, le=60)
-    height_mm: float = Field(10.0, ge=2, le=60)
-    mass_g: float = Field(50.0, ge=0.1, le=5000)
-    friction: float = Field(0.8, ge=0.01, le=3)
-    offset_mm: float = Field(0.0, ge=-50, le=50)
+    width_mm: float = Field(default=10.0, ge=2, le=60)
+    length_mm: float | None = Field(default=None, ge=2, le=60)
+    height_mm: float = Field(default=10.0, ge=2, le=60)
+    mass_g: float = Field(default=50.0, ge=0.1, le=5000)
+    friction: float = Field(default=0.8, ge=0.01, le=3)
+    offset_mm: float = Field(default=0.0, ge=-50, le=50)
     bearing_deg: float = 0.0
     yaw_deg: float = 0.0
 

@@ -14,15 +14,13 @@ from gripstack.robot.behaviour import Behaviour, Command, Failure, Observation, 
 from gripstack.robot.description import Description
 from gripstack.robot.glide import Path, Pose, glide, pause
 from gripstack.robot.vacuum_board import SETPOINT
-from gripstack.vacuum.air import OPEN, PUMP_TIME, SUPPLY_RESERVE, Air, Trouble, kpa
+from gripstack.vacuum.air import OPEN, SUPPLY_RESERVE, Air, Trouble, kpa
 from gripstack.vacuum.anatomy import STAGE, Anatomy, X, Y, Z
 from gripstack.vacuum.mechanics import STROKE
 from gripstack.vacuum.settings import VacuumSettings
 from gripstack.vacuum.strength import Demand, demand
 
-CLOSE_TIME = 2 * PUMP_TIME  # s to reach the vacuum
 SEAL_TIME = 0.3  # s for which the leak is measured before a lift
-VENT_TIME = 2.0  # s
 OPENING_TIME = 0.4  # s from a vented hand to straight pins
 REACTION_TIME = 0.2  # s from a fall in pressure to the start of a set-down
 STILL_SPEED, STILL_TIME = 0.002, 0.3  # m/s and s: a stage that is lowering this slowly for so long has met something
@@ -38,6 +36,7 @@ class VacuumHand(Behaviour):
         self.air = Air(self.body.board)
         self._settings = VacuumSettings()
         self._need = Demand(0.0, 0.0)
+        self._pulled: Demand | None = None  # what the board was last told to hold, until the vent
         self._trouble: Trouble | None = None
         self._weakest: float | None = None  # the least suction since this run took up its load
 
@@ -65,8 +64,8 @@ class VacuumHand(Behaviour):
             self.body.check_reach(X, here[X] + settings.carry_x_m, "carry_x_m")
             self.body.check_reach(Y, here[Y] + settings.carry_y_m, "carry_y_m")
         if self.running and self.status.stage == "holding":
-            self._steps, need = None, self._need  # this run takes over the watch, on the vacuum that was pulled
-        return self._begin(self._release, settings, need)
+            self._steps = None  # this run takes over the watch
+        return self._begin(self._release, settings, self._pulled or need)
 
     def step(self, seen: Observation) -> Command:
         """While it is `holding`, other nodes may move the stage."""
@@ -127,8 +126,10 @@ class VacuumHand(Behaviour):
     def _close(self) -> Steps:
         air, need = self.air, self._need
         self.report("close", f"pulls {kpa(need.held)}, for {self._settings.payload_kg * 1e3:g} g")
-        self.command.sends[SETPOINT] = air.ambient - need.held
-        reached = yield from self._wait(lambda: air.suction >= need.held and not air.valves.vacuum_valve, CLOSE_TIME)
+        self.command.sends[SETPOINT], self._pulled = air.ambient - need.held, need
+        reached = yield from self._wait(
+            lambda: air.suction >= need.held and not air.valves.vacuum_valve, self._settings.air_time_s
+        )
         if not reached:
             unheard = Trouble("leak", f"the vacuum stays at {kpa(air.suction)}, short of {kpa(need.held)}")
             yield from self._abandon(air.diagnose(need) or unheard)
@@ -136,6 +137,7 @@ class VacuumHand(Behaviour):
             yield from self._abandon(self._cause())
 
     def _watched(self, goal: Pose) -> Steps:
+        self.command.effort_limits[Z] = math.inf  # a run that was cut short may have left a limit
         if (yield from glide(self, self._path(goal), until=self._alarmed)):
             yield from self._rescue()
 
@@ -180,8 +182,8 @@ class VacuumHand(Behaviour):
         """Vent. Gives the trouble if the hand is not known to have opened."""
         air, before = self.air, self.air.suction
         self.report("vent", "lets the air in", claimed=False)
-        self.command.sends[SETPOINT] = air.ambient
-        if (yield from self._wait(lambda: air.valves.vent_valve and air.suction < OPEN, VENT_TIME)):
+        self.command.sends[SETPOINT], self._pulled = air.ambient, None
+        if (yield from self._wait(lambda: air.valves.vent_valve and air.suction < OPEN, self._settings.air_time_s)):
             yield from pause(self, OPENING_TIME)
             return None
         if math.isnan(air.suction):
@@ -213,6 +215,7 @@ class VacuumHand(Behaviour):
 
     def _retreat(self) -> Steps:
         self.report("retreat", "raises the open hand")
+        self.command.effort_limits[Z] = math.inf
         clear = min(self._table + self._settings.max_height_m, self.body.model.joints[Z].upper)
         yield from glide(self, self._path({Z: max(clear, self.seen.positions[Z])}))
 

@@ -14,6 +14,8 @@ PIN_COUNTS = (12, 10, 8)  # those whose thresholds were measured; of equals the 
 PIN_RADIUS = PinHand.pin_radius
 BUSHING = 0.005  # m across (Table 3); neighbours must not overlap
 MAX_SLOPE = 0.4  # gap per y0: the prototype's on its smallest block. Beam theory is for small slopes.
+MAX_RISE = 0.15  # of the object's height, by which bending may raise a tip; with more, simulated pins slip off
+CURVE = 0.6  # a cantilever that is bent across a gap rises by this times gap² / y0
 BUCKLING_SAFETY = 1.5
 STEP_MM = 0.5
 SAMPLES = 40  # along a pin, in search of its deepest bow
@@ -26,13 +28,13 @@ class Task(Settings):
     max_size_mm: float = Field(ge=0.5, le=500)
     mass_g: float = Field(ge=0.001, le=100_000)
     vacuum_kpa: float
-    height_mm: float = Field(10.0, ge=0.5, le=500)
-    offset_mm: float = Field(2.0, ge=0, le=100)
-    margin: float = Field(1.5, ge=1, le=100)
-    grip_factor: float = Field(GRIP_FACTOR, gt=0, le=3)
-    min_spring_n_m: float = Field(PinHand.spring, ge=0.1, le=100_000)
-    max_length_mm: float = Field(60.0, ge=1, le=200)
-    max_radius_mm: float = Field(25.0, ge=1, le=150)
+    height_mm: float = Field(default=10.0, ge=0.5, le=500)
+    offset_mm: float = Field(default=2.0, ge=0, le=100)
+    margin: float = Field(default=1.5, ge=1, le=100)
+    grip_factor: float = Field(default=GRIP_FACTOR, gt=0, le=3)
+    min_spring_n_m: float = Field(default=PinHand.spring, ge=0.1, le=100_000)
+    max_length_mm: float = Field(default=60.0, ge=1, le=200)
+    max_radius_mm: float = Field(default=25.0, ge=1, le=150)
 
     @model_validator(mode="after")
     def _makes_sense(self) -> "Task":
@@ -81,7 +83,7 @@ def search(task: Task) -> Design:
         )
     designs = [design for pins in counts if (design := _best(task, pins))]
     if not designs:
-        reach = (least - task.min_size_mm / 2) / MAX_SLOPE + task.height_mm / 2
+        reach = _least_contact(least - task.min_size_mm / 2, task.height_mm) + task.height_mm / 2 + 1e-6
         raise Impossible(
             "length",
             f"the pins must be {_on_grid(max(reach, task.height_mm / STROKE)):g} mm long to slide in by the objects' "
@@ -105,9 +107,14 @@ def _on_grid(millimetres: float) -> float:
 
 
 def _least_radius(task: Task, pins: int) -> float:
-    """In mm: the pins land beside the largest object, and their bushings fit on the ring."""
+    """In mm: the pins land beside the corners of the largest object, and their bushings fit on the ring."""
     ring = BUSHING / 2 / math.sin(math.pi / pins) + PIN_RADIUS
-    return _on_grid(max(task.max_size_mm / 2 + task.offset_mm + 2e3 * PIN_RADIUS, ring * 1e3))
+    return _on_grid(max(task.max_size_mm / math.sqrt(2) + task.offset_mm + 2e3 * PIN_RADIUS, ring * 1e3))
+
+
+def _least_contact(gap: Number, height: float) -> Number:
+    """The y0 beyond which a pin crosses a gap without too great a slope or rise."""
+    return np.maximum(gap / MAX_SLOPE, CURVE * gap**2 / (MAX_RISE * height))
 
 
 def _best(task: Task, pins: int) -> Design | None:
@@ -116,13 +123,13 @@ def _best(task: Task, pins: int) -> Design | None:
     length, radius = np.meshgrid(lengths, radii)
     smallest, height = task.min_size_mm / 1e3, task.height_mm / 1e3
     hands = PinHand(pins, length, radius, stiffness=1.0, spring=task.min_spring_n_m)
-    reach = gap_to(hands, smallest / 2) <= MAX_SLOPE * side_contact(hands, height) + 1e-12
+    reach = side_contact(hands, height) > _least_contact(gap_to(hands, smallest / 2), height)
     if not reach.any():
         return None
     hands = replace(hands, length=length[reach], radius=radius[reach])
     gap, contact = gap_to(hands, smallest / 2), side_contact(hands, height)
     unbuckled = BUCKLING_SAFETY * hands.spring / stiffest_spring(hands)
-    unbowed = _stiffness_against_bow(hands, task.suction, gap, contact)
+    unbowed = _stiffness_against_bow(hands, task.suction, gap, contact, height)
     hands = replace(hands, stiffness=np.maximum(unbuckled, unbowed))
     forces = pin_force(hands, task.suction, gap, contact)
 
@@ -142,12 +149,18 @@ def _best(task: Task, pins: int) -> Design | None:
     return Design(hand, float(forces[at]), held, margin, tuple(name for name, met in bounds.items() if met))
 
 
-def _stiffness_against_bow(unit: PinHand, suction: float, gap: Number, contact: Number) -> Number:
-    """The least EI at which a pin, between its base and the object, stays on its own side of the axis.
+def _stiffness_against_bow(unit: PinHand, suction: float, gap: Number, contact: Number, height: float) -> Number:
+    """The least EI at which a pin neither bows to the axis nor, being shortened by its curve, rises off the object.
 
-    Softer pins lean on each other rather than on the object. `unit` has EI = 1: ω is the gap's share, plus a bow / EI.
+    `unit` has EI = 1. The deflection is the gap's share plus a bow / EI, and the rise is half the integral of its
+    slope squared, so a quadratic in 1 / EI.
     """
     along = np.linspace(0, 1, SAMPLES)[:, None] * contact
     bow = deflection(unit, suction, pin_force(unit, suction, 0.0, contact), contact, along)
     closed = deflection(unit, 0.0, pin_force(unit, 0.0, gap, contact), contact, along)
-    return (bow / (unit.radius - closed)).max(axis=0)
+    bows, closes, step = np.diff(bow, axis=0), np.diff(closed, axis=0), contact / (SAMPLES - 1)
+    square, cross, rise = (
+        (one * other).sum(axis=0) / (2 * step) for one, other in ((bows, bows), (bows, closes), (closes, closes))
+    )
+    unrisen = square / (np.sqrt(cross**2 + square * (MAX_RISE * height - rise)) - cross)
+    return np.maximum((bow / (unit.radius - closed)).max(axis=0), unrisen)

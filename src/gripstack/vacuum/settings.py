@@ -17,5 +17,6 @@ class VacuumSettings(Settings):
     press_force_n: float = Field(default=12.0, ge=1, le=60, description="The most force with which the stage lowers.")
     max_height_m: float = Field(default=0.03, ge=0, le=0.2, description="Anything taller is an obstacle.")
     lift_m: float = Field(default=0.02, ge=0.002, le=0.2, description="How far the object is lifted.")
+    air_time_s: float = Field(default=2.0, ge=0.5, le=30, description="The time allowed to close, and to vent.")
     carry_x_m: float = Field(default=0.0, ge=-2, le=2, description="How far along x `release` first carries it.")
     carry_y_m: float = Field(default=0.0, ge=-2, le=2, description="How far along y `release` first carries it.")
