@@ -1,12 +1,14 @@
-"""Lock-step picks of the paper's objects and of random cylinders, as the tables of docs/simulation.md."""
+"""Lock-step picks of the paper's objects and of random cylinders, as the tables of docs/hand.md."""
 
 import argparse
 import os
+import re
 import time
 from collections import Counter
 from typing import Any
 
 import numpy as np
+from measure import header, row
 
 from gripstack.hand.settings import HandSettings
 from gripstack.robot.description import load_rig
@@ -21,6 +23,16 @@ RANGES = {
     "distance_mm": (50, 400),
     "offset_mm": (0, 0),
 }
+HARD_RANGES = RANGES | {
+    "radius_mm": (20, 130),
+    "friction": (0.35, 0.9),
+    "distance_mm": (150, 400),
+    "offset_mm": (-150, 150),
+}
+CASES = {"offset": "up to 150 mm aside", "centred": "centred", "stress": "aside, twice the noise, motors 20% weak"}
+TABLES = ("objects", "cylinders", *CASES)
+
+Results = list[dict[str, Any]]
 
 
 def random_cylinders(count: int, seed: int, ranges: dict[str, tuple[int | float, ...]]) -> list[PickObject]:
@@ -29,45 +41,97 @@ def random_cylinders(count: int, seed: int, ranges: dict[str, tuple[int | float,
     return [PickObject(**{key: round(random.uniform(*span), 2) for key, span in ranges.items()}) for _ in range(count)]
 
 
-def row(name: str, trials: list[Trial], jobs: int | None) -> list[dict[str, Any]]:
-    """Run the trials, and print their line of the table and their failures."""
-    results = list(run_trials(load_rig("jinzu").path, trials, jobs))
+class Campaign:
+    """Runs batches, and keeps what is printed after the tables."""
+
+    def __init__(self, seed: int, jobs: int | None) -> None:
+        self.simulated, self.failures = 0.0, []
+        self._seed, self._jobs = seed, jobs
+
+    def run(self, name: str, targets: list[PickObject], strategy: str, **stress: float) -> Results:
+        settings = HandSettings(strategy=strategy)
+        trials = [Trial(target, settings, self._seed + number, **stress) for number, target in enumerate(targets)]
+        results = list(run_trials(load_rig("jinzu").path, trials, self._jobs))
+        self.simulated += sum(result["sim_time_s"] for result in results)
+        reasons: dict[str, list[int]] = {}
+        for trial, result in zip(trials, results, strict=True):
+            if not result["success"]:
+                reasons.setdefault(re.sub(r"(?<![\w.])-?\d+(\.\d+)?", "…", result["reason"]), []).append(trial.seed)
+        for reason, seeds in sorted(reasons.items(), key=lambda item: -len(item[1])):
+            self.failures.append((name, f"`{strategy}`", len(seeds), reason, " ".join(map(str, seeds[:3]))))
+        return results
+
+
+def lifted(results: Results) -> tuple[str, str, int, int]:
+    """How many, their interval, and how many of them in each mode."""
     modes = Counter(result["mode"] for result in results if result["success"])
-    errors = [
-        (abs((result["radius_mm"] or 0) - trial.target.radius_mm), trial.target.radius_mm)
-        for trial, result in zip(trials, results, strict=True)
-    ]
-    close = sum(error <= max(3, 0.05 * radius) for error, radius in errors)
-    low, high = wilson_interval(modes.total(), len(trials))
-    print(
-        f"| {name} | {modes.total()} of {len(trials)} | {low:.1%}–{high:.1%} | {modes['pinch']} | {modes['grasp']} "
-        f"| {close} | {max(errors)[0]:.1f} |",
-        flush=True,
-    )
-    for trial, result in zip(trials, results, strict=True):
-        if not result["success"]:
-            print(f"<!-- seed {trial.seed}, {trial.target}: {result['mode']}, {result['reason']} -->")
-    return results
+    low, high = wilson_interval(modes.total(), len(results))
+    return f"{modes.total()} of {len(results)}", f"{low:.1%}–{high:.1%}", modes["pinch"], modes["grasp"]
+
+
+def baseline(campaign: Campaign, groups: dict[str, list[PickObject]]) -> None:
+    """The paper's strategy, on what it was made for."""
+    header("object", "lifted", "95% interval", "pinched", "grasped", "radius within 5% or 3 mm", "worst error, mm")
+    for name, targets in groups.items():
+        results = campaign.run(name, targets, "paper")
+        errors = [abs((r["radius_mm"] or 0) - target.radius_mm) for target, r in zip(targets, results, strict=True)]
+        close = sum(error <= max(3, 0.05 * target.radius_mm) for error, target in zip(errors, targets, strict=True))
+        row(name, *lifted(results), close, f"{max(errors):.1f}")
+
+
+def comparison(campaign: Campaign, cases: list[str], strategies: list[str], targets: list[PickObject]) -> None:
+    """Each strategy on the same objects and seeds."""
+    columns = ("pinched", "grasped", "tried again", "false claims", "knocked over", "median time, s")
+    header("objects", "strategy", "lifted", "95% interval", *columns)
+    for case in cases:
+        placed = [target.model_copy(update={"offset_mm": 0.0}) for target in targets] if case == "centred" else targets
+        stress = {"noise": 2.0, "strength": 0.8} if case == "stress" else {}
+        for strategy in strategies:
+            results = campaign.run(CASES[case], placed, strategy, **stress)
+            times = [result["sim_time_s"] for result in results if result["success"]]
+            row(
+                CASES[case],
+                f"`{strategy}`",
+                *lifted(results),
+                sum(result["attempts"] > 1 for result in results),
+                sum(result["false_claim"] for result in results),
+                sum(result["knocked_over"] for result in results),
+                f"{np.median(times):.0f}" if times else "",
+            )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=TABLES,
+        default=TABLES,
+        help="objects and cylinders: the strategy `paper` on centred objects; the others: the comparison's cases",
+    )
+    parser.add_argument("--strategy", choices=("adaptive", "paper"), help="compare this one alone")
     parser.add_argument("--each", type=int, default=20, help="trials of each of the paper's objects")
     parser.add_argument("--random", type=int, default=200, help="how many random cylinders")
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=31000)
     parser.add_argument("--jobs", type=int)
     flags = parser.parse_args()
-    settings, began = HandSettings(strategy="paper"), time.monotonic()
-    groups = {name: [target] * flags.each for name, target in OBJECTS.items()}
-    groups["random"] = random_cylinders(flags.random, flags.seed, RANGES)
+    if min(flags.each, flags.random) < 1:
+        parser.error("--each and --random must be 1 or more")
+    campaign, began = Campaign(flags.seed, flags.jobs), time.monotonic()
 
-    print("| object | lifted | 95% interval | pinched | grasped | radius within 5% or 3 mm | worst error, mm |")
-    print("|---|---|---|---|---|---|---|")
-    simulated = 0.0
-    for name, targets in groups.items():
-        if trials := [Trial(target, settings, flags.seed + number) for number, target in enumerate(targets)]:
-            simulated += sum(result["sim_time_s"] for result in row(name, trials, flags.jobs))
-    cpu = sum(os.times()[:4])
+    groups = {name: [target] * flags.each for name, target in OBJECTS.items() if "objects" in flags.only}
+    if "cylinders" in flags.only:
+        groups["random"] = random_cylinders(flags.random, flags.seed, RANGES)
+    if groups:
+        baseline(campaign, groups)
+    if cases := [case for case in CASES if case in flags.only]:
+        strategies = [flags.strategy] if flags.strategy else ["adaptive", "paper"]
+        comparison(campaign, cases, strategies, random_cylinders(flags.random, flags.seed + 1, HARD_RANGES))
+    if campaign.failures:
+        header("objects", "strategy", "failures", "reason", "first seeds")
+        for failure in campaign.failures:
+            row(*failure)
+    cpu, simulated = sum(os.times()[:4]), campaign.simulated
     print(f"\n{simulated:.0f} s simulated in {time.monotonic() - began:.0f} s, with {cpu:.0f} s of CPU:", end=" ")
     print(f"{simulated / cpu:.1f}× real time per core.")
 

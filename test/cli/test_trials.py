@@ -30,3 +30,30 @@ def test_a_bad_row_is_named_and_no_trial_runs(programs, tmp_path, text, causes):
     assert trials.wait() == 2
     assert [cause for cause in causes if cause not in trials.stderr] == []
     assert trials.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["pick", "objects.csv", "--noise-factor", "nan"], "--noise-factor"),
+        (["pick", "objects.csv", "--motor-factor", "0"], "--motor-factor"),
+        (["paper", "--plot", "nowhere/paper.png"], "nowhere/paper.png"),
+    ],
+)
+def test_a_bad_flag_is_named_and_no_trial_runs(programs, tmp_path, arguments, cause):
+    (tmp_path / "objects.csv").write_text(HEADER + "40,200,50,0.7,60,0\n")
+    trials = programs("trials", *arguments, cwd=tmp_path)
+    assert trials.wait() == 2
+    assert cause in trials.stderr
+    assert trials.stdout == ""
+
+
+@pytest.mark.slow
+def test_the_papers_results_are_redrawn(programs, tmp_path):
+    trials = programs("trials", "paper", "--each", 1, "--json", cwd=tmp_path)
+    assert trials.wait() == 0
+    assert [(row["mode"], row["success"]) for row in trials.json["objects"]] == [("pinch", True)] * 5 + [
+        ("grasp", True)
+    ]
+    assert [row["trials"] for row in trials.json["bucket"]] == [1] * 7
+    assert (tmp_path / "paper.png").read_bytes().startswith(b"\x89PNG")

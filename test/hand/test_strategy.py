@@ -59,6 +59,19 @@ def test_it_picks_again_after_a_release(jinzu, name):
 
 
 @pytest.mark.slow
+def test_a_release_sets_the_object_down_where_the_arm_has_carried_it(jinzu):
+    robot = Picking(jinzu, cylinder())
+    robot.pick()
+    robot.follow(["j1"], Point(1.5, [0.25]))
+    robot.wait(2)
+    carried = robot.hardware.engine.cylinder_pose()[0]
+    assert carried[1] > 0.15
+    assert robot.release().stage == "done", robot.hand.status.reason
+    assert robot.hardware.engine.cylinder_pose()[0][:2] == pytest.approx(carried[:2], abs=0.005)
+    assert robot.clearance() == pytest.approx((0, 1), abs=0.001)
+
+
+@pytest.mark.slow
 def test_a_thin_object_is_felt_with_one_finger_and_grasped(jinzu):
     robot = Picking(jinzu, cylinder(radius_mm=26), max_contact_ratio=0.1)
     status = robot.pick()

@@ -11,24 +11,26 @@ def cylinder(name="bottle-a", **changes):
 
 
 class Picking(Simulated):
-    """A homed robot and its strategy. `stages` are those that it has reported."""
+    """A homed robot and its strategy. `reports` are its statuses so far, and `stages` their stages."""
 
-    def __init__(self, rig, target, seed=0, fault=None, **settings):
+    def __init__(self, rig, target, seed=0, fault=None, stressed=False, **settings):
         self.settings = HandSettings(**{"strategy": "paper", **settings})
-        super().__init__(rig, set_up(rig, Trial(target, self.settings, seed, fault)))
-        self.hand, self.stages = Hand(rig), []
+        stress = {"noise": 2.0, "strength": 0.8} if stressed else {}
+        super().__init__(rig, set_up(rig, Trial(target, self.settings, seed, fault, **stress)))
+        self.hand, self.stages, self.reports = Hand(rig), [], []
         self.on_step = lambda: None
         self.step()
 
     def step(self):
         self.loop.step_with(self.hand)
         self.stages += [status.stage for status in self.hand.events]
+        self.reports += self.hand.events
         self.hand.events.clear()
         self.on_step()
 
     def until(self, stage=None):
         """Run to a stage, or else to the run's end. Gives the status."""
-        deadline = self.hardware.time + 120
+        deadline = self.hardware.time + 180
         while self.hand.running and self.hand.status.stage != stage:
             assert self.hardware.time < deadline, self.hand.status
             self.step()

@@ -1,5 +1,7 @@
 """`gripstack trials`: many simulated runs in lock-step, without ROS."""
 
+import math
+import os
 import time
 from collections import Counter
 from pathlib import Path
@@ -13,6 +15,18 @@ from gripstack.cli.output import JsonFlag, console, print_json
 MAX_TRIALS = 10_000
 
 app = typer.Typer(help="Run a task many times in simulation, on all cores and without ROS.", no_args_is_help=True)
+
+JobsFlag = Annotated[int | None, typer.Option(min=1, help="How many processes. By default, one for each core.")]
+
+
+def _finite(value: float) -> float:
+    if math.isnan(value):  # which passes any range
+        raise typer.BadParameter("nan is not a number")
+    return value
+
+
+def _number(low: float, high: float, about: str) -> Any:
+    return typer.Option(min=low, max=high, callback=_finite, help=about)
 
 
 @app.command()
@@ -29,7 +43,9 @@ def pick(
     rig: options.RigFlag = "jinzu",
     engine: options.EngineFlag = options.EngineName.mujoco,
     seed: options.SeedFlag = 0,
-    jobs: Annotated[int | None, typer.Option(min=1, help="How many processes. By default, one for each core.")] = None,
+    noise_factor: Annotated[float, _number(0, 10, "Scales the noise of the ranger and the force sensors.")] = 1.0,
+    motor_factor: Annotated[float, _number(0.1, 2, "Scales each motor's torque, unknown to the robot.")] = 1.0,
+    jobs: JobsFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Pick each cylinder of a table. The first row runs on --seed, the second on --seed + 1, and so on.
@@ -45,7 +61,10 @@ def pick(
     targets = read_rows(objects, PickObject, max_rows=MAX_TRIALS)
     description = options.open_rig(rig)
     settings = options.hand_settings(description, strategy, changes)
-    trials = [Trial(target, settings, seed + row, engine=engine.value) for row, target in enumerate(targets)]
+    trials = [
+        Trial(target, settings, seed + row, engine=engine.value, noise=noise_factor, strength=motor_factor)
+        for row, target in enumerate(targets)
+    ]
 
     out, began = console(as_json), time.monotonic()
     results: list[dict[str, Any]] = []
@@ -59,10 +78,12 @@ def pick(
     wall_time, sim_time = time.monotonic() - began, sum(result["sim_time_s"] for result in results)
 
     modes = Counter(result["mode"] for result in results if result["success"])
+    false_claims, knocked_over = (sum(result[key] for result in results) for key in ("false_claim", "knocked_over"))
     low, high = wilson_interval(modes.total(), len(results))
     out.print(
         f"{modes.total()} of {len(results)} lifted (95% interval {low:.1%} to {high:.1%}): {modes['pinch']} pinched, "
-        f"{modes['grasp']} grasped. {sim_time:.0f} s simulated in {wall_time:.0f} s.",
+        f"{modes['grasp']} grasped; {false_claims} falsely claimed, {knocked_over} knocked over. "
+        f"{sim_time:.0f} s simulated in {wall_time:.0f} s.",
         style="bold",
     )
     if as_json:
@@ -71,7 +92,63 @@ def pick(
                 "trials": results,
                 "success_rate": modes.total() / len(results),
                 "success_interval": [low, high],
+                "false_claims": false_claims,
+                "knocked_over": knocked_over,
                 "sim_time_s": round(sim_time, 3),
                 "wall_time_s": round(wall_time, 3),
             }
         )
+
+
+@app.command()
+def paper(
+    plot: Annotated[Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")] = Path("paper.png"),
+    each: Annotated[int, typer.Option(min=1, max=1000, help="Trials at each contact ratio.")] = 20,
+    misalignment_mm: Annotated[float, _number(0, 100, "How far to either side the bucket may stand.")] = 10.0,
+    changes: options.SetFlag = None,
+    rig: options.RigFlag = "jinzu",
+    engine: options.EngineFlag = options.EngineName.mujoco,
+    seed: options.SeedFlag = 0,
+    jobs: JobsFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Redraw the JINZU paper's results: Fig. 4, the six objects, and Fig. 5C. Says where the simulation disagrees."""
+    from rich.progress import track
+    from rich.table import Table
+
+    from gripstack.errors import InputError, require
+    from gripstack.hand.anatomy import Anatomy
+    from gripstack.hand.pinch_plot import save
+    from gripstack.sim.campaign import run_trials
+    from gripstack.sim.paper_plot import draw
+    from gripstack.sim.paper_results import experiments, summary
+
+    require("matplotlib", "plot")
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(13, 8), layout="constrained")
+    if plot.suffix.lower() not in (".png", ".svg", ".pdf") or plot.is_dir() or not os.access(plot.parent, os.W_OK):
+        raise InputError(f"cannot write the plot to {plot}: name a .png, .svg or .pdf file in a folder that exists")
+    description = options.open_rig(rig)
+    settings, geometry = options.hand_settings(description, changes=changes), Anatomy(description).geometry
+    trials = experiments(settings, geometry, each, misalignment_mm, seed, engine.value)
+
+    out, running = console(as_json), run_trials(description.path, trials, jobs)
+    results = track(running, "picking", len(trials), console=out, transient=True, disable=not out.is_terminal)
+    found = summary(list(results), geometry)
+
+    objects = Table("object", "radius, mm", "measured", "l1/b_f", "paper", "simulation")
+    for row in found["objects"]:
+        measured = [f"{row[key]:.3g}" if row[key] is not None else "" for key in ("radius_mm", "contact_ratio")]
+        verdict = f"{row['mode']}, {'lifted' if row['success'] else 'FAILED'}"
+        objects.add_row(row["name"], f"{row['true_radius_mm']:g}", *measured, row["paper_mode"], verdict)
+    bucket = Table("l1/b_f", "angle", "needs μ", "paper", "held", "95% interval", title="Pinching the bucket")
+    for row in found["bucket"]:
+        cells = "{contact_ratio:g}|{angle_deg:.1f}°|{min_friction:.2f}|{paper}|{held} of {trials}".format_map(row)
+        bucket.add_row(*cells.split("|"), "{:.0%}–{:.0%}".format(*row["success_interval"]))
+    out.print(objects, bucket, *found["disagreements"] or ["The simulation agrees with the paper."], sep="\n")
+    draw(figure, found, geometry, settings.max_contact_ratio)
+    save(figure, plot)
+    out.print(f"wrote {plot}")
+    if as_json:
+        print_json({**found, "plot": str(plot)})

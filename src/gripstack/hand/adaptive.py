@@ -1,4 +1,4 @@
-"""Picks what the paper's procedure drops: it lines up, learns the friction and the weight by trying, and tries again."""
+"""Picks what the paper's procedure drops: it lines up, learns friction and weight by trying, and tries again."""
 
 import math
 import statistics
@@ -12,13 +12,13 @@ from gripstack.hand.moves import TOUCH
 from gripstack.hand.planning import Plan, best_pinch
 from gripstack.hand.search import Search
 from gripstack.hand.settings import HandSettings
+from gripstack.hand.slip import LOST_ANGLE, PinchWatch
 from gripstack.hand.stages import (
     CHECK_TIME,
     CLEARANCE,
     CLOSING_SPEED,
     FEEL_SPEED,
     OVERTRAVEL,
-    SLIPPED,
     SLOW_SPEED,
     TOUCH_TORQUE,
     Holder,
@@ -34,20 +34,20 @@ STALLED = 0.3  # s for which one pad alone presses on an object that does not sl
 CENTRING_SPEED = 0.015  # rad/s of the base
 CENTRING_TIME = 4.0  # s
 TOUCH_FORCE = 2.5  # N, at the least: trips a switch even with a weak motor
+FINGER_WEIGHT = 0.4  # N·m; the bridge refuses a torque limit under which a level finger would sink
 SAFE_SPEED = 0.009  # rad/s for each newton of the limit: the motors' inertia strikes the object as the pads meet it
 SAFE_LIFT = 0.001  # m/s for each newton of the limit: pads that slide fast are forced apart
 
 FIRST_FORCE = 4.0  # N
 HARDER = 2.2  # from one attempt to the next
+NEARLY = 0.8  # of the most force
 RESERVE = 1.5  # the force that holds the object, over the one that was seen to lift it
 HEADROOM = 0.85  # of the limit, for the sensors' tolerance and the ripple of a lift
 MOTOR_SHARE = 0.7  # of the force that the rig file promises
 
 TRIAL_RISE, TRIAL_SHIFT = 0.03, 0.014  # m
-CREPT, CREPT_ANGLE = 0.003, 0.012  # m in a mean of pings, and rad of the scissors
 OVERLAP = 0.04  # m from the object's top down to the F-links' edges
 SLID_OFF = 0.01  # m more than the overlap: by then, fingers that only slid have left the object
-LOST_ANGLE = 0.05  # rad by which fingers close once the object has gone
 
 
 class Adaptive(Stages):
@@ -94,7 +94,7 @@ class Adaptive(Stages):
         return decision, plan
 
     def _touch(self, before: float) -> Steps:
-        """Close until both pads touch, or the object is pushed away. The base yields to one that is too heavy to slide."""
+        """Close until both pads touch, or push the object away. The base yields to one that will not slide."""
         hand, move = self.hand, self.move
         hand.report("close", "closes the fingers until both pads touch")
         pings = deque([before] * 3, maxlen=3)
@@ -200,7 +200,7 @@ class Adaptive(Stages):
         hand, move = self.hand, self.move
         self._attempts += 1
         hand.report("pinch", f"squeezes with {force:.1f} N", attempt=self._attempts)
-        hold = _PinchWatch(self, self._distance)
+        hold = PinchWatch(move, self._distance)
         yield from move.shape({SCISSOR: hold.angle - OVERTRAVEL}, until=hold.pushed, settle=False)
         if hold.pushed() or (yield from grip.squeeze(force, hold.pushed)):
             return (yield from self._pushed_away(hold))
@@ -218,7 +218,7 @@ class Adaptive(Stages):
         failed = failed or (yield from hold.crept())
         tried = grip.force
         if failed:
-            hand.report("slip", f"the object slipped or tilted at {tried:.1f} N, and is set down")
+            hand.report("slip", f"the object slipped or tilted at {tried:.1f} N")
         yield from move.elevate(low, forward=reach - move.reach, speed=self.lift_speed)
         if failed:
             return False
@@ -230,13 +230,13 @@ class Adaptive(Stages):
             return False
         yield from hold.settle()
         if (yield from self.lift(self.settings.lift_m, slipped)) or (yield from hold.crept()):
-            hand.report("slip", f"the object slipped or tilted at {grip.force:.1f} N, and is set down")
+            hand.report("slip", f"the object slipped or tilted at {grip.force:.1f} N")
             yield from move.elevate(low, speed=self.lift_speed)
             return False
         hand.still_holds = hold.holds
         return True
 
-    def _pushed_away(self, hold: "_PinchWatch") -> Steps:
+    def _pushed_away(self, hold: PinchWatch) -> Steps:
         self.move.limit_torques([SCISSOR], self._touch_torque)
         yield from self.ease([SCISSOR])
         distance = yield from self._find_again()
@@ -258,7 +258,7 @@ class Adaptive(Stages):
         overlap = min(OVERLAP, top - CLEARANCE / 2)
         # The fingers' weight closes them too, and the more so the wider they are.
         upright = abs(math.sin(body.grasp_angle(radius)))
-        torque = body.friction_torque[U_JOINTS[0]] + TOUCH_FORCE * edge * max(upright, 0.6)
+        torque = max(FINGER_WEIGHT, body.friction_torque[U_JOINTS[0]] + TOUCH_FORCE * edge * upright)
         force, most = FIRST_FORCE, min(self._limit, body.hold_torque[U_JOINTS[0]] / edge)
         while True:
             self._attempts += 1
@@ -312,55 +312,15 @@ class Adaptive(Stages):
             reason = self.hand.status.reason
             yield from self.withdraw()
             raise Failure(
-                f"the object is too heavy or too slippery for {self._attempts} attempt(s) "
-                f"with up to {self.settings.max_force_n:g} N; in the last, {reason}"
+                f"the object is too heavy or too slippery for the motors, or for {self.settings.max_force_n:g} N: "
+                f"in attempt {self._attempts}, {reason}"
             )
 
 
 def _step_up(force: float, most: float) -> float:
     """No attempt is spent on a force that is nearly the most."""
-    return most if force * math.sqrt(HARDER) > most else force
+    return most if force > NEARLY * most else force
 
 
 def _mean_angle(seen: Observation) -> float:
     return statistics.fmean(seen.positions[name] for name in U_JOINTS)
-
-
-class _PinchWatch:
-    """Notices an object that moves between the scissors: the range changes, or the fingers close after it."""
-
-    def __init__(self, stages: Stages, distance: float) -> None:
-        self._hand, self._move = stages.hand, stages.move
-        self.distance, self.angle = distance, stages.hand.seen.positions[SCISSOR]
-        self._pings = deque([distance] * 5, maxlen=5)
-        self._move.listen()
-
-    def settle(self) -> Steps:
-        """Take the object's present place as the right one."""
-        self.distance = yield from self._move.measure(10)
-        self.angle = self._hand.seen.positions[SCISSOR]
-        self._pings.extend([self.distance] * 5)
-
-    def pushed(self) -> bool:
-        """Call at each step."""
-        return self._shift() > PUSHED_AWAY * 0.75
-
-    def moved(self) -> bool:
-        """Call at each step."""
-        return abs(self._shift()) > 2 * CREPT or abs(self._hand.seen.positions[SCISSOR] - self.angle) > CREPT_ANGLE
-
-    def crept(self) -> Steps:
-        """A closer look, which takes a moment."""
-        distance = yield from self._move.measure(10)
-        return not abs(distance - self.distance) < CREPT or self.moved() or not self.holds(self._hand.seen)
-
-    def holds(self, seen: Observation) -> bool:
-        """From one observation."""
-        near = seen.range is None or not abs(seen.range.distance - self.distance) > SLIPPED
-        touching = all(seen.switches.get(pad, False) for pad in self._move.body.pads)
-        return touching and near and seen.positions[SCISSOR] > self.angle - LOST_ANGLE
-
-    def _shift(self) -> float:
-        if (ping := self._move.new_ping()) is not None:
-            self._pings.append(ping)
-        return statistics.median(self._pings) - self.distance

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy.optimize import brentq, least_squares
+from scipy.spatial.transform import Rotation
 
 from gripstack.errors import InputError
 from gripstack.hand.pinch import Geometry
@@ -86,23 +87,29 @@ class Anatomy:
         """Where the frame `hand` is, from the base."""
         return self._arm.pose(positions)[:3, 3]
 
+    def yaw(self, positions: Mapping[str, float]) -> float:
+        """How far to the left of the base's line the hand points."""
+        forward = self._arm.pose(positions)[:3, 0]
+        return math.atan2(forward[1], forward[0])
+
     def grasp_angle(self, radius: float) -> float:
         """The U-links' angle at which parallel F-links touch a cylinder, or the nearest that they can get."""
         lowest = self.model.joints[U_JOINTS[0]].lower
         radius = min(max(radius, self._grasp_radius(lowest)), self.max_grasp_radius)
         return float(brentq(lambda angle: self._grasp_radius(angle) - radius, lowest, 0.0, xtol=1e-5))
 
-    def level_pose(self, height: float, side: float, near: Pose) -> Pose | None:
-        """An arm pose near another with the hand level, straight ahead and at that height above the floor.
+    def level_pose(self, height: float, side: float, near: Pose, yaw: float = 0.0) -> Pose | None:
+        """An arm pose near another with the hand level, `yaw` from straight ahead and that high above the floor.
 
         How far forward the hand then is does not matter, since the base makes up for it.
         """
         lower, upper = np.array([(joint.lower, joint.upper) for joint in self._arm.joints]).T
         start = np.clip([near[name] for name in self.arm], lower, upper)
+        facing = Rotation.from_euler("z", yaw).as_matrix()
 
         def errors(angles: Array) -> Array:
             pose = self._arm.pose(dict(zip(self.arm, angles.tolist(), strict=True)))
-            tilt = (pose[:3, :3] - np.eye(3)).ravel()
+            tilt = (pose[:3, :3] - facing).ravel()
             return np.concatenate([(pose[1, 3] - side, pose[2, 3] - height), 0.2 * tilt, 1e-4 * (angles - start)])
 
         solution = least_squares(errors, start, bounds=(lower, upper), xtol=1e-6, gtol=1e-10)

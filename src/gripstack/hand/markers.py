@@ -36,6 +36,7 @@ class HandSketch:
         self._body = body
         self._chains = {name: body.model.chain(name) for name in body.model.links}
         self._cylinder: _Cylinder | None = None
+        self._standing: _Cylinder | None = None  # where it was measured
         self._measured: tuple[object, ...] = ()
         self._height = UNKNOWN_HEIGHT
         self._friction = 0.0
@@ -44,14 +45,17 @@ class HandSketch:
         """Place the cylinder when it has been measured, and carry it along while it is held."""
         values, cylinder = status.values, self._cylinder
         measured = (status.run, values.get("range_mm"), values.get("radius_mm"))
-        self._friction = settings.friction
+        self._friction = float(values.get("friction", settings.friction))
         if "radius_mm" in values and "range_mm" in values and measured != self._measured:
             radius = float(values["radius_mm"]) / 1e3
             ahead = self._body.geometry.ranger_offset + float(values["range_mm"]) / 1e3 + radius
             pose = np.eye(4)
             pose[:3, 3] = *(self._pose("hand", seen) @ (ahead, 0, 0, 1))[:2], settings.desk_height_m
             cylinder, self._measured, self._height = _Cylinder("odom", pose, radius), measured, UNKNOWN_HEIGHT
-        elif status.stage in ("fold", "approach", "failed") and "radius_mm" not in values:
+            self._standing = cylinder
+        elif status.stage == "slip":
+            cylinder = self._standing
+        elif status.stage in ("fold", "search", "approach", "failed") and "radius_mm" not in values:
             cylinder = None
         if "height_mm" in values:
             self._height = float(values["height_mm"]) / 1e3

@@ -17,9 +17,9 @@ BASE_SPEED = 0.2  # m/s
 BASE_BRAKING = 0.3  # m/s²
 BASE_LEAD = 0.15  # s in which the base would remove its error
 BASE_ARRIVED = 0.001  # m
-HEADING_GAIN = 3.0  # 1/s
+HEADING_GAIN = 2.0  # 1/s; with more, a heavy base swings when its commands come late
 TURN_SPEED = 0.25  # rad/s
-TURN_BRAKING = 0.8  # rad/s²
+TURN_GAIN = 3.0  # 1/s
 TURN_ARRIVED = 0.002  # rad
 RANGER_PATIENCE = 0.6  # s without a usable ping
 
@@ -83,6 +83,7 @@ class Moves:
         height: float,
         *,
         side: float = 0.0,
+        yaw: float = 0.0,
         forward: float = 0.0,
         speed: float = math.inf,
         until: Condition = never,
@@ -96,7 +97,7 @@ class Moves:
         there = np.array([side, height + self.settings.desk_height_m])
         distance = float(np.linalg.norm(there - here))
         for y, z in np.linspace(here, there, 2 + int(distance / WAYPOINT_SPACING))[1:]:
-            pose = self.body.level_pose(z, y, poses[-1])
+            pose = self.body.level_pose(z, y, poses[-1], yaw)
             if pose is None:
                 raise Failure(f"the arm cannot hold the hand level {height * 1e3:.0f} mm above the desk")
             poses.append(pose)
@@ -137,7 +138,7 @@ class Moves:
                 break
             if self.run.elapsed > deadline:
                 raise Failure(f"the base stopped {math.degrees(abs(error)):.1f}° short of a turn: it is blocked")
-            rate = min(TURN_SPEED, abs(error) / BASE_LEAD, math.sqrt(2 * TURN_BRAKING * abs(error)))
+            rate = min(TURN_SPEED, TURN_GAIN * abs(error))
             self.run.command.twist = (0.0, math.copysign(rate, error))
             yield
         self.run.command.twist = (0.0, 0.0)

@@ -12,18 +12,32 @@ Strategy = Literal["adaptive", "paper"]
 class HandSettings(Settings):
     """What the hand is told. Nothing here describes the object."""
 
-    strategy: Strategy = Field("paper", description="How to pick: `adaptive`, or `paper`, the published procedure.")
-    stand_off_m: float = Field(0.030, ge=0.025, le=0.120, description="The range at which the hand first closes.")
-    max_contact_ratio: float = Field(0.6, gt=0, le=1, description="Pinch only within this part of the finger's length.")
-    friction: float = Field(0.5, ge=0, le=3, description="The friction that is assumed between pad and object.")
-    desk_height_m: float = Field(0.35, ge=0, le=2, description="The desk's top, above the floor.")
-    max_height_m: float = Field(0.28, ge=0.05, le=1, description="The tallest object that may be grasped.")
-    pinch_force_n: float = Field(18.0, gt=0, le=100, description="`paper`: each finger's force in a pinch.")
-    grasp_force_n: float = Field(10.0, gt=0, le=100, description="`paper`: each finger's force in a grasp, at its tip.")
-    lift_m: float = Field(0.05, ge=0.01, le=0.2, description="How far the object is lifted.")
-    max_force_n: float = Field(30.0, ge=5, le=100, description="`adaptive`: the most that a finger may squeeze with.")
-    max_attempts: int = Field(6, ge=1, le=20, description="`adaptive`: how often it may squeeze and try to lift.")
-    search_deg: float = Field(10.0, ge=0, le=90, description="`adaptive`: how far it turns each way to find an object.")
+    strategy: Strategy = Field(
+        default="adaptive", description="How to pick: `adaptive`, or `paper`, the published procedure."
+    )
+    stand_off_m: float = Field(
+        default=0.030, ge=0.025, le=0.120, description="The range at which the hand first closes."
+    )
+    max_contact_ratio: float = Field(
+        default=0.6, gt=0, le=1, description="Pinch only within this part of the finger's length."
+    )
+    friction: float = Field(default=0.5, ge=0, le=3, description="The friction that is assumed between pad and object.")
+    desk_height_m: float = Field(default=0.35, ge=0, le=2, description="The desk's top, above the floor.")
+    max_height_m: float = Field(default=0.28, ge=0.05, le=1, description="The tallest object that may be grasped.")
+    pinch_force_n: float = Field(default=18.0, gt=0, le=100, description="`paper`: each finger's force in a pinch.")
+    grasp_force_n: float = Field(
+        default=10.0, gt=0, le=100, description="`paper`: each finger's force in a grasp, at its tip."
+    )
+    lift_m: float = Field(default=0.05, ge=0.01, le=0.2, description="How far the object is lifted.")
+    max_force_n: float = Field(
+        default=30.0, ge=6, le=100, description="`adaptive`: the most that a finger may squeeze with."
+    )
+    max_attempts: int = Field(
+        default=6, ge=1, le=20, description="`adaptive`: how often it may squeeze and try to lift."
+    )
+    search_deg: float = Field(
+        default=10.0, ge=0, le=90, description="`adaptive`: how far it turns each way to find an object."
+    )
     wait_s: float = Field(default=20.0, ge=2, le=600, description="How long the palm waits to be loaded or unloaded.")
     carry_m: float = Field(default=0.3, ge=0, le=2, description="How far the palm carries its load, backwards.")
     rake_m: float = Field(default=0.05, ge=0.02, le=0.1, description="How far a book is drawn out of its row.")

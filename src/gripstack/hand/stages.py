@@ -112,7 +112,7 @@ class Stages:
         return (yield from self.press({SCISSOR: geometry.min_angle}, speed=speed, until=touched))
 
     def press(self, *poses: Pose, speed: float, until: Condition) -> Steps:
-        """Move fingers whose torque is limited, and wait for a weak motor that lags. Returns whether `until` ended it."""
+        """Move fingers whose torque is limited, and wait for a weak motor. Returns whether `until` ended it."""
         for _ in range(PRESS_PASSES):
             if (yield from self.move.shape(*poses, speed=speed, until=until, settle=False)):
                 return True
@@ -245,16 +245,18 @@ class Stages:
         """Put the object down, and get clear of it."""
         hand, move, retreat = self.hand, self.move, self.hand.retreat
         assert retreat is not None
+        # Straight down and up from where it is: its user may have swung the arm since the pick.
+        side, yaw = float(self.body.hand(hand.seen.positions)[1]), self.body.yaw(hand.seen.positions)
         if retreat.set_down is not None:
             hand.report("lower", "sets the object down")
-            yield from move.elevate(retreat.set_down, speed=self.lift_speed)
+            yield from move.elevate(retreat.set_down, side=side, yaw=yaw, speed=self.lift_speed)
         hand.report("let_go", "opens the fingers and backs away")
         if retreat.open_pose:
             yield from self.ease(retreat.open_pose)
             yield from self.open(retreat.open_pose)
         hand.retreat = Retreat(retreat.back, retreat.clear)
         if retreat.clear is not None and move.height < retreat.clear:
-            yield from move.elevate(retreat.clear)
+            yield from move.elevate(retreat.clear, side=side, yaw=yaw)
         hand.retreat = None
         yield from move.drive(move.reach - retreat.back)
 

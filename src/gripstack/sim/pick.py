@@ -56,7 +56,7 @@ OBJECTS = {
 
 @dataclass(frozen=True)
 class Trial:
-    """One simulated pick. `noise` scales the sensors' noise, and `strength` the motors' torque, unknown to the robot."""
+    """One simulated pick. `noise` scales the sensors' noise, and `strength` the motors' torque."""
 
     target: PickObject
     settings: HandSettings
