@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import zoom
 
 from gripstack.errors import InputError
 from gripstack.robot import pin_config
@@ -24,6 +25,7 @@ LOCKED_FRICTION, LOCKED_DAMPING = 50.0, 1e4  # N and N·s/m on each pin
 LINEAR_BEYOND = 0.006  # m outside the range in which a sensor is still linear
 SERVO_SHARE = 0.7  # of `move_ms` that the servo takes
 TOUCHING = 0.5e-3  # m of a pin's travel
+DRAWN_NODES = 100  # along each side; without a GPU, the whole terrain is slow to draw
 PINS_ONLY = 2  # a collision group
 
 
@@ -36,6 +38,8 @@ class PinWorld:
 
     def add_to(self, spec: Any) -> None:
         import mujoco
+
+        from gripstack.sim.mujoco_model import HIDDEN_GROUP
 
         board, shapes = pin_board(self.rig), mujoco.mjtGeom
         array, travel = board.array, board.array.travel_mm / 1e3
@@ -52,13 +56,20 @@ class PinWorld:
             body.add_geom(type=shapes.mjGEOM_CAPSULE, contype=0, conaffinity=0, rgba=(0.85, 0.7, 0.3, 1), **shaft)
             body.explicitinertial, body.mass, body.inertia = True, PIN_MASS, (1e-6, 1e-6, 1e-8)
 
-        z, half = self.terrain.z, self.terrain.size / 2
-        relief = max(float(np.ptp(z)), 1e-6)
-        shares = ((z - z.min()) / relief).ravel()
-        spec.add_hfield(name="terrain", size=(*half, relief, z.min()), nrow=len(z), ncol=z.shape[1], userdata=shares)
-        place = {"pos": (*(self.terrain.corner + half), z.min()), "contype": 0, "conaffinity": PINS_ONLY}
-        spec.worldbody.add_geom(type=shapes.mjGEOM_HFIELD, hfieldname="terrain", rgba=(0.62, 0.45, 0.33, 1), **place)
+        z = self.terrain.z
+        coarse = zoom(z, np.clip(np.array(z.shape) // 3, 2, DRAWN_NODES) / z.shape, order=1, mode="nearest")
+        self._add_field(spec, "terrain", z, conaffinity=PINS_ONLY, group=HIDDEN_GROUP)
+        self._add_field(spec, "terrain_drawn", coarse, conaffinity=0, rgba=(0.62, 0.45, 0.33, 1))
         spec.geom("floor").conaffinity |= PINS_ONLY
+
+    def _add_field(self, spec: Any, name: str, z: Array, **look: Any) -> None:
+        import mujoco
+
+        half, relief = self.terrain.size / 2, max(float(np.ptp(z)), 1e-6)
+        shares = ((z - z.min()) / relief).ravel()
+        spec.add_hfield(name=name, size=(*half, relief, z.min()), nrow=len(z), ncol=z.shape[1], userdata=shares)
+        middle = (*(self.terrain.corner + half), z.min())
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_HFIELD, hfieldname=name, pos=middle, contype=0, **look)
 
 
 class PinDevices:
