@@ -29,7 +29,7 @@ def rig(values: Values, folder: Path) -> list[Process]:
         options.open_rig(values["rig"]),
         folder,
         _tools(values),
-        sim=None if engine == "none" else Simulation(engine, name, view=view),
+        sim=None if engine == "none" else Simulation(options.found_engine(engine), name, view=view),
         ports=values["ports"],
         only=values["only"].replace(",", " ").split(),
         namespace=_namespace(values),

@@ -69,6 +69,19 @@ SetFlag = Annotated[
 ]
 
 
+def found_engine(name: str) -> str:
+    """The engine's name, once it is known to be installed. For a command that starts the simulator among others."""
+    if name == EngineName.gazebo:
+        from gripstack.sim.gazebo.install import prefixes
+
+        prefixes()
+    else:
+        from gripstack.errors import require
+
+        require("mujoco", "sim")
+    return name
+
+
 def until_interrupted() -> AbstractContextManager[None]:
     """For a command that runs until Ctrl-C, which is then its ordinary end."""
     return suppress(KeyboardInterrupt)

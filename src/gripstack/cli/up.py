@@ -56,7 +56,7 @@ def up(
             description,
             Path(folder),
             Tools(state_publisher or rviz, rviz),
-            sim=Simulation(engine, name.value if name else None, seed, view) if sim else None,
+            sim=Simulation(options.found_engine(engine), name.value if name else None, seed, view) if sim else None,
             ports=ports,
             only=nodes,
             namespace=namespace,
