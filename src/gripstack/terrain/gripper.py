@@ -106,7 +106,7 @@ class Gripper(PinMoves):
     def _scan(self, places: Array, settings: TerrainSettings) -> Steps:
         log = _or_fail(self._open_log, settings) if self._open_log else None
         self.presses, self.chart = [], None
-        self.report("lift", f"for {len(places)} presses", presses=0, presses_file=str(log.path) if log else "")
+        self.report("lift", f"for {len(places)} presses" + (f", saved in {log.path}" if log else ""), presses=0)
         yield from self.get_clear(settings)
         for number, place in enumerate(places, 1):
             yield from self.travel(place, settings)
