@@ -185,12 +185,14 @@ def _subject(rig: "Description", changes: list[str]) -> "Subject":
     from gripstack.bags.check import Subject
     from gripstack.hand.tasks.hand import SERVICES, VersatileHand
     from gripstack.nodes.catalog import NODES
+    from gripstack.terrain.gripper import Gripper
     from gripstack.vacuum.cycle import VacuumHand
     from gripstack.validation import validated
 
     behaviours: dict[str, tuple[str, Any, tuple[str, ...]]] = {  # by node: its group, its class and its tasks
         "hand_strategy": ("hand", VersatileHand, SERVICES),
         "vacuum_cycle": ("vacuum", VacuumHand, ("pick", "release")),
+        "terrain_gripper": ("terrain", Gripper, ("scan", "grip", "release")),
     }
     node = next((name for name in behaviours if name in rig.file.nodes), None)
     if node is None:
