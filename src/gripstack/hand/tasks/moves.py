@@ -15,6 +15,7 @@ DESK_DOUBT = 0.01  # m by which the desk may differ from its setting
 FEEL_SPEED = 0.04  # m/s
 YIELDING = 0.6  # N·m: bears a finger's own weight, and gives way to little more
 PRESS_TRAVEL = 0.06  # rad past the contact, so that a pressing finger follows the surface
+LOST_FOR = 0.3  # s
 SKIM_HEIGHT = 0.035  # m; the flat palm just clears the desk, and the ranger's cone meets it beyond the fingers
 SEARCH_SPEED = 0.1  # m/s
 SEARCH_LENGTH = 0.5  # m
@@ -98,7 +99,7 @@ class TaskMoves(Moves):
         """Set hanging fingertips down beside an object. Returns how much higher the desk is than its setting."""
         desk = yield from self.feel_down(sides, -DESK_DOUBT, "the desk")
         if desk > DESK_DOUBT:
-            raise Failure("a fingertip came down on the object: it is too wide, or far off centre")
+            raise Failure("a fingertip came down too soon: the object is too wide, or desk_height_m is too low")
         return desk
 
     def press(self, side: str, torque: float) -> Steps:
@@ -106,6 +107,18 @@ class TaskMoves(Moves):
         joint = JOINTS[side][0]
         self.limit_torques([joint], torque)
         yield from self.shape({joint: self.run.seen.positions[joint] - PRESS_TRAVEL}, settle=False)
+
+    def slipped(self, side: str) -> Condition:
+        """Whether a pressing fingertip has lost its surface. A switch that flickers as it slides does not count."""
+        pressed_at = self.run.elapsed
+
+        def condition() -> bool:
+            nonlocal pressed_at
+            if self.closed(f"{side}_scoop"):
+                pressed_at = self.run.elapsed
+            return self.run.elapsed - pressed_at > LOST_FOR
+
+        return condition
 
     def back_out(self, height: float, reach: float) -> Steps:
         """Rise to at least that height, and reverse to there."""

@@ -16,11 +16,10 @@ MARGIN = 0.018  # m in from the page's edge, where the fingertip presses
 DRAG_SPEED = 0.1  # m/s
 DRAG_TO = -0.015  # m to the left; past the spine the loop draws tight, and pulls the book along
 SWEEP_HEIGHT = 0.04  # m
-LOST_FOR = 0.3  # s
 
 
 def page(move: TaskMoves) -> Steps:
-    """Feel for the book's edge, press on the page beside it, drag it into a loop over the spine, and brush it down."""
+    """Feel for the book's edge, press on the page beside it, drag it into a loop at the spine, and brush it down."""
     run, tips = move.run, move.tips
     depth, offset = tips.depth(FINGER, POSE), float(tips.middle(FINGER, POSE)[1])
     near = yield from move.find_flat()
@@ -44,17 +43,9 @@ def page(move: TaskMoves) -> Steps:
     yield from move.elevate(desk + depth + THICKEST, side=move.side - HOVER)
     yield from move.go(move.height, edge + MARGIN - offset)
     top = yield from move.feel_down([FINGER], desk + HOVER, "the page")
-    run.report("drag", f"presses on the page, {(top - desk) * 1e3:.0f} mm up, and drags it over the spine")
+    run.report("drag", f"presses on the page, {(top - desk) * 1e3:.0f} mm up, and drags it to the spine")
     yield from move.press(FINGER, YIELDING)
-    pressed_at = run.elapsed
-
-    def lost() -> bool:
-        nonlocal pressed_at
-        if move.closed(f"{FINGER}_scoop"):
-            pressed_at = run.elapsed
-        return run.elapsed - pressed_at > LOST_FOR
-
-    if (yield from move.elevate(move.height, side=DRAG_TO - offset, speed=DRAG_SPEED, until=lost)):
+    if (yield from move.elevate(move.height, side=DRAG_TO - offset, speed=DRAG_SPEED, until=move.slipped(FINGER))):
         raise Failure("the fingertip lost the page")
     run.report("sweep", "lets the page go, and brushes it down")
     yield from move.elevate(top + depth + SWEEP_HEIGHT, side=move.side + SWEEP_HEIGHT)

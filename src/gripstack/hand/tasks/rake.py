@@ -17,7 +17,7 @@ TOUCH_TORQUE = 0.8  # N·m; the scissor joint gives way to a book that cannot
 REACH_IN = 0.12  # m; pulled from nearer its spine, a book tips and does not slide
 PRESS_TORQUE = 2.0  # N·m, or about 19 N: the fingertip must grip better than the shelf, which bears the book too
 PULL_SPEED = 0.04  # m/s
-SLACK = 0.008  # m more to pull, for the give in the arm and for the last touch, which pushes the book back
+SLACK = 0.004  # m more to pull, for the give in the arm and for the last touch, which pushes the book back
 CAME_ALONG = 0.8  # of the pull
 
 
@@ -52,7 +52,7 @@ def rake(move: TaskMoves) -> Steps:
     run.report("pull", f"presses on the top, {top * 1e3:.0f} mm up, and pulls", height_mm=top * 1e3)
     yield from move.press(FINGER, PRESS_TORQUE)
     goal = move.reach - settings.rake_m - SLACK
-    if (yield from move.drive(goal, speed=PULL_SPEED, until=lambda: not move.closed(f"{FINGER}_scoop"))):
+    if (yield from move.drive(goal, speed=PULL_SPEED, until=move.slipped(FINGER))):
         raise Failure("the fingertip slipped off the book")
 
     clear = spine - settings.rake_m - SLACK - CLEARANCE

@@ -108,5 +108,5 @@ def chore_scene(rig: Description, task: str, item: Item, desk_height: float, pre
     near, floor = (root[0], tip[2]) if task == "palm" else (tip[0], desk_height)
     near += item.distance_mm / 1e3
     at = (near + item.size[0] / 2, item.offset_mm / 1e3, floor)
-    view = View((near - 0.1, 0.0, floor + (0.0 if task == "palm" else 0.16)), 1.05, 38, -18)
+    view = View((near - 0.1, 0.0, floor + (0.0 if task == "palm" else 0.16)), 1.05, 50 if task == "rake" else 150, -18)
     return Scene(Desk(desk_height, near - DESK_MARGIN), props=chore.props(item, at) if present else (), view=view)
