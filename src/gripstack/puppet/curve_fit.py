@@ -17,7 +17,7 @@ from gripstack.robot.model import Array
 
 POINTS = 33  # of the curve that is kept
 INTERVALS = 12  # of the spline that is fitted
-STIFFNESS = 0.6  # weighs the spline's third differences against one reading's error
+STIFFNESS = 0.2  # weighs the spline's third differences against one reading's error
 FRAME = 0.02  # s between pulses
 IN_STEP = 0.5  # the length of the mean of the onsets' phases, from which they count as keeping to the frames
 LIGHTNESS = 0.007  # likewise for gravity, as a part of the motor's power
@@ -64,9 +64,11 @@ def fit_curve(runs: Sequence[Run], travel: float) -> Curve:
         spline, (lag,), gravity, onsets = np.split(values, [size, size + 1, size + 4])
         driven = np.maximum(spans - onsets[owners], 0.0)
         before, after = driven + abs(lag) * np.expm1(-driven / abs(lag))
-        steps = (ways[owners] + pulls @ gravity) * (after - before)
-        travelled = np.cumsum(steps)
-        found = [gained @ spline - (travelled - (travelled - steps)[firsts])]
+        pull = pulls @ gravity
+        steps = (ways[owners] + pull) * (after - before)
+        total = np.cumsum(steps)
+        travelled = total - (total - steps)[firsts] - abs(lag) * (pull - pull[firsts])  # gravity's changes lag too
+        found = [gained @ spline - travelled]
         found += [STIFFNESS * np.diff(spline, 3), LIGHTNESS * gravity, spline[:1]]
         for way in () if frames is None else (-1, 1):
             phases = (began + onsets - frames)[ways == way]

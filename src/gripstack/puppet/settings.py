@@ -44,7 +44,7 @@ class MirrorSettings(Settings):
     lead_s: float = Field(
         default=0.02, ge=0, le=0.1, description="The delay from puppet to follower, which is predicted away."
     )
-    filter_cutoff_hz: float = Field(default=1.0, ge=0.1, le=50, description="The filter at rest. Lower is steadier.")
+    filter_cutoff_hz: float = Field(default=0.5, ge=0.1, le=50, description="The filter at rest. Lower is steadier.")
     filter_gain: float = Field(
         default=20.0, ge=0, le=1000, description="Hz that the filter opens per rad/s. Higher lags less."
     )

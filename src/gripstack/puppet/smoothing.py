@@ -2,7 +2,7 @@
 
 import math
 
-SURPRISE_TIME = 0.03  # s over which the readings' distance from the estimate is averaged
+SURPRISE_TIME = 0.08  # s over which the readings' distance from the estimate is averaged
 SURPRISE_SPEED = 40.0  # rad/s that a radian of that distance counts as
 
 

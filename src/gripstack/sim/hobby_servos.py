@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import cycle
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from gripstack.sim.scene import Contact, Engine
 NONLINEARITY = 0.015  # of the travel: how far a potentiometer strays from the line between its ends
 WAVES = (0.5, 2.0)  # over the travel, in that error
 MOUNTING, GAIN_SPREAD = math.radians(3), 0.02  # how far a servo differs from the rig file
-NOISE = 4.0  # counts of 4096, one sigma, in each period
+NOISE = 4.0  # counts of 4096, one sigma, in each conversion: one step of an AVR's ADC
 FREE_SPEED, SPEED_SPREAD = 5.0, 0.1  # rad/s
 LAG = 0.025  # s for the motor to gain speed
 BAND_US, DEAD_BAND_US = 90.0, 3.0  # the error at which the motor has full power, and none
@@ -108,7 +109,10 @@ class HobbyServos:
         self.servos = {name: HobbyServo(self.model.joints[name], spec, random) for name, spec in board.servos.items()}
         self._rig, self._wires, self._random = rig, wires, np.random.default_rng(random.integers(2**63))
         self._signals = [board.pinout.number(servo.signal) for servo in board.servos.values()]
-        self._wipers = [board.pinout.number(servo.wiper) for servo in board.servos.values()]
+        self._wipers = np.array([board.pinout.number(servo.wiper) for servo in board.servos.values()])
+        self._analog = np.ctypeslib.as_array(wires.analog)[:, 0]
+        self._shape = max(round(rig.period * 1e3), 10), len(self.servos)
+        self.noise = NOISE
         self._steps = 1 << board.pinout.adc_bits
         self._time = 0.0
         self._pulses: list[int] = []
@@ -135,18 +139,22 @@ class HobbyServos:
         )
 
     def update(self, time: float, contacts: list[Contact]) -> None:
-        """The pins stand still during a step, so they are set for its middle."""
+        """The angles stand still during a step, so they are those of its middle."""
         before, self._time = self._time, time + self._rig.period / 2
         pulses, seconds = [self._wires.pulse_us[pin] for pin in self._signals], self._time - before
         wanted = self.hand(self._time) if self.hand and not any(pulses) else self.angles
         if pulses != self._pulses:
             self._pulses, self._decoding = pulses, self._random.uniform(0, DECODING, len(pulses))
-        noise = self._random.normal(0.0, NOISE, len(pulses))
         for index, servo in enumerate(self.servos.values()):
             if pulses[index]:
                 ends = pulses[index] * 1e-6 + index * FRAME / len(pulses) + self._decoding[index]
                 servo.drive(pulses[index], (ends - before * self._wires.clock_rate) % FRAME, seconds)
             else:
                 servo.push(float(wanted[index]), seconds)
-            reading = round((servo.counts + noise[index]) * self._steps / COUNTS)
-            self._wires.analog[self._wipers[index]][0] = min(max(reading, 0), self._steps - 1)
+        counts = self._random.normal([servo.counts for servo in self.servos.values()], self.noise, self._shape)
+        self._readings = cycle(np.clip(np.rint(counts * (self._steps / COUNTS)), 0, self._steps - 1).astype(np.uint16))
+        self.tick()
+
+    def tick(self) -> None:
+        """Each millisecond has its own noise."""
+        self._analog[self._wipers] = next(self._readings)

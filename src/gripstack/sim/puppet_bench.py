@@ -43,6 +43,7 @@ class PuppetBench:
         self.devices.update(self.time, [])
         for _ in range(round(period * 1e3)):
             self._bench.step()
+            self.devices.tick()
         self.time += period
         self.rig.receive(self._name, self.virtual.read(), self.time)
         self.rig.update(self.time)

@@ -1,0 +1,53 @@
+"""The servo sketch's binaries in simavr."""
+
+import struct
+from itertools import pairwise
+
+import pytest
+
+from gripstack.link.messages import Halt, Kind, Resume, ServoConfig, ServoWidths
+from gripstack.robot.pins import PINOUTS
+
+SIGNALS = (2, 3, 5, 7, 8, 9)
+GLANCE = 10e-6  # s between two looks at the pins
+
+
+def pulses(chip, seconds):
+    """For each signal pin: when each whole pulse began, and its width, in µs."""
+    edges, levels = [[] for _ in SIGNALS], [True] * len(SIGNALS)
+    for _ in range(round(seconds / GLANCE)):
+        chip.run(GLANCE)
+        for index, pin in enumerate(SIGNALS):
+            high = chip.mode(pin) == "high"
+            if high != levels[index] and (high or edges[index]):
+                edges[index].append(chip.time * 1e6)
+            levels[index] = high
+    return [[(rise, fall - rise) for rise, fall in zip(each[::2], each[1::2], strict=False)] for each in edges]
+
+
+def test_it_reads_six_wipers_pulses_six_servos_and_keeps_them_without_its_host(power_on, model):
+    host = power_on(Kind.SERVO, model)
+    chip, wipers = host.chip, PINOUTS[model.name.lower()].analog[:6]
+    for index, pin in enumerate(wipers):
+        chip.analog(pin, [100 + 150 * index])
+    config = ServoConfig(10, bytes(SIGNALS), bytes(wipers))
+    assert not host.configure(config._replace(signal_pins=bytes([2] * 6)))
+    assert host.configure(config)
+    host.until(lambda: host.samples)
+    assert struct.unpack("<6H", host.samples[0].readings) == tuple(64 * (100 + 150 * index) for index in range(6))
+
+    widths = ServoWidths(struct.pack("<6H", 500, 0, 1500, 2500, 9999, 1234))
+    host.connection.send(widths)  # while halted
+    host.run(0.005)
+    assert not any(pulses(chip, 0.022))
+    host.connection.send(Resume(host.samples[0].epoch))
+    host.connection.send(widths)
+    host.run(0.03)
+    assert host.next_hello().worst_loop_us < 1000
+
+    chip.run(0.25)
+    for seen, width in zip(pulses(chip, 0.065), (500, 0, 1500, 2500, 2600, 1234), strict=True):
+        assert len(seen) >= 3 if width else not seen
+        assert [each for _, each in seen] == pytest.approx([width] * len(seen), abs=25)
+        assert all(abs(b[0] - a[0] - 20_000) < 25 for a, b in pairwise(seen))
+    host.until(lambda: host.samples[0].halt == Halt.NO_HOST)

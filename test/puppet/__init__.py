@@ -1,0 +1,1 @@
+"""The puppet's tests, and the arms that they share."""

@@ -1,0 +1,178 @@
+"""The servo board and its calibration, through the firmware."""
+
+import math
+
+import numpy as np
+import pytest
+from bringup.conftest import workshop  # noqa: F401
+from bringup.workshop import rig_file
+
+from gripstack.bringup import toolchain
+from gripstack.errors import GripstackError, InputError
+from gripstack.link.messages import Kind, Model
+from gripstack.puppet.sweep import between_stops, sweep
+from gripstack.resources import CONFIG
+from gripstack.robot.calibration import calibrated
+from gripstack.robot.description import load_rig
+from gripstack.robot.potentiometer import Potentiometer
+from gripstack.robot.servo_board import PUPPET_TRAJECTORY
+from gripstack.robot.trajectory import Point, Trajectory
+from gripstack.sim.puppet_bench import PuppetBench
+
+
+def one_servo(folder, name="waist", model="leonardo", **changes):
+    """A rig file with the puppet's board alone, and one servo on it."""
+
+    def change(rig):
+        board = rig["boards"]["puppet"]
+        board.update(model=model, servos={name: board["servos"].get(name, board["servos"]["waist"]) | changes})
+        rig["boards"] = {"puppet": board}
+
+    return rig_file(folder / "mine.yaml", change, CONFIG / "puppet.yaml")
+
+
+def worst_error_deg(servo, fit):
+    pot, errors = Potentiometer(servo.joint, fit.counts, fit.pulses_us), []
+    for servo.angle in np.linspace(servo.joint.lower, servo.joint.upper, 50):
+        errors.append(pot.angle(servo.counts) - servo.angle)
+    return math.degrees(np.abs(errors).max())
+
+
+def drive(bench, angle, seconds=0.6):
+    bench.rig.send(PUPPET_TRAJECTORY, Trajectory(["waist"], [Point(seconds, [angle], [0.0])]), bench.time)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return PuppetBench(load_rig(one_servo(tmp_path)))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_reading_that_wraps_round_during_calibration_spans_496_counts(order):
+    first, last = between_stops("waist", [3900, 4095, 0, 300][::order])
+    assert last - first == 496 * order
+    pot = Potentiometer(load_rig("puppet").models["puppet"].joints["waist"], [first, last], [700, 2300])
+    angles = [math.degrees(pot.angle(reading)) * order for reading in (3900, 4095, 0, 52, 300)]
+    assert angles == pytest.approx([-80, -17.1, -16.8, 0, 80], abs=0.1)
+    assert math.isnan(pot.angle(2000))
+
+
+@pytest.mark.parametrize(
+    ("readings", "reason"), [([0, 1, 0], "wiper connected"), ([900, 910, 930], "range"), ([900, 500, 2400], "one way")]
+)
+def test_stops_that_cannot_be_true_are_refused(readings, reason):
+    with pytest.raises(GripstackError, match=reason):
+        between_stops("waist", readings)
+
+
+@pytest.mark.parametrize(("name", "model"), [("wrist_pitch", "leonardo"), ("gripper", "nano33ble")])
+def test_the_sweep_finds_a_curve_that_the_servos_own_pulses_cannot_show(tmp_path, name, model):
+    bench = PuppetBench(load_rig(one_servo(tmp_path, name, model)), seed=3)
+    fit, servo = bench.calibrate()[name], bench.devices.servos[name]
+    straight = fit.model_copy(update={"counts": [fit.counts[0], fit.counts[-1]]})
+    assert worst_error_deg(servo, fit) < 0.5
+    assert worst_error_deg(servo, straight) > 1.2
+
+
+def test_a_sensor_that_wraps_is_read_without_a_jump_by_a_board_that_averages(tmp_path):
+    bench = PuppetBench(load_rig(one_servo(tmp_path, counts=[3000, 5200])))
+    bench.hold("waist", -0.5)
+    bench.devices.hand, errors = lambda time, began=bench.time: [time - began - 0.5], []
+    for _ in range(100):
+        bench.step()
+        errors.append(bench.board.angles["waist"] - bench.devices.angles[0])
+    assert np.abs(np.diff(errors)).max() < 0.02
+
+
+def test_a_blocked_servo_ends_the_sweep(bench):
+    stops = {"waist": bench.stops("waist")}
+    bench.devices.servos["waist"].blocked = True
+    with pytest.raises(GripstackError, match="waist does not move"):
+        list(bench.run(sweep(bench.board, stops, ["waist"])))
+
+
+def test_the_servos_are_limp_until_a_trajectory_and_after_an_empty_one(bench):
+    pulses = bench.virtual.wires.pulse_us
+    bench.hold("waist", 0.4)
+    assert (pulses[2], bench.devices.angles[0]) == (0, 0.4)
+    drive(bench, -0.5)
+    bench.wait(1.5)
+    assert pulses[2] and bench.board.angles["waist"] == pytest.approx(-0.5, abs=0.03)
+    bench.rig.send(PUPPET_TRAJECTORY, Trajectory(), bench.time)
+    bench.wait(0.03)
+    assert pulses[2] == 0
+
+
+def test_a_stop_holds_the_servos_where_they_are_and_a_resume_does_not_take_the_motion_up(bench):
+    pulses = bench.virtual.wires.pulse_us
+    drive(bench, 1.0, 1.0)
+    bench.wait(0.4)
+    bench.rig.stop()
+    bench.wait(0.02)
+    width = pulses[2]
+    bench.wait(0.5)
+    assert 1500 < width == pulses[2] < 1900
+    bench.rig.resume()
+    bench.wait(0.2)
+    assert (bench.rig.status.state, pulses[2]) == ("ready", 0)
+
+
+@pytest.mark.parametrize("fault", ["blocked", "loose"])
+def test_a_servo_that_does_not_follow_is_switched_off(bench, fault):
+    drive(bench, 1.0)
+    bench.wait(0.1)
+    setattr(bench.devices.servos["waist"], fault, True)
+    bench.wait(1.0)
+    assert bench.virtual.wires.pulse_us[2] == 0
+    assert "waist did not follow" in bench.board.health()[1]
+
+
+@pytest.mark.parametrize(("angle", "seconds", "reason"), [(2.0, 2, "past its limits"), (1.0, 0.05, "its limit is 4")])
+def test_a_trajectory_beyond_the_puppets_limits_is_refused(bench, angle, seconds, reason):
+    with pytest.raises(InputError, match=reason):
+        drive(bench, angle, seconds)
+    bench.wait(0.05)
+    assert bench.virtual.wires.pulse_us[2] == 0
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"name": "wiast"}, "did you mean 'waist'"),
+        ({"counts": [700, 3000, 2000]}, "all rise or all fall"),
+        ({"pulses_us": [100, 2000]}, "pulses_us"),
+        ({"park_deg": 85}, "park_deg"),
+        ({"wiper": 3}, "analog pins"),
+        ({"model": "nano33ble", "wiper": "A4"}, "I2C"),
+    ],
+)
+def test_a_wrong_servo_in_a_rig_file_is_refused_by_name(tmp_path, changes, reason):
+    with pytest.raises(InputError, match=reason):
+        load_rig(one_servo(tmp_path, **changes))
+
+
+@pytest.mark.parametrize("answer", ["sweep", "no"])
+def test_calibrate_guides_the_owner_and_the_doctor_sees_the_result(workshop, tmp_path, answer):  # noqa: F811
+    path = one_servo(tmp_path, "gripper")
+    shop = workshop(path)
+    puppet = shop.hardware.devices["puppet"]
+    puppet.hand, servo = None, puppet.servos["gripper"]
+    assert "not calibrated" in shop.run("doctor", path, "--json").findings["puppet/gripper"]["message"]
+
+    def hold(degrees):
+        return lambda: (setattr(servo, "angle", math.radians(degrees)), shop.wait(0.05))[0]
+
+    result = shop.run("calibrate", path, answers=[*map(hold, (-10, -10, -9, -10, 30, 80)), answer])
+    assert (result.status, "Again, since gripper read" in result.out) == (0, True)
+    assert not any(shop.hardware.boards["puppet"].wires.pulse_us)
+    fit = calibrated(load_rig(path)).file.boards["puppet"].servos["gripper"]
+    assert worst_error_deg(servo, fit) < (0.5 if answer == "sweep" else 1.5)
+    assert shop.run("doctor", path, "--json").findings["puppet/gripper"]["level"] == "ok"
+    servo.loose = True
+    assert shop.run("doctor", path, "--json").findings["puppet/gripper"]["level"] == "error"
+
+
+def test_a_nano_without_arduino_cli_says_what_to_install(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(GripstackError, match="arduino-cli core install arduino:mbed_nano"):
+        toolchain.build(Kind.SERVO, Model.NANO33BLE)
