@@ -59,7 +59,13 @@ def test_with_no_arguments_it_is_the_real_robot_and_its_state_publisher(plan, to
     assert not any(each.environment for each in started.values())
 
 
-def test_the_launch_file_starts_what_gripstack_up_starts(plan, tools, jinzu, tmp_path):
+def test_the_launch_file_starts_what_gripstack_up_starts(plan, tools, jinzu, tmp_path, monkeypatch):
+    monkeypatch.setattr("gripstack.sim.gazebo.install.SYSTEM_PREFIXES", ())
+    monkeypatch.setenv("CMAKE_PREFIX_PATH", str(tmp_path))
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    with pytest.raises(GripstackError, match="was not found"):
+        plan(sim="gazebo")
+    (tmp_path / "include/gz/sim8").mkdir(parents=True)
     bag = tmp_path / "bag"
     launched = plan(sim="gazebo", rviz="True", record=str(bag), namespace="/a/b", object="bucket")
     sim = Simulation("gazebo", "bucket")

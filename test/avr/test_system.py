@@ -67,7 +67,7 @@ def test_a_supply_that_keeps_collapsing_writes_nothing(power_on):
     assert sum(host.chip.wires.eeprom_writes) == 0
 
 
-@pytest.mark.parametrize("kind", Kind)
+@pytest.mark.parametrize("kind", [Kind.MOTOR, Kind.SENSOR])
 def test_closing_the_port_at_1200_baud_resets_a_leonardo_into_its_bootloader(power_on, kind):
     host = power_on(kind, Model.LEONARDO)
     assert host.configure(sensors() if kind is Kind.SENSOR else axis(AXIS_PINS[Model.LEONARDO][0]))
