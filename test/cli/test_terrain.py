@@ -47,6 +47,11 @@ def test_it_writes_csv_ply_and_a_picture_and_ranks_the_places(run, tmp_path):
     assert f"element vertex {result['cells']}" in (tmp_path / "map.ply").read_text()
 
 
+def test_one_press_names_its_shape(run, tmp_path):
+    saved(scan(lambda places: 10 * (places[..., 0] - 0.056) ** 2, errors(), np.zeros((1, 2))), tmp_path / "bowl.csv")
+    assert json.loads(run("terrain map bowl.csv --shapes --json")[1])["shapes"] == ["concave"]
+
+
 def test_the_papers_method_and_a_grid(run, tmp_path):
     status, out, _ = run("terrain map presses.csv -o map.csv --method cell-mean --grid-mm 5")
     assert status == 0 and "left out pin c5r1" in out and 0.7 < error_mm(tmp_path / "map.csv") < 3

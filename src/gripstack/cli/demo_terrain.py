@@ -34,10 +34,7 @@ def terrain(
     presses: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep the presses in this new CSV file.")] = None,
     outputs: MapsFlag = None,
     plot: PlotFlag = None,
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Change a parameter, such as x_step_m=0.005."),
-    ] = None,
+    changes: options.SetFlag = None,
     fault: Annotated[Fault | None, typer.Option(help="Break a pin, to see it found and left out.")] = None,
     rig: options.RigFlag = "terrain",
     engine: options.EngineFlag = EngineName.mujoco,
@@ -53,7 +50,6 @@ def terrain(
 
     from gripstack.cli.terrain import save_map
     from gripstack.errors import InputError
-    from gripstack.nodes.catalog import node_settings
     from gripstack.sim.tasks import Job
     from gripstack.sim.terrain_task import TerrainReferee, set_up
     from gripstack.sim.terrains import KINDS, make_terrain
@@ -61,28 +57,23 @@ def terrain(
     from gripstack.terrain.gripper import Gripper
     from gripstack.terrain.plot import sketch
     from gripstack.terrain.settings import TerrainSettings
-    from gripstack.validation import validated
 
     description, ground = options.open_rig(rig), make_terrain(name, seed)
-    values = node_settings(description, "terrain_gripper", TerrainSettings).model_dump()
+    outline = []
     if name not in KINDS:  # the scan is told the terrain's outline and top, and nothing of its shape
-        x, y = np.maximum(ground.size / 2 - EDGE, 0).tolist()
-        top = float(ground.z.max()) + CLEARANCE
-        values |= {"x_min_m": -x, "x_max_m": x, "y_min_m": -y, "y_max_m": y, "travel_z_m": top}
-    for change in changes or ():
-        key, equals, value = change.partition("=")
-        if not equals:
-            raise InputError(f"--set takes NAME=VALUE, not {change!r}")
-        values[key.strip()] = value.strip()
-    presses = presses or (Path(values["presses_file"]) if values["presses_file"] else None)
+        x, y = np.maximum(ground.size / 2 - EDGE, 0)
+        top = ground.z.max() + CLEARANCE
+        outline = [f"x_min_m={-x}", f"x_max_m={x}", f"y_min_m={-y}", f"y_max_m={y}", f"travel_z_m={top}"]
+    settings = options.settings_of(description, "terrain_gripper", TerrainSettings, [*outline, *(changes or ())])
+    Gripper(description).plan(settings)  # refuses a scan that is out of reach
+    presses = presses or (Path(settings.presses_file).expanduser() if settings.presses_file else None)
     check_outputs([*(outputs or ()), *([presses] if presses else ())], plot, [Path(name)])
     if presses and presses.exists():
         raise InputError(f"{presses} exists, and presses are never overwritten: name another file")
 
     with Showing(view, video, record, no_ros, as_json) as showing:
         presses = presses or Path(showing.enter_context(tempfile.TemporaryDirectory()), "presses.csv")
-        settings = validated(TerrainSettings, values | {"presses_file": str(presses.resolve())}, "--set")
-        Gripper(description).plan(settings)  # refuses a scan that is out of reach
+        settings = settings.model_copy(update={"presses_file": str(presses.resolve())})
         job = Job("terrain_gripper", "terrain", ["scan", "grip"], lambda rig: Gripper(rig, open_log), settings)
         length, depth = ground.size * 1e3
         showing.out.print(

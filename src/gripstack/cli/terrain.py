@@ -47,6 +47,7 @@ def map_(
     plot: PlotFlag = None,
     cell_mm: Annotated[tuple[float, float], typer.Option(metavar="X Y", help="The size of a cell.")] = (10, 15),
     grid_mm: Annotated[float | None, typer.Option(help="Report on a square grid this fine, not once a cell.")] = None,
+    shapes: Annotated[bool, typer.Option("--shapes", help="Also name the shape that each press alone shows.")] = False,
     rig: RigFlag = "terrain",
     as_json: JsonFlag = False,
 ) -> None:
@@ -56,6 +57,7 @@ def map_(
     from gripstack.terrain.files import read_plate, read_presses
     from gripstack.terrain.mapping import make_map
     from gripstack.terrain.settings import TerrainSettings
+    from gripstack.terrain.shape import classify
 
     for flag, size in (("--cell-mm", cell_mm[0]), ("--cell-mm", cell_mm[1]), ("--grid-mm", grid_mm)):
         if size is not None and not LEAST_MM <= size <= MOST_MM:
@@ -77,7 +79,10 @@ def map_(
             grid=grid_mm and grid_mm / 1e3,
             progress=lambda done: bar.update(task, description="mapping", total=1, completed=done),
         )
-    result = summary(chart)
+        result = summary(chart)
+        if shapes:
+            each = bar.track(range(len(scan)), description="shapes")
+            result["shapes"] = [classify(chart.presses[index : index + 1]).kind for index in each]
     out.print(describe(result))
     with errors.status("writing"):
         save_map(chart, outputs or [], plot, out)
@@ -153,4 +158,6 @@ def describe(result: dict[str, Any]) -> str:
     for rank, place in enumerate(result["places"], 1):
         where = f"x {place['x_mm']:.1f} mm, y {place['y_mm']:.1f} mm"
         lines.append(f"  {rank}. gripper at {where}: {place['holding_force_n']:.1f} N")
+    if "shapes" in result:
+        lines.append(f"each press alone: {', '.join(result['shapes'])}")
     return "\n".join(lines)
