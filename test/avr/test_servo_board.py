@@ -47,7 +47,7 @@ def test_it_reads_six_wipers_pulses_six_servos_and_keeps_them_without_its_host(p
 
     chip.run(0.25)
     for seen, width in zip(pulses(chip, 0.065), (500, 0, 1500, 2500, 2600, 1234), strict=True):
-        assert len(seen) >= 3 if width else not seen
+        assert len(seen) >= 3 if width else not seen, (width, seen)
         assert [each for _, each in seen] == pytest.approx([width] * len(seen), abs=25)
         assert all(abs(b[0] - a[0] - 20_000) < 25 for a, b in pairwise(seen))
     host.until(lambda: host.samples[0].halt == Halt.NO_HOST)

@@ -23,27 +23,34 @@ STRANGER = """<?xml version="1.0" encoding="utf-8"?>
 <robot name="stranger">
   <link name="base"/> <link name="turret"/> <link name="left"/> <link name="right"/> <link name="tool"/>
   <link name="boom">
-    <inertial><origin xyz="0.2 0 0"/><mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>
+    <inertial>
+      <origin xyz="0.2 0 0"/><mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>
+    </inertial>
     <collision><geometry><mesh filename="package://absent/boom.stl"/></geometry></collision>
   </link>
   <joint name="pan" type="continuous">
-    <parent link="base"/><child link="turret"/><origin xyz="0 0 0.2"/><axis xyz="0 0 1"/><limit effort="9" velocity="2"/>
+    <parent link="base"/><child link="turret"/><origin xyz="0 0 0.2"/><axis xyz="0 0 1"/>
+    <limit effort="9" velocity="2"/>
   </joint>
   <joint name="tilt" type="revolute">
     <parent link="turret"/><child link="boom"/><origin rpy="1.5707963 0 0"/><axis xyz="0 0 -1"/>
     <limit effort="9" velocity="0" lower="-1.6" upper="1.6"/>
   </joint>
   <joint name="twist" type="revolute">
-    <parent link="boom"/><child link="tool"/><origin xyz="0.4 0 0"/><limit effort="9" velocity="2" lower="-2" upper="2"/>
+    <parent link="boom"/><child link="tool"/><origin xyz="0.4 0 0"/>
+    <limit effort="9" velocity="2" lower="-2" upper="2"/>
   </joint>
   <joint name="finger" type="prismatic">
-    <parent link="tool"/><child link="left"/><axis xyz="0 1 0"/><limit effort="9" velocity="0.2" lower="0" upper="0.04"/>
+    <parent link="tool"/><child link="left"/><axis xyz="0 1 0"/>
+    <limit effort="9" velocity="0.2" lower="0" upper="0.04"/>
   </joint>
   <joint name="thumb" type="prismatic">
     <parent link="tool"/><child link="right"/><axis xyz="0 1 0"/><mimic joint="finger" multiplier="-2"/>
     <limit effort="9" velocity="0.2" lower="-0.06" upper="0"/>
   </joint>
-  <transmission name="drive"><type>t</type><joint name="pan"><hardwareInterface>p</hardwareInterface></joint></transmission>
+  <transmission name="drive">
+    <type>t</type><joint name="pan"><hardwareInterface>p</hardwareInterface></joint><actuator name="motor"/>
+  </transmission>
 </robot>
 """
 
@@ -76,7 +83,7 @@ class Arm:
     """Joins a trajectory's points with cubics, from where it is, as a trajectory controller does."""
 
     def __init__(self, model, pose=(), acceleration=15.0):
-        self.model, self.time, self.stuck = model, 100.0, False
+        self.model, self.time = model, 100.0
         self.pose = {name: 0.0 for name, joint in model.joints.items() if not joint.mimic} | dict(pose)
         self.speeds = dict.fromkeys(self.pose, 0.0)
         self.sent, self.top_speed = [], 0.0
@@ -106,8 +113,8 @@ class Arm:
                 assert (
                     abs(accelerations[:, index]).max() <= self._acceleration * (0.1 if joint.prismatic else 1) * 1.001
                 )
-        self.planned = [self.pose | dict(zip(names, row, strict=True)) for row in positions]
-        self._curve = None if self.stuck else (self.time, names, curve)
+        self.planned = [self.pose | dict(zip(names, row, strict=True)) for row in positions[3::12]]
+        self._curve = self.time, names, curve
 
     def wait(self, seconds):
         self.time += seconds

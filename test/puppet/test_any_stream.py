@@ -34,7 +34,7 @@ def perform(follower, events, acceleration):
         theatre.step(**how)
         if checked < len(theatre.arm.sent):
             checked = len(theatre.arm.sent)
-            assert min(lowest(theatre.arm.model, pose) for pose in theatre.arm.planned[3::12]) > 0.018
+            assert min(lowest(theatre.arm.model, pose) for pose in theatre.arm.planned) > 0.018
 
     for kind, *values in events:
         if kind == "swing":

@@ -120,7 +120,7 @@ def test_a_puppet_that_reaches_through_the_table_slides_the_follower_along_it(ta
     theatre.move(0.8, waist=0.7)
     theatre.run(0.5)
     assert lowest(theatre.arm.model, theatre.puppet) < -0.1
-    assert lowest(theatre.arm.model, theatre.arm.pose) == pytest.approx(table + 0.025, abs=0.006)
+    assert 0.02 < lowest(theatre.arm.model, theatre.arm.pose) - table < 0.04  # a drum may be lower than the boxes
     assert theatre.arm.pose["waist"] == pytest.approx(0.7, abs=0.01)
     assert max(map(abs, theatre.arm.speeds.values())) < 0.02
     assert theatre.mirror.status.reason == "held back by the table"

@@ -33,7 +33,8 @@ def one_servo(folder, name="waist", model="leonardo", **changes):
 
 def worst_error_deg(servo, fit):
     pot, errors = Potentiometer(servo.joint, fit.counts, fit.pulses_us), []
-    for servo.angle in np.linspace(servo.joint.lower, servo.joint.upper, 50):
+    for angle in np.linspace(servo.joint.lower, servo.joint.upper, 50):
+        servo.angle = angle
         errors.append(pot.angle(servo.counts) - servo.angle)
     return math.degrees(np.abs(errors).max())
 
@@ -162,8 +163,8 @@ def test_calibrate_guides_the_owner_and_the_doctor_sees_the_result(workshop, tmp
     def hold(degrees):
         return lambda: (setattr(servo, "angle", math.radians(degrees)), shop.wait(0.05))[0]
 
-    result = shop.run("calibrate", path, answers=[*map(hold, (-10, -10, -9, -10, 30, 80)), answer])
-    assert (result.status, "Again, since gripper read" in result.out) == (0, True)
+    result = shop.run("calibrate", path, answers=[*map(hold, (-10, -10, -9, -10, 30, 80)), answer, hold(40)])
+    assert (result.status, "Again, since gripper read" in result.out) == (0, True), result.err
     assert not any(shop.hardware.boards["puppet"].wires.pulse_us)
     fit = calibrated(load_rig(path)).file.boards["puppet"].servos["gripper"]
     assert worst_error_deg(servo, fit) < (0.5 if answer == "sweep" else 1.5)

@@ -20,7 +20,7 @@ def has_puppet(rig: "Description") -> bool:
 
 def servos(guide: "Guide") -> Iterator[dict[str, Any]]:
     """The stops by hand, then the sweep. Only the puppet's board is needed."""
-    from gripstack.puppet.sweep import describe, straight_fit, sweep
+    from gripstack.puppet.sweep import at_stops, describe, straight_fit, sweep
     from gripstack.puppet.teaching import puppet_board
     from gripstack.robot.calibration import load_calibration
 
@@ -32,24 +32,30 @@ def servos(guide: "Guide") -> Iterator[dict[str, Any]]:
     guide.out.print("The puppet's servos are limp. Hold each joint gently against its stops.")
     stops, measured = {}, []
     for joint in spec.servos:
-        if joint in known and bringup.choose(f"{joint} is calibrated.", ("keep", "measure")) == "keep":
-            stops[joint] = known[joint].counts[0], known[joint].counts[-1]
-        else:
+        choices = ("keep", "sweep again", "measure again")
+        choice = bringup.choose(f"{joint} is calibrated.", choices) if joint in known else "measure again"
+        if choice == "measure again":
             stops[joint] = _stops(guide, part, name, joint)
-            measured.append(joint)
-    if not measured:
-        return
+            yield {"servos": {joint: straight_fit(spec.servos[joint], stops[joint])}}  # in case the sweep fails
+        else:
+            stops[joint] = known[joint].counts[0], known[joint].counts[-1]
+        measured += [joint] * (choice != "keep")
     question = (
-        "Now each servo sweeps its range, at FULL SPEED too, for about 45 s. Clamp the puppet down, stand it upright, "
+        "Now each servo sweeps its range, at FULL SPEED too, for about 35 s. Clamp the puppet down, stand it upright, "
         "and keep clear. Without the sweep the potentiometers count as straight."
     )
-    if bringup.choose(question, ("sweep", "no")) == "no":
-        yield {"servos": {joint: straight_fit(spec.servos[joint], stops[joint]) for joint in measured}}
+    if not measured or bringup.choose(question, ("sweep", "no")) == "no":
         return
+    while True:
+        guide.session.find(roster := guide.session.roster(part))
+        board: Any = roster.boards[name]
+        if not (cornered := at_stops(board, stops)):
+            break
+        bringup.ask(f"Move {', '.join(cornered)} away from the stop, and press Enter.")
     fits = {}
     try:
         with guide.session.control(part) as control:
-            board: Any = control.rig.boards[name]
+            board = control.rig.boards[name]
             try:
                 for result in sweep(board, stops, measured):
                     if result:

@@ -19,6 +19,7 @@ STEADY = 20.0  # counts, one sigma, of a joint that is held still
 MIN_SPAN = 200  # counts from stop to stop
 CREEP = 600.0  # µs of pulse a second
 PROBE_US = 60.0
+ROOM = 0.075  # of the travel, which that probe needs on either side
 NEAR, FAR = math.radians(2), math.radians(7)  # from a stop: where a run starts, and where it ends
 ASTRAY = math.radians(20)  # from where its pulse should have it: a servo that is blocked, or has no power
 STAIRS, RUNS = 5, 18
@@ -52,6 +53,16 @@ def straight_fit(guess: ServoFit, stops: tuple[float, float]) -> ServoFit:
     """All that the stops alone can say: offset, direction and range, with no curve."""
     counts = np.linspace(*stops, 3).round(2).tolist()
     return ServoFit(counts=counts, pulses_us=[round(_guessed_pulse(guess, reading), 1) for reading in counts])
+
+
+def at_stops(board: ServoBoard, stops: Mapping[str, tuple[float, float]]) -> list[str]:
+    """The joints that are too near a stop for their servos to be tried both ways."""
+    places = {name: _part(board.counts[name], *ends) for name, ends in stops.items()}
+    return [name for name, place in places.items() if not ROOM < place < 1 - ROOM]
+
+
+def _part(reading: float, first: float, last: float) -> float:
+    return (nearest(reading, (first + last) / 2) - first) / (last - first)
 
 
 def describe(joint: Joint, fit: ServoFit) -> str:
@@ -97,7 +108,7 @@ class _Servo:
         self._guess = _guessed_pulse(spec, board.counts[name])
 
     def _part(self, reading: float) -> float:
-        return (nearest(reading, (self._first + self._last) / 2) - self._first) / (self._last - self._first)
+        return _part(reading, self._first, self._last)
 
     def _pulse(self, part: float) -> float:
         places, pulses = np.transpose(self._rests)

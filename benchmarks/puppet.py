@@ -1,0 +1,193 @@
+"""The tables of docs/puppet.md: `python benchmarks/puppet.py [accuracy] [latency] [faults]`. Latency needs rclpy."""
+
+import argparse
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from measure import header, row
+
+from gripstack.nodes.isolation import private_domain
+from gripstack.nodes.processes import Processes
+from gripstack.puppet.settings import MirrorSettings
+from gripstack.robot.behaviour import Behaviour, Command
+from gripstack.robot.description import Description, load_rig
+from gripstack.robot.potentiometer import Potentiometer
+from gripstack.robot.servo_board import PUPPET_JOINTS
+from gripstack.robot.servo_config import ServoFit
+from gripstack.sim import hobby_servos
+from gripstack.sim.hardware import Hardware
+from gripstack.sim.puppet import FIGURES, Referee, default_hardware, mirror_job, puppet_of, score, with_fits
+from gripstack.sim.puppet_bench import PuppetBench
+from gripstack.sim.tasks import run_job
+from gripstack.sim.terminals import Terminals
+
+FIRST_SEED = 100  # the filter and the fit were tuned on seeds below 10
+TESTS = Path(__file__).parents[1] / "test/puppet"
+FAULTS = {
+    "any stream of readings stays within the limits": ("test_any_stream.py", ""),
+    "the puppet starts 1.5 rad away, on either side, or after a reconnect": ("test_mirror.py", "one_and_a_half"),
+    "a reading runs 3900, 4095, 0, 300: a span of 496": ("test_servo_board.py", "496"),
+}
+
+
+def trial(rig: Description, seed: int, seconds: float, bend: float, noise: float) -> dict[str, dict[str, float]]:
+    """One puppet, calibrated and then mirrored. The two-point scale gets the same readings, and the same stops."""
+    with closing(default_hardware(rig, seed, "mujoco")) as hardware, tempfile.TemporaryDirectory() as folder:
+        puppet = puppet_of(hardware)
+        for servo in puppet.servos.values():
+            servo.nonlinearity = bend
+        bench = PuppetBench(rig, seed, puppet.servos)
+        bench.devices.noise = puppet.noise = noise
+        fits = bench.calibrate()
+        hardware.rig = with_fits(rig, fits, Path(folder))
+        referee, seen = Referee(hardware, seed, seconds), []
+
+        def tap(mirror: Behaviour, command: Command) -> None:
+            seen.append(list(mirror.seen.reports[PUPPET_JOINTS.topic].positions.values()))
+
+        result = run_job(hardware, mirror_job(MirrorSettings()), referee, tap=tap)
+    times, truth, _ = (np.array(column) for column in zip(*referee.rows, strict=True))
+    angles = np.array(seen[-len(times) :])
+    raw = np.column_stack(
+        [two_point(angles[:, i], bench.board.pots[n], fit) for i, (n, fit) in enumerate(fits.items())]
+    )
+    return {"raw readings, two-point scale": score(times, truth, raw), "the follower": {k: result[k] for k in FIGURES}}
+
+
+def two_point(angles: np.ndarray, pot: Potentiometer, fit: ServoFit) -> np.ndarray:
+    """The calibration is undone, which gives the readings, and a straight line through the stops is put in its place."""
+    lower, upper = pot.joint.lower, pot.joint.upper
+    counts = np.interp(angles, np.linspace(lower, upper, len(fit.counts)), fit.counts)
+    return lower + (counts - fit.counts[0]) / (fit.counts[-1] - fit.counts[0]) * (upper - lower)
+
+
+def accuracy(rig: Description, seeds: int, seconds: float) -> None:
+    figures = ("worst at rest, °", "puppets within 0.5°", "in motion, ° RMS", "lag, ms", "jitter, ° RMS")
+    header("bend", "noise, counts", "against the puppet's true angles", *figures)
+    usual = hobby_servos.NONLINEARITY, hobby_servos.NOISE
+    for bend, noise in (usual, (usual[0] / 3, usual[1]), (usual[0], 2 * usual[1])):
+        trials = [trial(rig, FIRST_SEED + seed, seconds, bend, noise) for seed in range(seeds)]
+        for name in trials[0]:
+            rest, motion, lag, jitter = (np.array([each[name][key] for each in trials]) for key in FIGURES)
+            rms = [math.sqrt(np.mean(errors**2)) for errors in (motion, jitter)]
+            cells = f"{rest.max():.2f}", f"{sum(rest < 0.5)} of {seeds}", f"{rms[0]:.2f}", f"{lag.mean():.0f}"
+            row(f"{bend:.1%}", f"{noise:g}", name, *cells, f"{rms[1]:.3f}")
+
+
+def live_times(hardware: Hardware, seconds: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """In real time: when each sample left the board, when the bridge published it, and when each command came."""
+    import rclpy
+    from sensor_msgs.msg import JointState
+    from std_srvs.srv import Trigger
+    from trajectory_msgs.msg import JointTrajectory
+
+    from gripstack.nodes.arm_link import recent
+    from gripstack.nodes.plain import plain_node
+    from gripstack.robot.topics import seconds as stamp_seconds
+
+    with (
+        private_domain(),
+        tempfile.TemporaryDirectory() as folder,
+        Terminals(hardware, Path(folder, "ports")) as terminals,
+        Processes() as processes,
+        plain_node("benchmark_recorder") as node,
+    ):
+        os.environ["XDG_CONFIG_HOME"] = folder  # no real puppet's calibration
+        processes.start("bridge", {"rig": "puppet", "ports": f"{folder}/ports/*", "home_on_start": True}, quiet=True)
+        processes.start("puppet_mirror", {"rig": "puppet"}, quiet=True)
+        client, executor = (
+            node.create_client(Trigger, "puppet/engage"),
+            rclpy.executors.SingleThreadedExecutor(context=node.context),
+        )
+        executor.add_node(node)
+        hand, puppet_of(hardware).hand, answer = puppet_of(hardware).hand_motion(FIRST_SEED, 1.2), None, None
+        while not (answer and answer.done() and answer.result().success):
+            if hardware.time > 120:
+                sys.exit(f"the mirror did not engage: {answer and answer.result()}")
+            if hardware.milliseconds % 500 == 0 and client.service_is_ready():
+                answer = client.call_async(Trigger.Request())
+            terminals.step()
+            executor.spin_once(timeout_sec=0)
+        samples, commands = (
+            node.create_subscription(kind, topic, lambda _: None, recent(round(200 * seconds)))
+            for kind, topic in ((JointState, PUPPET_JOINTS.topic), (JointTrajectory, "joint_trajectory"))
+        )
+        began = hardware.time + 4  # the approach
+        puppet_of(hardware).hand = lambda now: hand.at(max(now - began, 0))
+        while hardware.time < began + seconds:
+            terminals.step()
+        left, published, commanded = [], [], []
+        with samples.handle, commands.handle:
+            while taken := samples.handle.take_message(JointState, False):
+                left.append(stamp_seconds(taken[0].header.stamp) + hardware.rig.period / 2)
+                published.append(taken[1]["source_timestamp"] / 1e9)
+            while taken := commands.handle.take_message(JointTrajectory, True):
+                commanded.append(taken[1]["received_timestamp"] / 1e9)
+    count = round(seconds / hardware.rig.period)
+    return np.array(left[-count:-10]), np.array(published[-count:-10]), np.array(commanded)
+
+
+def latency(rig: Description, seconds: float) -> None:
+    header("at 100 Hz, ms", "samples", "median", "99th percentile", "worst")
+    with closing(default_hardware(rig, FIRST_SEED, "mujoco")) as hardware:
+        job, costs = mirror_job(MirrorSettings()), []
+        mirror = job.make(rig)
+        step = mirror.step
+
+        def timed(seen: object) -> Command:
+            began = time.thread_time()
+            command = step(seen)
+            costs.append(time.thread_time() - began)
+            return command
+
+        mirror.step = timed
+        run_job(hardware, type(job)(**{**vars(job), "make": lambda _: mirror}), Referee(hardware, FIRST_SEED, seconds))
+    spread("the mirror's CPU time for a sample", np.array(costs))
+
+    with closing(default_hardware(rig, FIRST_SEED, "mujoco")) as hardware:
+        hardware.boards["puppet"].wires.clock_rate = 1  # or its samples would slide through the simulator's steps
+        left, published, commanded = live_times(hardware, seconds)
+    if not len(commanded) or commanded[-1] < published[-1]:
+        sys.exit("the run ended early, so this computer is too busy to keep real time")
+    # The first command after each sample. Past a whole period of delay it may answer an earlier one, which flatters.
+    answers = commanded[np.searchsorted(commanded, published)]
+    spread("`puppet/joint_states` to `joint_trajectory`", answers - published)
+    spread("the board's port to `joint_trajectory`", answers - left)
+
+
+def spread(name: str, seconds: np.ndarray) -> None:
+    row(name, len(seconds), *(f"{figure:.1f}" for figure in np.percentile(seconds * 1e3, [50, 99, 100])))
+
+
+def faults() -> None:
+    header("test", "result")
+    for name, (file, words) in FAULTS.items():
+        command = [sys.executable, "-m", "pytest", "-q", "-m", "", "-k", words, str(TESTS / file)]
+        summary = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()[-1]
+        row(name, summary.partition(" in ")[0])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=["accuracy", "latency", "faults"])
+    parser.add_argument("--seeds", type=int, default=5, help="puppets in each row")
+    parser.add_argument("--duration-s", type=float, default=30, help="of the hand's motion")
+    flags, rig = parser.parse_args(), load_rig("puppet")
+    tables = {
+        "accuracy": lambda: accuracy(rig, flags.seeds, flags.duration_s),
+        "latency": lambda: latency(rig, flags.duration_s),
+        "faults": faults,
+    }
+    for name in flags.tables:
+        tables[name]()
+
+
+if __name__ == "__main__":
+    main()
