@@ -62,7 +62,7 @@ def trial(rig: Description, seed: int, seconds: float, bend: float, noise: float
 
 
 def two_point(angles: np.ndarray, pot: Potentiometer, fit: ServoFit) -> np.ndarray:
-    """The calibration is undone, which gives the readings, and a straight line through the stops is put in its place."""
+    """Undo the calibration, which gives the readings, and put a straight line through the stops in its place."""
     lower, upper = pot.joint.lower, pot.joint.upper
     counts = np.interp(angles, np.linspace(lower, upper, len(fit.counts)), fit.counts)
     return lower + (counts - fit.counts[0]) / (fit.counts[-1] - fit.counts[0]) * (upper - lower)

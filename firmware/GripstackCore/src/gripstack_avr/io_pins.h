@@ -12,9 +12,12 @@ namespace gripstack {
 class ServoPulses {
  public:
   void start() {
+    if (TIMSK1 & _BV(OCIE1A)) return;  // another servo may be in the middle of a pulse
+    TCCR1B = 0;
     TCCR1A = 0;
-    TCCR1B = _BV(WGM12) | _BV(CS11);  // clears on a match; two counts a microsecond
+    TCNT1 = 0;
     OCR1A = kSlot;
+    TCCR1B = _BV(WGM12) | _BV(CS11);  // clears on a match; two counts a microsecond
     TIMSK1 = _BV(OCIE1A);
   }
 
