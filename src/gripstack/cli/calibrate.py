@@ -127,7 +127,7 @@ def calibrate(
     resume: bringup.ResumeFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Calibrate the force sensors, the ranger and the wheels, with some weights and a tape measure."""
+    """Calibrate a rig's sensors, wheels and servos, guided step by step."""
     from gripstack.bringup.session import Session
     from gripstack.robot.calibration import calibration_path, load_calibration, save_calibration
     from gripstack.validation import hint
