@@ -186,6 +186,15 @@ def test_a_run_that_is_cut_short_keeps_its_vacuum_and_a_new_node_can_release(cyc
     assert cycle.until().stage == "done" and cycle.air.suction < 100
 
 
+def test_a_users_own_weak_vacuum_is_released_without_an_alarm(cycle):
+    cycle.air.leak_l_min = 0.5
+    cycle.rig.send(SETPOINT, 101_325 - 26e3, cycle.hardware.time)  # its band spans the least for 100 g
+    cycle.wait(0.3)
+    assert cycle.air.suction > cycle.hand.need(CARRY).least
+    cycle.hand.release(VacuumSettings())
+    assert cycle.until().stage == "done"
+
+
 def test_another_nodes_vent_is_not_taken_for_a_leak(cycle):
     cycle.hold()
     cycle.rig.send(SETPOINT, 101_325, cycle.hardware.time)

@@ -99,7 +99,8 @@ class VacuumHand(Behaviour):
         settings, here = self._settings, self.seen.positions
         if not self.air.suction < OPEN:
             carries = bool(settings.carry_x_m or settings.carry_y_m)
-            if carries or (here[Z] > self._table and self.air.suction > self._need.least):
+            ours = self._pulled or self.air.suction > self._need.held - OPEN  # a user's weaker vacuum is no fading one
+            if carries or (ours and here[Z] > self._table):
                 self._weakest = math.inf
             if carries:
                 self.report("carry", "carries, and watches both pressures", claimed=True)
