@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gripstack.bringup.toolchain import TARGETS, Firmware
 from gripstack.errors import GripstackError
-from gripstack.link.messages import Model
+from gripstack.link.messages import Kind, Model
 from gripstack.link.ports import BAUD
 
 
@@ -116,7 +116,8 @@ class Chip:
         self.wires = Wires(baud=BAUD, dtr=True, reading=True)
         self._c = harness()
         mcu = TARGETS[self.model].chip.encode()
-        self._chip = c.c_void_p(self._c.chip_create(mcu, bytes(firmware.elf), firmware.ram_bytes, c.byref(self.wires)))
+        wires, motors = c.byref(self.wires), firmware.kind is Kind.MOTOR
+        self._chip = c.c_void_p(self._c.chip_create(mcu, bytes(firmware.elf), firmware.ram_bytes, wires, motors))
         assert self._chip, f"simavr could not load {firmware.elf}"
         self._buffer = c.create_string_buffer(1 << 16)
         self.ram = self._c.chip_ram(self._chip)

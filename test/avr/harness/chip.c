@@ -95,7 +95,7 @@ void chip_power_cycle(Chip* chip) {
   after_reset(chip);
 }
 
-Chip* chip_create(const char* mcu, const char* elf, uint32_t static_bytes, Wires* wires) {
+Chip* chip_create(const char* mcu, const char* elf, uint32_t static_bytes, Wires* wires, int motors) {
   avr_global_logger_set(quiet);
   elf_firmware_t firmware = {0};
   avr_t* avr = avr_make_mcu_by_name(mcu);
@@ -117,7 +117,7 @@ Chip* chip_create(const char* mcu, const char* elf, uint32_t static_bytes, Wires
   chip->eeprom = avr->io[AVR_DATA_TO_IO(kEecr)].w.param;
   on_write(chip, kEecr, write_eecr);
   on_read(chip, kEecr, read_eecr);
-  devices_connect(chip);
+  devices_connect(chip, motors);
   serial_connect(chip);
   chip_power_cycle(chip);
   return chip;

@@ -94,9 +94,10 @@ static uint8_t read_adc(avr_t* avr, avr_io_addr_t address, void* context) {
   return address == kAdcl ? value : value >> 8;
 }
 
-void devices_connect(Chip* chip) {
+void devices_connect(Chip* chip, int motors) {
   on_read(chip, kAdcl, read_adc);
   on_read(chip, kAdch, read_adc);
+  if (!motors) return;  // simavr keeps the timers, whose interrupts make the servos' pulses
   for (size_t i = 0; i < sizeof(kTimers) / sizeof(*kTimers) && kTimers[i] < chip->avr->ioend; ++i) {
     for (int offset = 0; offset < kTimerSize; ++offset) {
       on_read(chip, kTimers[i] + offset, NULL);

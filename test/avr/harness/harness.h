@@ -90,7 +90,7 @@ typedef enum { kLow, kHigh, kOpen } Level;
 void apply(Chip* chip, Pin pin, Level level);
 
 // devices.c and serial.c. The steps run once a microsecond.
-void devices_connect(Chip* chip);
+void devices_connect(Chip* chip, int motors);
 void devices_step(Chip* chip);
 void serial_connect(Chip* chip);
 void serial_reset(Chip* chip);
