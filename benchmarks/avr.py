@@ -109,8 +109,9 @@ def main() -> None:
     for kind in Kind:
         for model in TARGETS:
             firmware = build(kind, model)
-            trials = [motor_trial(model, axes, NEEDED_RATE) for axes in (1, 2)]
-            stack = max(trial.stack_bytes for trial in (trials if kind is Kind.MOTOR else [sensor_trials[model]]))
+            stack: object = sensor_trials[model].stack_bytes if kind is Kind.SENSOR else "not measured"
+            if kind is Kind.MOTOR:
+                stack = max(motor_trial(model, axes, NEEDED_RATE).stack_bytes for axes in (1, 2))
             row(kind.name.lower(), model.name.title(), firmware.flash_bytes, firmware.ram_bytes, stack)
 
     slow_and_fast = (RATES[0], NEEDED_RATE)
