@@ -33,16 +33,16 @@ def test_nothing_is_sent_before_an_engage_or_after_a_disengage():
 @pytest.mark.parametrize("side", [1, -1])
 @pytest.mark.parametrize("reconnect", [False, True])
 def test_a_puppet_that_starts_one_and_a_half_radians_away_is_approached_slowly(side, reconnect):
-    theatre = Theatre(pose={"waist": -0.75 * side})
+    theatre = Theatre("stranger", {"twist": -0.75 * side}, {"twist": -0.75 * side})
     if reconnect:
         theatre.engage().run(0.3, heard=False)
-    theatre.puppet["waist"] += 1.5 * side
+    theatre.puppet["twist"] += 1.5 * side
     theatre.run(0.3)
     assert theatre.arm.top_speed == 0
     theatre.engage()
     assert 0.29 < theatre.arm.top_speed < 0.3001
     theatre.run(0.5)
-    assert theatre.arm.pose["waist"] == pytest.approx(0.75 * side, abs=1e-3)
+    assert theatre.arm.pose["twist"] == pytest.approx(0.75 * side, abs=1e-3)
 
 
 def test_after_100_ms_of_silence_the_follower_holds_until_a_new_engage():
@@ -137,16 +137,15 @@ def test_an_arm_that_lies_on_the_table_can_be_raised():
     assert theatre.arm.pose["shoulder"] == pytest.approx(0.3, abs=0.01)
 
 
-@pytest.mark.parametrize("name", ["puppet", "jinzu"])
-def test_the_heights_enclose_what_the_models_own_kinematics_give(name):
+@pytest.mark.parametrize(("name", "tip"), [("puppet", "jaw"), ("jinzu", "left_tip"), ("stranger", "right")])
+def test_the_heights_agree_with_the_models_own_kinematics(name, tip):
     model = model_of(name)
-    names = [name for name, joint in model.joints.items() if not joint.mimic and not joint.continuous]
-    poses = np.random.default_rng(0).uniform(-1, 1, (20, len(names)))
-    for pose, heights in zip(poses, Clearance(model, names, 0).heights(poses, {}), strict=True):
-        corner = lowest(model, dict(zip(names, pose, strict=True)))
-        assert heights.min() <= corner + 1e-9 or name == "jinzu"  # whose wheels have boxes too
-        tip = model.chain("jaw" if name == "puppet" else "left_tip").pose(dict(zip(names, pose, strict=True)))[2, 3]
-        assert np.abs(heights - tip).min() < 1e-9
+    names = [name for name, joint in model.joints.items() if not joint.mimic]
+    poses = np.random.default_rng(0).uniform(-1, 1, (10, len(names)))
+    for row, heights in zip(poses, Clearance(model, names, 0).heights(poses, {}), strict=True):
+        pose = dict(zip(names, row, strict=True))
+        for height in (lowest(model, pose), model.chain(tip).pose(pose)[2, 3]):
+            assert np.abs(heights - height).min() < 1e-9
 
 
 def test_a_follower_that_does_not_move_ends_the_run():
@@ -220,6 +219,14 @@ def test_a_link_that_is_only_a_mesh_is_kept_its_radius_above_the_table():
     theatre.move(0.8, tilt=1.2)
     theatre.run(0.6)
     assert lowest(theatre.arm.model, theatre.arm.pose) == pytest.approx(0.05 + 0.023, abs=0.003)
+
+
+@pytest.mark.parametrize("radius", [0.178, 0.19])
+def test_a_shoulder_that_is_always_near_the_table_does_not_hold_the_arm_back(radius):
+    theatre = Theatre("stranger", {"pan": 0.0, "tilt": -0.2}, {"tilt": -0.2}, mesh_radius_m=radius).engage()
+    theatre.move(0.4, pan=0.3)
+    theatre.run(0.4)
+    assert theatre.arm.pose["pan"] == pytest.approx(0.3, abs=0.01)
 
 
 def test_jinzus_arm_follows_through_a_map(tmp_path):

@@ -25,7 +25,7 @@ def test_the_demo_mirrors_through_firmware_bridge_and_ros(has_ros, programs):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("flags", [["--engine", "mujoco"], ["--engine", "gazebo", "--no-ros"]], ids=" ".join)
+@pytest.mark.parametrize("flags", [["--no-ros"], ["--engine", "gazebo"]], ids=" ".join)
 def test_the_demo_calibrates_and_succeeds(has_ros, programs, flags):
     if "gazebo" in flags:
         try:

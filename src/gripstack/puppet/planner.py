@@ -68,7 +68,8 @@ class Planner:
         self.limited_by = ""  # what changed that target, if anything
         self._clearance, self._level = clearance, level
         self.plan = self._plan(0.0, position, 0 * position, 0 * position)
-        self._floor = np.minimum(level, self._heights(position[None])[0] - ROUNDING)
+        # How low each point may be in a target. One that starts lower than that is only kept from sinking.
+        self._floor = np.minimum(level + HOVER, self._heights(position[None])[0] - ROUNDING)
         self._nudges = np.vstack([0 * position, NUDGE * np.diag(limits.radian)])
 
     def state(self, now: float) -> tuple[Array, Array]:
@@ -98,7 +99,7 @@ class Planner:
                 self.plan = plan
                 return self._points(plan)
             leverage = elapsed / 2 if elapsed > HORIZON else elapsed**2 / (2 * HORIZON)  # of `cruise` on that pose
-            _, slope = self._slope(pose, self._floor)
+            _, slope = self._slope(pose, self._hard_floor())
             cruise = _clip(cruise + self._rise(depth + DIP / 2, slope, cruise, low, high) / leverage, low, high)
         return []
 
@@ -123,6 +124,10 @@ class Planner:
     def _heights(self, poses: Array) -> Array:
         return self._clearance.heights(poses, self.others)
 
+    def _hard_floor(self) -> Array:
+        """How low each point may be in a plan."""
+        return np.minimum(self._floor, self._level)
+
     def _deepest(self, plan: Plan) -> tuple[float, Array, float]:
         """How far a plan takes any link below its floor, in which pose, and when."""
         pace = float((np.maximum(np.abs(plan.velocity), np.abs(plan.cruise)) / self.limits.radian).sum())
@@ -130,9 +135,9 @@ class Planner:
         poses, _ = plan.at(times)
         heights = self._heights(poses)
         # The floor follows a link up to the level. It gives way only to a joint that someone else has moved.
-        risen = np.maximum(self._floor, np.minimum(self._level, heights[0] - DIP))
-        self._floor = np.where(heights[0] < self._floor - DIP, heights[0] - ROUNDING, risen)
-        depths = (self._floor - heights[1:]).max(axis=1)
+        risen = np.maximum(self._floor, np.minimum(self._level + HOVER, heights[0] - DIP))
+        self._floor = np.where(heights[0] < self._hard_floor() - DIP, heights[0] - ROUNDING, risen)
+        depths = (self._hard_floor() - heights[1:]).max(axis=1)
         worst = int(depths.argmax())
         return float(depths[worst]), poses[worst + 1], float(times[worst + 1])
 
@@ -155,9 +160,8 @@ class Planner:
         outside = pose != target
         self.limited_by = f"the limit of {limits.names[int(outside.argmax())]}" if outside.any() else ""
         velocity = np.where(outside, 0.0, _clip(velocity, -limits.speed, limits.speed))
-        floor = np.where(self._floor < self._level, self._floor, self._level + HOVER)
         for _ in range(LIFT_STEPS):
-            depth, slope = self._slope(pose, floor)
+            depth, slope = self._slope(pose, self._floor)
             if depth <= 0:
                 return pose, velocity
             self.limited_by = "the table"
