@@ -6,6 +6,7 @@ from gripstack.robot.pin_array import PinArray
 from gripstack.sim.pin_errors import PinErrors, ideal_presses
 from gripstack.sim.terrains import KINDS, make_terrain
 from gripstack.terrain.cells import CellMeans
+from gripstack.terrain.fused import fit
 from gripstack.terrain.fused.fit import FusedSurface, Prior
 from gripstack.terrain.health import find_faults
 from gripstack.terrain.heights import Presses, State
@@ -89,6 +90,12 @@ def test_a_scan_of_many_patches_has_no_seams_and_reports_its_progress():
     chart = make_map(presses, plate=plate(errors(6)), grid=0.004, progress=done.append)
     assert error_mm(chart, waves).mean() < 0.5 and error_mm(chart, waves).max() < 3.5
     assert done == sorted(done) and done[-1] == 1 and len(done) > 20
+
+
+def test_a_long_scan_does_not_take_a_steady_slope_across_for_the_rows_biases(monkeypatch):
+    monkeypatch.setattr(fit, "PATCH", 42)  # as many patches as 900 presses have
+    surface = FusedSurface(scan(lambda places: 0.3 * places[..., 1], errors(11, noise=1e-3, bias=0), line(150)))
+    assert np.abs(surface.bias).max() < 0.6e-3
 
 
 def test_pressing_the_same_places_again_and_again_makes_the_map_better():

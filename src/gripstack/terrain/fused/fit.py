@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from gripstack.robot.model import Array
 from gripstack.terrain.fused.edges import JUMP, Edge, find_edges
-from gripstack.terrain.fused.kernel import USUAL, Kernel, invert
+from gripstack.terrain.fused.kernel import USUAL, Kernel, invert, plane
 from gripstack.terrain.fused.readings import Readings, noise_prior
 from gripstack.terrain.heights import Indices, Presses, State, States
 
@@ -142,7 +142,9 @@ class FusedSurface:
         weights, diagonal = np.empty(len(self._z)), np.empty(len(self._z))
         by_pin = np.empty((len(self._z), self._size))
         for patch in self._patches:
-            precision, _ = invert(self._covariance(patch))
+            # Each patch leans a little to being level. Summed over many, that must not pass for news of the biases.
+            loose = (len(self._patches) - 1) * plane(patch.places, patch.places)
+            precision, _ = invert(self._covariance(patch) + loose)
             spots, membership = patch.spots, self._membership(patch)
             weights[spots] = precision @ (self._z[spots] - self._level(patch))
             diagonal[spots], by_pin[spots] = precision.diagonal(), precision @ membership

@@ -25,7 +25,7 @@ class Kernel:
     def between(self, a: Array, b: Array) -> Array:
         """The covariance of the heights at two sets of places, which are given from the patch's middle."""
         relief, detail, _ = self._parts(*_squares(a, b))
-        return relief + detail + _plane(a, b)
+        return relief + detail + plane(a, b)
 
     def variance(self, places: Array) -> Array:
         """The diagonal of `between(places, places)`."""
@@ -41,7 +41,7 @@ class Kernel:
 
     def fitted(self, patches: Sequence[tuple[Array, Array, Array]]) -> "Kernel":
         """The most probable scales. A patch is its places, their heights, and the covariance of all else in those."""
-        prepared = [(*_squares(places, places), z, rest + _plane(places, places)) for places, z, rest in patches]
+        prepared = [(*_squares(places, places), z, rest + plane(places, places)) for places, z, rest in patches]
 
         def cost(logs: Array) -> tuple[float, Array]:
             away = (logs - USUAL) / SPREAD
@@ -73,5 +73,6 @@ def _squares(a: Array, b: Array) -> tuple[Array, Array]:
     return np.subtract.outer(a[:, 0], b[:, 0]) ** 2, np.subtract.outer(a[:, 1], b[:, 1]) ** 2
 
 
-def _plane(a: Array, b: Array) -> Array:
+def plane(a: Array, b: Array) -> Array:
+    """The tilted plane's part of the covariance."""
     return LEVEL**2 + TILT**2 * a @ b.T
