@@ -35,6 +35,7 @@ FAULT_AFTER = 2.0  # s of mirroring
 AFTER_END = 1.0  # s for which the follower is watched once the run has ended
 TIME_LIMIT = 120.0  # simulated s beyond the motion's own
 GOOD_REST, GOOD_MOTION = math.radians(1.0), math.radians(2.0)  # the worst error at rest, and the RMS in motion
+STATIC_TERMS = 6
 VIEW = View((0.12, -0.16, 0.24), 1.25, 158, -14)
 
 
@@ -153,7 +154,7 @@ class Referee:
             success = success and figures["motion_error_deg"] < math.degrees(GOOD_MOTION)
             reason = (
                 f"the follower rested within {figures['rest_error_deg']:.2f}° of the puppet, and moved within "
-                f"{figures['motion_error_deg']:.2f}° RMS, {figures['lag_ms']:.0f} ms behind"
+                f"{figures['motion_error_deg']:.2f}° RMS, with a lag of {figures['lag_ms']:.0f} ms"
             ) + ("" if lowest > 0 else ", and it touched the table")
         return {
             "success": success,
@@ -170,17 +171,19 @@ FIGURES = ("rest_error_deg", "motion_error_deg", "lag_ms", "jitter_deg")
 def score(times: Array, puppet: Array, follower: Array) -> dict[str, float]:
     """Over all joints: the worst error of any rest, the RMS error in motion, the lag, and the RMS jitter at rest.
 
-    The lag is the delay that best explains the error in motion, by least squares.
+    The lag is the delay that best explains the error in motion, by least squares, beside a polynomial in the angle.
     """
     speeds, errors = np.gradient(puppet, times, axis=0), follower - puppet
     moving = np.abs(speeds).max(axis=1) > 1e-9
     moved_at = np.maximum.accumulate(np.where(moving, times, times[0]))
     resting = times - moved_at > SETTLED
     rests = [errors[resting & (moved_at == each)] for each in np.unique(moved_at[resting])]
+    shapes = [np.vander(angles, STATIC_TERMS) for angles in puppet.T]  # of errors that go with the angle, not the speed
+    pure = np.transpose([v - m @ np.linalg.lstsq(m, v, rcond=None)[0] for m, v in zip(shapes, speeds.T, strict=True)])
     figures = (
         math.degrees(max(np.abs(rest).max() for rest in rests)),
         math.degrees(np.sqrt(np.mean(errors[moving] ** 2))),
-        -1e3 * np.sum(errors * speeds) / np.sum(speeds**2),
+        -1e3 * np.sum(errors * pure) / np.sum(pure**2),
         math.degrees(np.sqrt(np.mean(np.vstack([rest - rest.mean(axis=0) for rest in rests]) ** 2))),
     )
     return {name: round(float(figure), 4) for name, figure in zip(FIGURES, figures, strict=True)}
