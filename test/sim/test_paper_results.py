@@ -46,9 +46,10 @@ def test_the_referee_remembers_a_false_claim_and_a_fall(jinzu):
     referee.watch(failed)
     assert not referee.result(failed)["false_claim"] and not referee.result(failed)["knocked_over"]
     referee.watch(Status(1, "holding", values={"claimed": True}))
-    hardware.engine.data.body("cylinder").xfrc_applied[3] = 0.03  # N·m; three times what tips it
-    hardware.step(400)
-    referee.watch(failed)
+    hardware.engine.data.body("cylinder").xfrc_applied[3] = 0.02  # N·m; twice what tips it
+    for _ in range(8):
+        hardware.step(100)
+        referee.watch(failed)
     assert referee.result(failed)["false_claim"] and referee.result(failed)["knocked_over"]
 
 

@@ -206,7 +206,7 @@ class Adaptive(Stages):
             return (yield from self._pushed_away(hold))
 
         def slipped() -> bool:
-            grip.regulate()
+            grip.regulate(harder=False)  # the gears' friction would store the torque, and then give it all at once
             return hold.moved() or grip.force > self.settings.max_force_n
 
         hand.report("try", f"lifts by {TRIAL_RISE * 1e3:.0f} mm, to see whether the object comes along")
@@ -273,7 +273,7 @@ class Adaptive(Stages):
 
     def _grasp(self, grip: Grip, force: float, overlap: float) -> Steps:
         """One attempt, which lifts by more than the fingers overlap the object. If it fails, they are open again."""
-        hand, low = self.hand, self.move.height
+        hand = self.hand
         yield from grip.squeeze(force, lambda: False)
         closed = _mean_angle(hand.seen)
 
@@ -297,9 +297,7 @@ class Adaptive(Stages):
                 hand.still_holds = holds
                 return True
         hand.report("slip", f"the object slipped at {force:.1f} N")
-        if not gone():  # it may still hang between the fingers
-            yield from self.move.elevate(low, speed=self.lift_speed)
-        self.plan_retreat(set_down=None)
+        self.plan_retreat(set_down=None)  # the fingers have closed over its top, and would come down on it
         assert hand.retreat and hand.retreat.open_pose
         yield from self.ease(U_JOINTS)
         yield from self.open(hand.retreat.open_pose)

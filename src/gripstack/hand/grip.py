@@ -23,7 +23,7 @@ class Grip:
     ) -> None:
         self.force = 0.0  # N on the finger that presses harder
         self._move, self._joints, self._sides, self._lever, self._torque = move, joints, sides, lever, torque
-        self._least = 2 * max(move.body.friction_torque[name] for name in joints)
+        self._friction = max(move.body.friction_torque[name] for name in joints)
         self._most = min(move.body.hold_torque[name] for name in joints)
         self._wanted = 0.0
         self._readings: list[list[float]] = []
@@ -32,23 +32,29 @@ class Grip:
     def squeeze(self, force: float, until: Condition) -> Steps:
         """Bring the force to this, or as near as the motors can. Returns whether `until` ended it."""
         run, self._wanted, self._readings = self._move.run, force, []
-        self._since, deadline = run.elapsed, run.elapsed + PATIENCE
+        self._since, deadline, first = run.elapsed, run.elapsed + PATIENCE, self._torque
         while not until():
             if (self.regulate() and self.force > (1 - REACHED) * force) or run.elapsed > deadline:
+                if self._torque > first:  # what overcame the gears' friction would add to the force once they shake
+                    self._press(self._torque - self._friction)
                 return False
             yield
         return True
 
-    def regulate(self) -> bool:
-        """Returns whether `force` is new."""
+    def regulate(self, harder: bool = True) -> bool:
+        """Returns whether `force` is new. Without `harder`, it only ever eases the grip."""
         run = self._move.run
         self._readings.append([sum(run.seen.forces.get(name, 0.0) for name in side) for side in self._sides])
         if run.elapsed - self._since < PERIOD - 1e-6:
             return False
         self.force = max(statistics.median(side) for side in zip(*self._readings, strict=True))
         self._readings, self._since = [], run.elapsed
-        if self.force > TOUCH:  # pressing harder on nothing would only strike the object when it is met again
-            self._torque += GAIN * self._lever * (self._wanted - self.force)
-            self._torque = min(max(self._torque, self._least), self._most)
-            self._move.limit_torques(self._joints, self._torque)
+        error = self._wanted - self.force
+        # Pressing harder on nothing would only strike the object when it is met again.
+        if self.force > TOUCH and abs(error) > REACHED * self._wanted and (harder or error < 0):
+            self._press(self._torque + GAIN * self._lever * error)
         return True
+
+    def _press(self, torque: float) -> None:
+        self._torque = min(max(torque, 2 * self._friction), self._most)
+        self._move.limit_torques(self._joints, self._torque)

@@ -36,7 +36,7 @@ def _draw_regions(row: list[Any], geometry: pinch.Geometry) -> None:
     reaches, stays = regions(angles, distances, geometry)
     titles = (
         "Fig. 4A: contact on the finger (Eq. 6)",
-        f"Fig. 4B: bucket not pushed away (Eq. 12, $l_1$ = {STABLE_RATIO:g} $b_f$)",
+        f"Fig. 4B: Eq. 12 for the bucket, $l_1$ = {STABLE_RATIO:g} $b_f$",
         "Fig. 4C: both",
     )
     for axes, title, region in zip(row, titles, (reaches, stays, reaches & stays), strict=True):
@@ -60,7 +60,9 @@ def _draw_objects(axes: Any, objects: list[dict[str, Any]], max_ratio: float) ->
         [row["contact_ratio"] or 0 for row in objects],
         color=[SHADE if row["success"] and row["mode"] == row["paper_mode"] else MARK for row in objects],
     )
-    axes.bar_label(bars, [f"{row['mode']}\n{'lifted' if row['success'] else 'failed'}" for row in objects], padding=-28)
+    axes.bar_label(
+        bars, [f"{row['mode']}\n{'lifted' if row['success'] else 'failed'}" for row in objects], label_type="center"
+    )
     axes.axhline(max_ratio, color=INK, linestyle="--", label="grasp above this")
     axes.set(title="The six objects, simulated (red: unlike the paper)", ylabel="measured $l_1 / b_f$", ylim=(0, 1))
     axes.legend(loc="upper left")
