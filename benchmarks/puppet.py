@@ -178,7 +178,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=["accuracy", "latency", "faults"])
     parser.add_argument("--seeds", type=int, default=5, help="puppets in each row")
-    parser.add_argument("--duration-s", type=float, default=30, help="of the hand's motion")
+    parser.add_argument("--duration-s", type=float, default=20, help="of the hand's motion")
     flags, rig = parser.parse_args(), load_rig("puppet")
     tables = {
         "accuracy": lambda: accuracy(rig, flags.seeds, flags.duration_s),

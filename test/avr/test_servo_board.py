@@ -25,7 +25,6 @@ def pulses(chip, seconds):
     return [[(rise, fall - rise) for rise, fall in zip(each[::2], each[1::2], strict=False)] for each in edges]
 
 
-@pytest.mark.slow
 def test_it_reads_six_wipers_pulses_six_servos_and_keeps_them_without_its_host(power_on, model):
     host = power_on(Kind.SERVO, model)
     chip, wipers = host.chip, PINOUTS[model.name.lower()].analog[:6]

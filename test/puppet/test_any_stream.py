@@ -65,7 +65,7 @@ FOLLOWERS = pytest.mark.parametrize("follower", ["puppet", "stranger"])
 
 
 @FOLLOWERS
-@settings(max_examples=12)
+@settings(max_examples=50)
 @example(events=[("swing", [20, 20, 20, 5, 0, -20], 25, 0.03), ("glitch", 1, math.nan)], acceleration=15.0)
 @STREAMS
 def test_no_stream_of_readings_takes_a_command_past_a_limit(follower, events, acceleration):
@@ -74,7 +74,7 @@ def test_no_stream_of_readings_takes_a_command_past_a_limit(follower, events, ac
 
 @pytest.mark.slow
 @FOLLOWERS
-@settings(max_examples=80)
+@settings(max_examples=300)
 @STREAMS
 def test_nor_do_many_more(follower, events, acceleration):
     perform(follower, events, acceleration)

@@ -42,7 +42,7 @@ class MirrorSettings(Settings):
         default=25.0, gt=0, le=1000, description="A reading that moves faster is a fault."
     )
     lead_s: float = Field(
-        default=0.02, ge=0, le=0.1, description="The delay from puppet to follower, which is predicted away."
+        default=0.015, ge=0, le=0.1, description="The delay from puppet to follower, which is predicted away."
     )
     filter_cutoff_hz: float = Field(default=0.5, ge=0.1, le=50, description="The filter at rest. Lower is steadier.")
     filter_gain: float = Field(
