@@ -6,6 +6,15 @@ from gripstack.robot.pins import PINOUTS
 SELECT, SERVO = (4, 5, 6, 7), 9
 
 
+def pulse_us(chip):
+    """How long the servo's pin is high in one 20 ms frame, to 50 µs."""
+    high = 0
+    for _ in range(400):
+        chip.run(50e-6)
+        high += chip.mode(SERVO) == "high"
+    return 50 * high
+
+
 def test_it_reads_21_sensors_through_multiplexers_and_stays_locked_without_its_host(power_on, model):
     host = power_on(Kind.PIN, model)
     chip, muxes = host.chip, bytes(map(PINOUTS[model.name.lower()].number, ("A0", "A1")))
@@ -23,15 +32,16 @@ def test_it_reads_21_sensors_through_multiplexers_and_stays_locked_without_its_h
 
     host.connection.send(LockOrder(Lock.LOCKED))  # while halted
     host.run(0.03)
-    assert host.samples[0].lock == Lock.LIMP
+    assert (host.samples[0].lock, pulse_us(chip)) == (Lock.LIMP, 0)
     host.connection.send(Resume(host.samples[0].epoch))
     host.connection.send(LockOrder(Lock.LOCKED))
     host.until(lambda: host.samples[0].lock == Lock.LOCKED and host.samples[0].moving)
     host.until(lambda: not host.samples[0].moving)
 
     chip.run(0.3)  # the host has gone
+    assert abs(pulse_us(chip) - 1900) <= 100
     host.until(lambda: host.samples[0].halt == Halt.NO_HOST)
     assert host.configure(config._replace(move_ms=60))  # and another comes
     host.until(lambda: host.samples)
-    assert host.samples[0].lock == Lock.LOCKED and chip.mode(SERVO) in ("low", "high")
+    assert host.samples[0].lock == Lock.LOCKED and abs(pulse_us(chip) - 1900) <= 100
     assert host.next_hello().worst_loop_us < 1000
