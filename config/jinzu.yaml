@@ -22,7 +22,7 @@ motors:
     stall_torque_nm: 60
     hold_torque_nm: 20
     free_speed_rad_s: 1.1
-    gains: {kp: 60, ki: 400, kd: 1.2}
+    gains: {kp: 60, ki: 1000, kd: 1.2}
     inertia_kg_m2: 1.5
     friction_nm: 1.5
   elbow_yaw:  # TG-101C-GU-581-KA; 25 pulses a motor turn
