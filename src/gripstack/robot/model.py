@@ -10,9 +10,12 @@ import numpy as np
 import xacro
 from numpy.typing import NDArray
 from urdf_parser_py import urdf
+from urdf_parser_py.xml_reflection import core
 
 from gripstack.errors import InputError
 from gripstack.validation import hint
+
+core.on_error = lambda message: None  # it would print a line for each tag that is meant for another tool
 
 Array = NDArray[np.float64]
 LINEAR_RADIAN = 0.01  # m
