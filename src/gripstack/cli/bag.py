@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gripstack.cli import options
-from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.cli.output import JsonFlag, console, print_json, save_plot
 from gripstack.errors import InputError, require
 
 if TYPE_CHECKING:
@@ -143,7 +143,6 @@ def check(
     """Feed a recorded run's sensors to the strategy again, and say where it decides otherwise."""
     from gripstack.bags.check import Check, find_prefix
     from gripstack.bags.plot import Traces, draw
-    from gripstack.hand.pinch_plot import save
 
     description, out = options.open_rig(rig), console(as_json)
     subject = _subject(description, changes or [])
@@ -161,7 +160,7 @@ def check(
     for note in checker.notes:
         _note(note)
     if plot and traces:
-        save(draw(traces, runs, ", ".join([bag.path.resolve().name, *(changes or ())])), plot)
+        save_plot(draw(traces, runs, ", ".join([bag.path.resolve().name, *(changes or ())])), plot)
         out.print(f"wrote {plot}")
     if all(run.skipped for run in runs):
         raise InputError(f"{bag.path} holds no run that can be checked: record from before the run starts")

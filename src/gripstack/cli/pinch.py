@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.cli.output import JsonFlag, console, print_json, save_plot
 from gripstack.errors import InputError
 
 MAX_LENGTH_MM = 10_000  # far beyond any hand: a longer length is a slip of the unit
@@ -44,7 +44,7 @@ def pinch(
     if decision.radius == 0:
         raise InputError(f"{decision.reason}: give a larger --angle-deg or a smaller --range-mm")
     if plot is not None:
-        pinch_plot.save(pinch_plot.draw(angle, distance, friction, max_contact_ratio), plot)
+        save_plot(pinch_plot.draw(angle, distance, friction, max_contact_ratio), plot)
 
     out = console(as_json)
     if distance < JINZU.min_range:

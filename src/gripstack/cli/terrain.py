@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gripstack.cli.options import RigFlag, open_rig
-from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.cli.output import JsonFlag, console, print_json, save_plot
 from gripstack.errors import InputError
 
 if TYPE_CHECKING:
@@ -105,7 +105,6 @@ def check_outputs(tables: list[Path], plot: Path | None, inputs: list[Path]) -> 
 
 def save_map(chart: "TerrainMap", outputs: list[Path], plot: Path | None, out: Console, truth: Any = None) -> None:
     """Write the files that the flags name."""
-    from gripstack.hand.pinch_plot import save
     from gripstack.terrain.files import write_map
     from gripstack.terrain.plot import draw
 
@@ -113,7 +112,7 @@ def save_map(chart: "TerrainMap", outputs: list[Path], plot: Path | None, out: C
         write_map(path, chart.cells)
         out.print(f"wrote {path}")
     if plot:
-        save(draw(chart, truth), plot)
+        save_plot(draw(chart, truth), plot)
         out.print(f"wrote {plot}")
 
 

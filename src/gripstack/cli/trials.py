@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from gripstack.cli import options
-from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.cli.output import JsonFlag, console, print_json, save_plot
 
 MAX_TRIALS = 10_000
 
@@ -118,7 +118,6 @@ def paper(
 
     from gripstack.errors import InputError, require
     from gripstack.hand.anatomy import Anatomy
-    from gripstack.hand.pinch_plot import save
     from gripstack.sim.campaign import run_trials
     from gripstack.sim.paper_plot import draw
     from gripstack.sim.paper_results import experiments, summary
@@ -148,7 +147,7 @@ def paper(
         bucket.add_row(*cells.split("|"), "{:.0%}–{:.0%}".format(*row["success_interval"]))
     out.print(objects, bucket, *found["disagreements"] or ["The simulation agrees with the paper."], sep="\n")
     draw(figure, found, geometry, settings.max_contact_ratio)
-    save(figure, plot)
+    save_plot(figure, plot)
     out.print(f"wrote {plot}")
     if as_json:
         print_json({**found, "plot": str(plot)})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gripstack.cli import bringup, options
-from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.cli.output import JsonFlag, console, print_json, save_plot
 from gripstack.errors import GripstackError, InputError, require
 
 if TYPE_CHECKING:
@@ -84,9 +84,8 @@ def tune(
         )
     if plot:
         from gripstack.bringup.tune_plot import draw
-        from gripstack.hand.pinch_plot import save
 
-        save(draw(tuning, unit), plot)
+        save_plot(draw(tuning, unit), plot)
     if not tuning.after.settled:
         raise GripstackError(f"{joint} did not settle with the proposed gains. Try a lower --bandwidth-hz")
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gripstack.cli.output import JsonFlag, console, print_json
+from gripstack.cli.output import JsonFlag, console, print_json, save_plot
 
 app = typer.Typer(help="Work out the vacuum pin hand's forces, or design one.", no_args_is_help=True)
 
@@ -46,7 +46,6 @@ def force(
     as_json: JsonFlag = False,
 ) -> None:
     """Work out one pin's force, deflection, least vacuum and buckling. The defaults are the paper's prototype."""
-    from gripstack.hand.pinch_plot import save
     from gripstack.vacuum import force_plot
     from gripstack.vacuum.analysis import Case, analyse
     from gripstack.validation import validated
@@ -66,7 +65,9 @@ def force(
     case = validated(Case, values)
     result = analyse(case)
     if plot is not None:
-        save(force_plot.draw(case.hand, case.suction, size_mm / 2e3, offset_mm / 1e3, case.contact, case.form), plot)
+        save_plot(
+            force_plot.draw(case.hand, case.suction, size_mm / 2e3, offset_mm / 1e3, case.contact, case.form), plot
+        )
 
     out = console(as_json)
     if as_json:

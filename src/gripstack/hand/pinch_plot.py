@@ -1,12 +1,11 @@
 """The JINZU paper's Fig. 4: the finger angles and distances at which a pinch works."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gripstack.errors import InputError, require
+from gripstack.errors import require
 from gripstack.hand.pinch import JINZU, Geometry, feasible, min_friction
 
 GRID = 400  # samples along each axis
@@ -45,14 +44,3 @@ def draw(angle: float, distance: float, friction: float, max_ratio: float, geome
         ["the condition holds", f"this case: {case[0]:.1f}°, {case[1]:g} mm"],
     )
     return figure
-
-
-def save(figure: Any, path: Path) -> None:
-    """Write the figure in the format that the path's suffix names."""
-    formats = sorted(set(figure.canvas.get_supported_filetypes()) - {"pgf"})  # pgf needs LaTeX
-    if path.suffix[1:].lower() not in formats:
-        raise InputError(f"cannot write the plot to {path}: end its name in one of .{', .'.join(formats)}")
-    try:
-        figure.savefig(path, dpi=120)
-    except OSError as error:
-        raise InputError(f"cannot write the plot to {path}: {error.strerror or error}") from error
