@@ -75,6 +75,8 @@ class BehaviourNode(RigNode[S]):
 
         def on_request(request: Any, response: Any) -> Any:
             try:
+                if self.get_clock().ros_time_is_active and not self._now():
+                    raise GripstackError("use_sim_time is set, and no time has come on /clock yet")
                 silent = self._silent()
                 if silent and self.behaviour.seen.rig.state == "ready":
                     raise GripstackError(silent)
