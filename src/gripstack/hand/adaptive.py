@@ -174,7 +174,7 @@ class Adaptive(Stages):
     def _reposition(self, plan: Plan) -> Steps:
         """Free the object, and drive to the plan's stand-off. Returns the range."""
         move = self.move
-        self.hand.report("reposition", f"moves to a range of {plan.stand_off * 1e3:.0f} mm")
+        self.hand.report("adjust", f"moves to a range of {plan.stand_off * 1e3:.0f} mm")
         angle = max(plan.angle, self.hand.seen.positions[SCISSOR]) + AJAR
         yield from self.ease([SCISSOR])
         yield from self.open({SCISSOR: min(angle, self.geometry.max_angle)})

@@ -22,7 +22,8 @@ class Hand(Holder):
             raise GripstackError("the hand is still on or over an object: release it first")
         if settings.strategy == "adaptive" and not all(self.body.posts):
             raise GripstackError("the strategy `adaptive` needs the force sensors behind both pads: use `paper`")
-        return self.start(lambda: STRATEGIES[settings.strategy](self, settings).pick(), mode="none", claimed=False)
+        name = settings.strategy
+        return self.start(lambda: STRATEGIES[name](self, settings).pick(), strategy=name, mode="none", claimed=False)
 
     def release(self, settings: HandSettings) -> int:
         """Start to put the object down and to back away from it. The run ends in `done`."""
