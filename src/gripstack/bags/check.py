@@ -93,7 +93,8 @@ class Check:
             if isinstance(item, Status):
                 run.recorded.append(Event(time, item))
                 if first and not self.exact:
-                    self._start(run, time, self._subject.tasks, {})
+                    named = {key: value for key, value in item.values.items() if key == "strategy"}
+                    self._start(run, time, self._subject.tasks, named)
             elif first:
                 self._recall(item)
                 self._start(run, time, (item.task,), item.parameters)
