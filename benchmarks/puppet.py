@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from measure import header, row
+from measure import cpu_seconds, header, row
 
 from gripstack.nodes.isolation import private_domain
 from gripstack.nodes.processes import Processes
@@ -121,8 +121,12 @@ def live_times(hardware: Hardware, seconds: float) -> tuple[np.ndarray, np.ndarr
         )
         began = hardware.time + 4  # the approach
         puppet_of(hardware).hand = lambda now: hand.at(max(now - began, 0))
+        start, used = hardware.time, {name: cpu_seconds(child.pid) for name, child in processes.children.items()}
         while hardware.time < began + seconds:
             terminals.step()
+        for name, child in processes.children.items():
+            each = (cpu_seconds(child.pid) - used[name]) / (hardware.time - start) * hardware.rig.period
+            row(f"all of `{name}`'s CPU time in a period", "", f"{each * 1e3:.1f} (mean)", "", "")
         left, published, commanded = [], [], []
         with samples.handle, commands.handle:
             while taken := samples.handle.take_message(JointState, False):
@@ -160,6 +164,7 @@ def latency(rig: Description, seconds: float) -> None:
     answers = commanded[np.searchsorted(commanded, published)]
     spread("`puppet/joint_states` to `joint_trajectory`", answers - published)
     spread("the board's port to `joint_trajectory`", answers - left)
+    print(f"\nLoad average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 
 def spread(name: str, seconds: np.ndarray) -> None:
