@@ -191,3 +191,21 @@ def test_a_scan_that_cannot_be_done_is_refused(load, settings, message):
 def test_a_wrong_pin_board_is_refused(load, change, message):
     with pytest.raises(InputError, match=message):
         load(change)
+
+
+def test_pins_that_rest_on_a_narrow_obstacle_are_not_taken_for_stuck_and_dragged(load):
+    table = Table(load(("home_mm: -40", "home_mm: -15")), np.where(np.abs(X) < 0.004, 0.070, 0.03), x_min_m=-0.06)
+    table.loop.rig.follow(Trajectory(["stage_z"], [Point(1.0, [-0.04], [0])]), table.hardware.time)
+    table.wait(1.2)
+    status = table.run("scan")
+    assert table.referee.dragged < MAX_DRAG
+    assert status.stage == "failed" and "c4r1, c4r2, c4r3 are not free at travel_z_m" in status.reason
+
+
+def test_a_pin_that_sticks_during_a_scan_is_named_and_left_out(load):
+    table = Table(load(), x_max_m=0.052)
+    table.run("scan", until=lambda: table.gripper.status.values.get("presses") == 1)
+    table.pins.broken = {9: 8000.0}
+    status = table.run()
+    assert status.stage == "done" and "c3r2 (stuck" in status.reason and status.values["faulty_pins"] == "c3r2"
+    assert table.gripper.presses[1].states[0, 9] == State.dead

@@ -127,7 +127,7 @@ class Gripper(PinMoves):
             + (f"; left out {', '.join(faults)}" if faults else ""),
             cells=len(chart.cells),
             places=len(chart.places),
-            faulty_pins=" ".join(map(self.array.name, chart.faults)),
+            faulty_pins=" ".join(map(self.array.name, chart.faults | self.left_out)),
         )
 
     def _grip(self, settings: TerrainSettings) -> Steps:

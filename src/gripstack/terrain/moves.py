@@ -81,14 +81,23 @@ class PinMoves(Behaviour):
         yield from self.set_lock(False)
         yield from self.lift(settings)
         self.left_out = {}
+        yield from self._leave_out_faulty()
+
+    def _leave_out_faulty(self) -> Steps:
+        """A pin that reads a height up here is stuck only if it still does at the stage's top."""
         _, heights, _ = yield from self.read()
         faults = {
             pin: "dead: shorted, or so marked" if np.isnan(height) else "stuck: it reads a height in the air"
             for pin, height in enumerate(heights)
             if not height < self.array.low
-        }
-        if len(faults) > self.array.size / 4:
-            names = ", ".join(map(self.array.name, faults))
+        } | self.left_out
+        touching = list(faults) if len(faults) > self.array.size / 4 else []
+        if not touching and (heights >= self.array.low).any():
+            yield from self.go_to({2: self.highest[2]})
+            _, heights, _ = yield from self.read()
+            touching = [pin for pin in faults if heights[pin] < self.array.low]
+        if touching:
+            names = ", ".join(map(self.array.name, touching))
             raise Failure(f"{names} are not free at travel_z_m: raise it above the terrain, or run `gripstack doctor`")
         self.left_out = faults
 
@@ -100,6 +109,8 @@ class PinMoves(Behaviour):
     def travel(self, place: Array, settings: TerrainSettings) -> Steps:
         """Over a place."""
         yield from self.lift(settings)
+        if (self._heights() > self.array.low).any():
+            yield from self._leave_out_faulty()
         yield from self.go_to({0: place[0], 1: place[1]}, sideways=True)
 
     def go_to(self, goal: dict[int, float], *, sideways: bool = False) -> Steps:
