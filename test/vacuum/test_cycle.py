@@ -222,3 +222,11 @@ def test_a_real_block_is_set_down_when_the_supply_fails_but_falls_when_the_vacuu
 def test_an_obstacle_stops_the_stage_gently(rig):
     result = run_trial(rig, Trial(Block(width_mm=40, height_mm=38, mass_g=100), CARRY))
     assert (result["failure"], result["air_l"]) == ("blocked", 0)
+
+
+def test_a_stage_that_stalls_aloft_is_not_taken_to_have_set_the_object_down(cycle):
+    cycle.hold(VacuumSettings(max_height_m=0.05))
+    cycle.hardware.engine.jam("stage_z")
+    cycle.hand.release(VacuumSettings(max_height_m=0.05))
+    assert cycle.until().values["failure"] == "blocked"
+    assert cycle.air.suction > 40e3

@@ -25,6 +25,7 @@ OPENING_TIME = 0.4  # s from a vented hand to straight pins
 REACTION_TIME = 0.2  # s from a fall in pressure to the start of a set-down
 STILL_SPEED, STILL_TIME = 0.002, 0.3  # m/s and s: a stage that is lowering this slowly for so long has met something
 ARRIVED = 0.0005  # m
+SLIP = 0.01  # m by which a load may meet the table higher than it left it
 
 
 class VacuumHand(Behaviour):
@@ -37,6 +38,7 @@ class VacuumHand(Behaviour):
         self._settings = VacuumSettings()
         self._need = Demand(0.0, 0.0)
         self._pulled: Demand | None = None  # what the board was last told to hold, until the vent
+        self._taken_at = math.inf  # m above its goal at which the stage stopped for that grasp
         self._trouble: Trouble | None = None
         self._weakest: float | None = None  # the least suction since this run took up its load
 
@@ -123,6 +125,7 @@ class VacuumHand(Behaviour):
         if trouble := (yield from self._lower()):
             yield from self._retreat()
             self._give_up(trouble, "nothing was lifted")
+        self._taken_at = self.seen.positions[Z] - self._table + self._settings.press_m
 
     def _close(self) -> Steps:
         air, need = self.air, self._need
@@ -161,7 +164,7 @@ class VacuumHand(Behaviour):
         yield from self._abandon(self._cause())
 
     def _set_down(self) -> Steps:
-        if trouble := (yield from self._lower()):
+        if trouble := (yield from self._lower(self._taken_at + SLIP if self._pulled else math.inf)):
             self._give_up(trouble, "the hand is not vented")
 
     def _abandon(self, trouble: Trouble) -> Steps:
@@ -192,8 +195,8 @@ class VacuumHand(Behaviour):
         which = "vacuum valve is stuck open" if air.suction < 0.8 * before else "vent valve is stuck shut"
         return Trouble("stuck_valve", f"{kpa(air.suction)} remain with the vent driven: the {which}")
 
-    def _lower(self) -> Steps:
-        """Go down with a limited force. Gives the trouble if it stops higher than the tallest object explains."""
+    def _lower(self, most: float = math.inf) -> Steps:
+        """Go down with a limited force. Gives the trouble if it stops `most` m early, or above the tallest object."""
         goal, moved_at = self._table - self._settings.press_m, self.elapsed
 
         def stopped() -> bool:
@@ -210,7 +213,7 @@ class VacuumHand(Behaviour):
         self.command.effort_limits[Z] = math.inf
         yield
         early = self.seen.positions[Z] - goal
-        if early > max(self._settings.max_height_m - STROKE * self.body.hand.length, 0.0) + 2 * ARRIVED:
+        if early > min(max(self._settings.max_height_m - STROKE * self.body.hand.length, 0.0), most) + 2 * ARRIVED:
             return Trouble("blocked", f"the stage met something {early * 1e3:.0f} mm before its goal")
         return None
 
