@@ -230,3 +230,17 @@ def test_a_stage_that_stalls_aloft_is_not_taken_to_have_set_the_object_down(cycl
     cycle.hand.release(VacuumSettings(max_height_m=0.05))
     assert cycle.until().values["failure"] == "blocked"
     assert cycle.air.suction > 40e3
+
+
+def test_a_payload_set_for_the_next_object_does_not_keep_this_one_from_being_released(cycle):
+    cycle.hold()
+    cycle.hand.release(VacuumSettings(payload_kg=0.3))
+    assert cycle.until().stage == "done"
+
+
+def test_a_second_release_of_a_hand_that_will_not_vent_still_names_the_valve(cycle):
+    cycle.hold()
+    cycle.air.vent_valve.stuck = False
+    for _ in range(2):
+        cycle.hand.release(CARRY)
+        assert "the vent valve is stuck shut" in cycle.until().reason

@@ -44,11 +44,14 @@ class VacuumHand(Behaviour):
 
     def need(self, settings: VacuumSettings) -> Demand:
         """The vacuum for the payload, or InputError if the hand or its stage cannot do what the settings ask."""
-        body, table = self.body, self.body.stage_z(settings.table_height_m)
-        body.check_reach(Z, table - settings.press_m, "table_height_m")
-        body.check_reach(Z, table + settings.lift_m, "lift_m")
-        most = -body.board.max_vacuum_kpa * 1e3
-        return demand(body.hand, settings.payload_kg, settings.margin, most, settings.grip_factor)
+        self._check_heights(settings)
+        most = -self.body.board.max_vacuum_kpa * 1e3
+        return demand(self.body.hand, settings.payload_kg, settings.margin, most, settings.grip_factor)
+
+    def _check_heights(self, settings: VacuumSettings) -> None:
+        table = self.body.stage_z(settings.table_height_m)
+        self.body.check_reach(Z, table - settings.press_m, "table_height_m")
+        self.body.check_reach(Z, table + settings.lift_m, "lift_m")
 
     def pick(self, settings: VacuumSettings) -> int:
         """Start to pick up what is under the hand. The run ends in `holding`."""
@@ -61,13 +64,14 @@ class VacuumHand(Behaviour):
 
     def release(self, settings: VacuumSettings) -> int:
         """Start to carry the object by `carry_x_m` and `carry_y_m`, and to set it down. The run ends in `done`."""
-        need, here = self.need(settings), self.seen.positions
+        self._check_heights(settings)
+        need, here = self._pulled or self.need(settings), self.seen.positions
         if X in here and Y in here:
             self.body.check_reach(X, here[X] + settings.carry_x_m, "carry_x_m")
             self.body.check_reach(Y, here[Y] + settings.carry_y_m, "carry_y_m")
         if self.running and self.status.stage == "holding":
             self._steps = None  # this run takes over the watch
-        return self._begin(self._release, settings, self._pulled or need)
+        return self._begin(self._release, settings, need)
 
     def step(self, seen: Observation) -> Command:
         """While it is `holding`, other nodes may move the stage."""
@@ -100,7 +104,7 @@ class VacuumHand(Behaviour):
     def _release(self) -> Steps:
         settings, here = self._settings, self.seen.positions
         if not self.air.suction < OPEN:
-            carries = bool(settings.carry_x_m or settings.carry_y_m)
+            carries = bool(settings.carry_x_m or settings.carry_y_m) and not self.air.valves.vent_valve
             ours = self._pulled or self.air.suction > self._need.held - OPEN  # a user's weaker vacuum is no fading one
             if carries or (ours and here[Z] > self._table):
                 self._weakest = math.inf
