@@ -62,6 +62,7 @@ def test_the_papers_method_and_a_grid(run, tmp_path):
     ("arguments", "message"),
     [
         ("terrain map presses.csv -o presses.csv", "would be overwritten"),
+        ("terrain map presses.csv -o map.png", "with --plot"),
         ("terrain map presses.csv -o nowhere/map.csv", "a folder that exists"),
         ("terrain map presses.csv -o map.csv --plot map.txt", "end its name in"),
         ("terrain map presses.csv -o map.csv --grid-mm nan", "--grid-mm must be"),

@@ -94,6 +94,9 @@ def check_outputs(tables: list[Path], plot: Path | None, inputs: list[Path]) -> 
     """Refuse, before any long work, a file that cannot be written or that would replace another of the command's."""
     if plot and plot.suffix.lower() not in PICTURES:
         raise InputError(f"cannot write the plot to {plot}: end its name in one of {', '.join(PICTURES)}")
+    for path in tables:
+        if path.suffix.lower() in PICTURES:
+            raise InputError(f"{path} would be a table, not a picture: draw the map with --plot")
     taken = {path.resolve() for path in inputs}
     for path in [*tables, *([plot] if plot else ())]:
         if path.resolve() in taken:
