@@ -129,6 +129,21 @@ def test_a_puppet_that_reaches_through_the_table_slides_the_follower_along_it(ta
     assert theatre.arm.pose == pytest.approx(theatre.puppet, abs=0.01)
 
 
+@pytest.mark.parametrize("engaged", [False, True])
+def test_a_puppet_that_comes_back_from_deep_under_the_table_is_approached_slowly(engaged):
+    """Straight down, the boom cannot be lifted by following a slope, so the follower rests."""
+    theatre = Theatre("stranger", {"pan": 0.0, "tilt": 0.0 if engaged else 1.6}, table_height_m=0.1)
+    theatre.engage() if engaged else theatre.mirror.engage(theatre.settings)
+    theatre.move(1.0, tilt=1.6)
+    theatre.run(0.5)
+    theatre.arm.top_speed = 0.0
+    theatre.move(1.0, pan=1.5)
+    theatre.move(1.0, tilt=0.0)
+    theatre.run(6)
+    assert theatre.arm.top_speed < 1  # the last 0.05 rad are at full speed
+    assert (theatre.stage, theatre.arm.pose["pan"]) == ("mirroring", pytest.approx(1.5, abs=0.01))
+
+
 def test_an_arm_that_lies_on_the_table_can_be_raised():
     pose = {"shoulder": 0.75, "elbow": 0.25}
     theatre = Theatre(pose=pose, table_height_m=lowest(model_of("puppet"), pose)).engage()

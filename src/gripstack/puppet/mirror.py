@@ -94,6 +94,11 @@ class Mirror(Steering):
         noticed, noticed_at = "", self.elapsed
         while not self._clutched:
             self._follow(self.planner.limits.speed)
+            if self.planner.stuck:  # the puppet can now go anywhere without the follower
+                self.report("approach", "held back by the table")
+                yield
+                yield from self._approach(self._follow, CAUGHT_UP)
+                self.report("mirroring")
             if self.planner.limited_by != noticed and self.elapsed > noticed_at + NOTICE_PERIOD:
                 noticed, noticed_at = self.planner.limited_by, self.elapsed
                 self.report("mirroring", noticed and f"held back by {noticed}")

@@ -66,6 +66,7 @@ class Planner:
         self.others = others  # the positions of the joints that it does not command
         self.target = position  # as near to the last one asked for as the limits and the table allow
         self.limited_by = ""  # what changed that target, if anything
+        self.stuck = False  # no pose above the table was found near the one asked for, so the target is to rest
         self._clearance, self._level = clearance, level
         self.plan = self._plan(0.0, position, 0 * position, 0 * position)
         # How low each point may be in a target. One that starts lower than that is only kept from sinking.
@@ -162,7 +163,8 @@ class Planner:
         velocity = np.where(outside, 0.0, _clip(velocity, -limits.speed, limits.speed))
         for _ in range(LIFT_STEPS):
             depth, slope = self._slope(pose, self._floor)
-            if depth <= 0:
+            self.stuck = depth > 0
+            if not self.stuck:
                 return pose, velocity
             self.limited_by = "the table"
             step = self._rise(depth + HOVER / 10, slope, pose, limits.lower, limits.upper)

@@ -89,7 +89,7 @@ class Steering(Behaviour):
         while True:
             if step(limits.approach_speed):
                 gap = np.abs(self.planner.target - self.planner.state(self.seen.time)[0])
-                if (gap <= within * limits.radian).all():
+                if not self.planner.stuck and (gap <= within * limits.radian).all():
                     return
                 deadline = deadline or self.elapsed + float((gap / limits.approach_speed).max()) + APPROACH_PATIENCE
                 if self.elapsed > deadline:
