@@ -72,6 +72,11 @@ def test_playback_approaches_slowly_and_then_keeps_to_the_motion_at_its_speed(ar
     assert (playback.status.stage, waist["done"][-1]) == ("done", pytest.approx(0.7, abs=1e-3))
 
 
+def test_two_equal_rows_are_a_rest_and_the_arm_does_not_swing_past_them(arms, rig, tmp_path):
+    playback = arms.playback(motion_file(tmp_path, (0, 0), (1, 0.3), (4, 0.3)), "follower", 1.0)
+    assert max(play(playback, Arm(rig.model))["playing"]) == pytest.approx(0.3, abs=5e-3)
+
+
 def test_a_loop_goes_slowly_back_to_its_start(arms, rig, tmp_path):
     playback = arms.playback(motion_file(tmp_path, (0, 0.0), (0.5, 0.3)), "follower", 1.0)
     waist = play(playback, Arm(rig.model), True, lambda status: status.values.get("laps") == 2)

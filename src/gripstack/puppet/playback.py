@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicHermiteSpline, CubicSpline, PchipInterpolator
 
 from gripstack.errors import GripstackError, InputError
 from gripstack.puppet.clearance import Clearance
@@ -25,6 +25,15 @@ CHECK_ROWS = 2000  # poses at a time, which bounds the memory
 SETTLE_TIME = 0.3  # s
 
 
+def _path(times: Array, rows: Array, radian: Array) -> CubicHermiteSpline:
+    """A cubic spline from rest to rest. Where it would swing past rows that are far apart, its slopes are monotone."""
+    smooth, monotone = CubicSpline(times, rows, bc_type="clamped")(times, 1), PchipInterpolator(times, rows)(times, 1)
+    monotone[[0, -1]] = 0.0
+    steps = np.pad(np.diff(times), 1)
+    swing = np.abs(smooth - monotone) * np.maximum(steps[:-1], steps[1:])[:, None] / radian
+    return CubicHermiteSpline(times, rows, np.where(swing > SLACK, monotone, smooth))
+
+
 class Playback(Steering):
     """A motion, mapped to an arm and checked against its limits. `InputError` if it breaks one."""
 
@@ -38,12 +47,13 @@ class Playback(Steering):
         self._moved = [pair.follower for pair in pairing.pairs]
         columns = {joint.name: motion.positions[:, index] for index, joint in enumerate(motion.joints)}
         rows = np.column_stack([pair.gain * columns[pair.puppet] + pair.offset for pair in pairing.pairs])
-        self._path = CubicSpline(motion.times / speed, rows, bc_type="clamped")
+        limits = Limits(model, self._moved, settings)
+        self._path = _path(motion.times / speed, rows, limits.radian)
         self.duration = float(motion.times[-1] / speed)
         self._times = np.union1d(motion.times, np.arange(0, motion.times[-1], CHECK_STEP)) / speed
         self._base = np.zeros(0)  # where the joints that are not moved stay, and whole turns for the endless
         self._columns: Sequence[int] = ()
-        self._check_joints(Limits(model, self._moved, settings))
+        self._check_joints(limits)
 
     def play(self, loop: bool = False) -> int:
         """Begin, and give the run's id. The table is checked only now, when the other joints' positions are known."""
