@@ -154,6 +154,23 @@ def test_the_claim_is_taken_back_when_a_scooped_object_is_lost(jinzu):
     assert (robot.hand.status.stage, robot.hand.status.values["claimed"]) == ("failed", False)
 
 
+@pytest.mark.slow
+def test_release_does_not_come_down_on_a_slab_that_fell(jinzu):
+    robot = Working(jinzu, "scoop", rim_mm=0, distance_mm=110)
+    desk, item = robot.place()[2], robot.hardware.engine.data.body("item")
+    assert robot.run().stage == "holding", robot.hand.status
+    item.xfrc_applied[2] = -60.0
+    while robot.place()[2] > desk + 0.01 and robot.hardware.time < 60:
+        robot.step()
+    item.xfrc_applied[2] = 0.0
+    robot.wait(1)
+    robot.hand.release(robot.settings)
+    while robot.hand.running:
+        robot.step()
+        assert not robot.hardware.engine.contacts()
+    assert robot.hand.status.stage == "done"
+
+
 def test_a_page_is_turned_but_not_claimed(jinzu):
     robot = Working(jinzu, "page", distance_mm=110)
     assert not robot.referee.result(Status(1, "done"))["success"]

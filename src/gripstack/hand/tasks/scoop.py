@@ -48,6 +48,8 @@ def scoop(move: TaskMoves) -> Steps:
     move.limit_torques(FINGERS, math.inf)
 
     def set_down(later: TaskMoves) -> Steps:
+        if later.height > low + HOVER and not (held() or later.touching()):  # it would come down on what it dropped
+            return (yield from leave(later))
         later.run.report("lower", "sets the object down")
         yield from later.rise(low, speed=FEEL_SPEED)
         slope = -sum(later.run.seen.positions[name] for name in JOINTS["left"])
