@@ -54,6 +54,10 @@ def test_a_noisy_take_is_saved_smooth_and_on_time_and_can_be_played(arms, tmp_pa
         check_new(path)
 
 
+def test_rows_may_be_exactly_a_millisecond_apart(arms, tmp_path):
+    assert len(read_motion(motion_file(tmp_path, (0,), (2,), (2.001,)), arms.joints("puppet")).times) == 3
+
+
 def test_a_file_from_a_spreadsheet_reads_the_same(arms, tmp_path):
     plain = read_motion(path := motion_file(tmp_path, (0, 0.25), (1.5, -0.5)), arms.joints("puppet"))
     text = path.read_text().replace(",", ";").replace(".", ",").replace("puppet\n", "puppet;;;;;;\n")

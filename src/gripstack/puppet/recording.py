@@ -79,7 +79,7 @@ def read_motion(path: Path, joints: Sequence[Joint]) -> Motion:
     times = table[:, 0]
     if len(times) < 2:
         raise InputError(f"{path} has one row, and a motion needs two or more")
-    if (early := np.flatnonzero(np.diff(times) < 1e-3)).size:
+    if (early := np.flatnonzero(np.diff(times) < 1e-3 - 1e-9)).size:
         before, after = times[early[0] : early[0] + 2]
         raise InputError(f"{path}: time_s goes from {before:g} to {after:g}, and must rise by 0.001 or more a row")
     if times[-1] - times[0] > MAX_DURATION + 1:
