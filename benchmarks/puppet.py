@@ -14,7 +14,7 @@ import numpy as np
 from measure import cpu_seconds, header, row
 
 from gripstack.nodes.isolation import private_domain
-from gripstack.nodes.processes import Processes
+from gripstack.nodes.processes import Process, Processes, ros_arguments
 from gripstack.puppet.settings import MirrorSettings
 from gripstack.robot.behaviour import Behaviour, Command
 from gripstack.robot.description import Description, load_rig
@@ -82,7 +82,7 @@ def accuracy(rig: Description, seeds: int, seconds: float) -> None:
 
 
 def live_times(hardware: Hardware, seconds: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """In real time: when each sample left the board, when the bridge published it, and when each command came."""
+    """In real time: when each sample reached the port, when the bridge published it, and when its command came."""
     import rclpy
     from sensor_msgs.msg import JointState
     from std_srvs.srv import Trigger
@@ -101,7 +101,8 @@ def live_times(hardware: Hardware, seconds: float) -> tuple[np.ndarray, np.ndarr
     ):
         os.environ["XDG_CONFIG_HOME"] = folder  # no real puppet's calibration
         processes.start("bridge", {"rig": "puppet", "ports": f"{folder}/ports/*", "home_on_start": True}, quiet=True)
-        processes.start("puppet_mirror", {"rig": "puppet"}, quiet=True)
+        mirror = [sys.executable, str(Path(__file__).with_name("tagged_mirror.py")), *ros_arguments({"rig": "puppet"})]
+        processes.run(Process("puppet_mirror", [*mirror, "--log-level", "error"]))
         client, executor = (
             node.create_client(Trigger, "puppet/engage"),
             rclpy.executors.SingleThreadedExecutor(context=node.context),
@@ -122,20 +123,28 @@ def live_times(hardware: Hardware, seconds: float) -> tuple[np.ndarray, np.ndarr
         began = hardware.time + 4  # the approach
         puppet_of(hardware).hand = lambda now: hand.at(max(now - began, 0))
         start, used = hardware.time, {name: cpu_seconds(child.pid) for name, child in processes.children.items()}
+        written, step = [], hardware.step
+        hardware.step = lambda: (step(), written.append(time.time()))  # the ports are written straight after
         while hardware.time < began + seconds:
             terminals.step()
         for name, child in processes.children.items():
             each = (cpu_seconds(child.pid) - used[name]) / (hardware.time - start) * hardware.rig.period
             row(f"all of `{name}`'s CPU time in a period", "", f"{each * 1e3:.1f} (mean)", "", "")
-        left, published, commanded = [], [], []
+        stamps, published, answered, commanded = [], [], [], []
         with samples.handle, commands.handle:
             while taken := samples.handle.take_message(JointState, False):
-                left.append(stamp_seconds(taken[0].header.stamp) + hardware.rig.period / 2)
+                stamps.append(stamp_seconds(taken[0].header.stamp))
                 published.append(taken[1]["source_timestamp"] / 1e9)
-            while taken := commands.handle.take_message(JointTrajectory, True):
+            while taken := commands.handle.take_message(JointTrajectory, False):
+                answered.append(float(taken[0].header.frame_id.split()[-1]))
                 commanded.append(taken[1]["received_timestamp"] / 1e9)
     count = round(seconds / hardware.rig.period)
-    return np.array(left[-count:-10]), np.array(published[-count:-10]), np.array(commanded)
+    stamps, published = np.array(stamps[-count:-10]), np.array(published[-count:-10])
+    if not answered or answered[-1] < stamps[-1]:
+        sys.exit("the run ended early, so this computer is too busy to keep real time")
+    # A stamp is the middle of the period that was averaged, so it tells which step wrote the sample.
+    left = np.array(written)[np.searchsorted(written, np.minimum(stamps + 0.8 * hardware.rig.period, published)) - 1]
+    return left, published, np.array(commanded)[np.searchsorted(answered, stamps)]
 
 
 def latency(rig: Description, seconds: float) -> None:
@@ -157,11 +166,7 @@ def latency(rig: Description, seconds: float) -> None:
 
     with closing(default_hardware(rig, FIRST_SEED, "mujoco")) as hardware:
         hardware.boards["puppet"].wires.clock_rate = 1  # or its samples would slide through the simulator's steps
-        left, published, commanded = live_times(hardware, seconds)
-    if not len(commanded) or commanded[-1] < published[-1]:
-        sys.exit("the run ended early, so this computer is too busy to keep real time")
-    # The first command after each sample. Past a whole period of delay it may answer an earlier one, which flatters.
-    answers = commanded[np.searchsorted(commanded, published)]
+        left, published, answers = live_times(hardware, seconds)
     spread("`puppet/joint_states` to `joint_trajectory`", answers - published)
     spread("the board's port to `joint_trajectory`", answers - left)
     print(f"\nLoad average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

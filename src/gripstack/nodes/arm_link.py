@@ -1,5 +1,6 @@
 """An arm on ROS, as the puppet's behaviours see it: any trajectory controller, with or without gripstack's bridge."""
 
+import uuid
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +13,7 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from gripstack.nodes import convert
-from gripstack.robot.behaviour import Command, Observation
+from gripstack.robot.behaviour import Behaviour, Command, Observation
 from gripstack.robot.motions import MotionStatus
 from gripstack.robot.observer import RIG
 from gripstack.robot.rig import RigStatus
@@ -50,11 +51,12 @@ class _Polled(CallbackGroup):
 
 
 class ArmLink:
-    """`name` is the behaviour's, which labels its trajectories. The topics are read only when `observe` is called."""
+    """One behaviour's link. The topics are read only when `observe` is called."""
 
-    def __init__(self, node: Node, name: str, states_topic: str, trajectory_topic: str) -> None:
+    def __init__(self, node: Node, behaviour: Behaviour, states_topic: str, trajectory_topic: str) -> None:
+        behaviour.name += f"_{uuid.uuid4().hex[:8]}"  # or two of a kind would take each other's commands for their own
         self.stamp = 0.0  # of the latest joint states
-        self._node, self._label, self._group = node, f"{name}/".encode(), _Polled()
+        self._node, self._label, self._group = node, f"{behaviour.name}/".encode(), _Polled()
         self._publisher = node.create_publisher(JointTrajectory, trajectory_topic, 1)
         self._states = self._subscribe(JointState, states_topic, recent(4))
         self._rig_status = self._subscribe(DiagnosticArray, RIG, convert.LATCHED)

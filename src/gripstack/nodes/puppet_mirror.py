@@ -30,7 +30,7 @@ class PuppetMirror(RigNode[MirrorSettings]):
         super().__init__("puppet_mirror", MirrorSettings, "puppet")
         settings = self.settings()
         self._mirror = Mirror(*follower_of(self.description, settings), settings)
-        self._arm = ArmLink(self, self._mirror.name, JOINTS, settings.trajectory_topic)
+        self._arm = ArmLink(self, self._mirror, JOINTS, settings.trajectory_topic)
         self._status = self.create_publisher(DiagnosticArray, "puppet/status", convert.LATCHED)
         self._progress = self.create_publisher(Header, PROGRESS_TOPIC, 10)
         self._puppet = self.create_subscription(JointState, PUPPET_JOINTS.topic, self._step, recent(32))

@@ -1,7 +1,6 @@
 """Records a motion from a rig that is running, and plays one to it. Time is the arm's stamps, real or simulated."""
 
 import time
-import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -71,8 +70,7 @@ class Player:
 
     def __init__(self, node: Node, playback: Playback, states_topic: str, trajectory_topic: str, limp: bool) -> None:
         self._playback, self._topic, self._limp = playback, states_topic, limp
-        playback.name += f"_{uuid.uuid4().hex[:8]}"  # or two players would take each other's trajectories for their own
-        self._arm = ArmLink(node, playback.name, states_topic, trajectory_topic)
+        self._arm = ArmLink(node, playback, states_topic, trajectory_topic)
 
     def play(self, loop: bool, wait: float, stop: Callable[[], bool], on_status: Callable[[Status], None]) -> Status:
         """Play until the end or until `stop`. Raises GripstackError, with nothing moved, if it cannot begin."""
