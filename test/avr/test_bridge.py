@@ -50,7 +50,7 @@ def test_a_leonardo_is_identified_drives_to_a_target_and_stops_when_the_bridge_i
             wait_for(lambda: rig_states and rig_states[-1][0] == "ready")
             move(1.0, 1.0)
             wait_for(lambda: motions and motions[-1][0] == "done", lambda: motions)
-            wait_for(lambda: positions[-1:] == [pytest.approx(1.0, abs=0.002)])
+            wait_for(lambda: positions[-20:] == [pytest.approx(1.0, abs=0.002)] * 20, lambda: positions[-20:])
             assert motor.edges / counts_per_rad == pytest.approx(1.0, abs=0.005)
             move(0.0, 1.0)
             bridge.wait()

@@ -115,7 +115,8 @@ def test_a_pick_can_be_cancelled_stopped_or_overridden(robot, probe):
     ends(run, "cancelled", "cancel was requested")
 
     run = start()
-    probe.publish("cmd_vel", Twist(), listeners=2)
+    # It is best effort, so one message is lost if the node has not yet heard of the publisher.
+    wait_for(lambda: probe.publish("cmd_vel", Twist(), listeners=2) or run()[0] == "cancelled", run)
     ends(run, "cancelled", "another node sent cmd_vel")
 
     run = start()
