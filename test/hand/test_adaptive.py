@@ -67,7 +67,7 @@ def test_it_pinches_again_where_the_margin_is_best_and_harder_after_a_slip(jinzu
 def test_push_away_bounds_the_friction_and_turns_the_pinch_into_a_grasp(jinzu):
     robot = adaptive(jinzu, near("trash-box", friction=0.2, mass_g=40))
     status = robot.pick()
-    assert 0.2 < status.values["friction"] < 0.36  # tan φ is 0.40 at the first stand-off
+    assert 0.2 < status.values["friction"] < 0.40  # above the true one, and under tan φ at the first stand-off
     assert (status.stage, status.values["mode"], robot.clearance()) == ("holding", "grasp", LIFTED)
 
 

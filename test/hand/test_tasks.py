@@ -12,7 +12,7 @@ from gripstack.hand.tasks.fingertips import Fingertips, pointing
 from gripstack.robot.behaviour import Failure, Status
 from gripstack.sim.chores.scenes import CHORES
 from gripstack.sim.chores.trial import Trial
-from support.robots import Simulated
+from support.robots import Simulated, make_late
 
 STILL = 0.01  # rad
 
@@ -223,3 +223,12 @@ def test_trials_vary_within_their_ranges(task):
         values = [item[key] for item in items]
         assert least <= min(values) and max(values) <= most
         assert not math.isclose(min(values), max(values), abs_tol=(most - least) / 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("task", "periods"), [("scoop", 5), ("page", 10)])
+def test_a_fingertip_lands_softly_even_if_the_stop_comes_late(jinzu, task, periods):
+    robot = Working(jinzu, task)
+    make_late(robot.loop, periods)
+    robot.run()
+    assert robot.verdict()["success"], robot.hand.status

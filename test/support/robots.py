@@ -1,5 +1,8 @@
 """A simulated robot in lock-step, with the truth about its joints."""
 
+from collections import deque
+
+from gripstack.robot.behaviour import Command
 from gripstack.robot.trajectory import Trajectory
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep
@@ -39,3 +42,14 @@ class Simulated:
         before = self.angles()
         self.wait(seconds)
         return max(abs(angle - before[name]) for name, angle in self.angles().items())
+
+
+def make_late(loop, periods):
+    """From now on, a behaviour's commands take this many periods to reach the rig, as on a busy computer."""
+    waiting, obey = deque([Command()] * periods), loop.obey
+
+    def obey_late(command):
+        waiting.append(command)
+        obey(waiting.popleft())
+
+    loop.obey = obey_late

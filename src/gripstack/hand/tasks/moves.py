@@ -13,6 +13,7 @@ from gripstack.robot.glide import Pose
 CLEARANCE = 0.015  # m between a fingertip and what it passes
 DESK_DOUBT = 0.01  # m by which the desk may differ from its setting
 FEEL_SPEED = 0.04  # m/s
+LANDING_SPEED = 0.02  # m/s; if the stop comes late, a U-link that gives way faster looks like a runaway to its board
 YIELDING = 0.6  # N·m: bears a finger's own weight, and gives way to little more
 PRESS_TRAVEL = 0.06  # rad past the contact, so that a pressing finger follows the surface
 LOST_FOR = 0.3  # s
@@ -85,15 +86,20 @@ class TaskMoves(Moves):
         """Lower hanging fingertips until their switches close. Returns how high the surface is."""
         self.limit_torques([JOINTS[side][0] for side in sides], YIELDING)
 
+        surface = math.nan  # at the first touch: once the arm has stopped, it is pressing, and reads too low
+
         def depth() -> float:
             return max(self.tips.depth(side, self.run.seen.positions) for side in sides)
 
         def felt() -> bool:
-            return all(self.closed(f"{side}_scoop") for side in sides)
+            nonlocal surface
+            if touches := all(self.closed(f"{side}_scoop") for side in sides):
+                surface = self.height - depth()
+            return touches
 
-        if not (yield from self.rise(lowest + depth(), speed=FEEL_SPEED, until=felt)):
+        if not (yield from self.rise(lowest + depth(), speed=LANDING_SPEED, until=felt)):
             raise Failure(f"the fingertip did not feel {what}")
-        return self.height - depth()
+        return surface
 
     def feel_desk(self, sides: Sequence[str]) -> Steps:
         """Set hanging fingertips down beside an object. Returns how much higher the desk is than its setting."""
