@@ -1,7 +1,9 @@
 """Puts simulated hardware on pseudo-terminals, and runs it in real time, or as fast as a slow host can follow."""
 
+import fcntl
 import os
 import select
+import termios
 import time
 import tty
 from contextlib import suppress
@@ -12,6 +14,7 @@ from gripstack.errors import InputError
 from gripstack.sim.hardware import STEP_MS, Hardware
 
 MAX_LEAD = 0.07  # simulated s ahead of the host's last bytes; a host that is running writes more often
+MAX_UNREAD = 0.025  # simulated s of samples that the host has not read; a longer gap would look like a silent board
 PATIENCE = 10.0  # s after which a host that holds the ports and says nothing is taken to be gone
 CATCH_UP = 0.25  # s of delay that is made up by running faster
 
@@ -26,6 +29,18 @@ class SharedClock(Protocol):
         """Whether they are too far behind."""
 
 
+def _has_unread(port: Path) -> bool:
+    """Only the host's end of a terminal can tell. Keeping that open would hide when the host closes it."""
+    try:
+        end = os.open(port, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+    except OSError:  # its link is gone, or the host has locked it
+        return False
+    try:
+        return any(fcntl.ioctl(end, termios.FIONREAD, bytes(4)))
+    finally:
+        os.close(end)
+
+
 class Terminals:
     """A context with one pseudo-terminal for each board, linked in a folder under the board's name."""
 
@@ -36,6 +51,7 @@ class Terminals:
         self._poll = select.poll()
         self._closed: set[int] = set()  # those that no host has open
         self._heard_at: float | None = None  # simulated time, while there is a host to wait for
+        self._read_at = 0.0  # simulated time at which the host was last seen to have read all
         self._due = time.monotonic()
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -104,7 +120,14 @@ class Terminals:
             self.unplug(board)
 
     def _host_is_behind(self) -> bool:
-        return self._heard_at is not None and self.hardware.time - self._heard_at > MAX_LEAD
+        now = self.hardware.time
+        if self._heard_at is None:
+            return False
+        if now - self._read_at > MAX_UNREAD:
+            if all(_has_unread(link) for master, link in self._links.items() if master not in self._closed):
+                return True
+            self._read_at = now
+        return now - self._heard_at > MAX_LEAD
 
     def _receive(self) -> None:
         self._closed = set()

@@ -1,0 +1,33 @@
+"""Simulated boards on pseudo-terminals wait for their host."""
+
+import os
+
+from gripstack.sim.hardware import Hardware
+from gripstack.sim.scene import Scene
+from gripstack.sim.terminals import Terminals
+
+
+class Chatty:
+    """A host that writes at each step, and reads only when the simulator has stopped for it."""
+
+    def __init__(self):
+        self.port, self.reads, self._published = None, [], None
+
+    def publish(self, now):
+        if now == self._published:  # the time is repeated during a wait
+            self.reads.append(os.read(self.port, 4096))
+        self._published = now
+        os.write(self.port, b"\0")
+
+    def must_wait(self, now):
+        return False
+
+
+def test_time_stops_for_a_host_that_writes_but_has_not_read(jinzu, tmp_path):
+    hardware, host = Hardware(jinzu.only(["motor_j7"]), Scene()), Chatty()
+    with Terminals(hardware, tmp_path, host) as terminals:
+        host.port = os.open(tmp_path / "motor_j7", os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
+        while hardware.time < 1:
+            terminals.step()
+        os.close(host.port)
+    assert len(host.reads) >= 3 and all(host.reads)  # the board greets several times a second
