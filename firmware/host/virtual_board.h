@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "cable.h"
 #include "wires.h"
 
 // All that any kind of board can ask of its hardware.
@@ -36,6 +37,7 @@ class VirtualBoard final : Hal {
   void power(bool on) {
     core_.reset();
     input_.clear();
+    inbound_.clear();
     echo_ = nullptr;
     attach(nullptr, 0);
     for (int i = 0; i < gripstack::kMaxAxes; ++i) {
@@ -51,6 +53,8 @@ class VirtualBoard final : Hal {
 
   // One true millisecond.
   void step() {
+    ++true_ms_;
+    inbound_.deliver(true_ms_, input_);
     for (int i = 0; i < gripstack::kMaxAxes; ++i) turnShaft(i);
     // The loop is polled on the board's own milliseconds, of which a fast clock sometimes has two in a true one.
     for (ahead_us_ += 1000 * wires_.clock_rate; ahead_us_ >= 1000; ahead_us_ -= 1000) {
@@ -60,10 +64,11 @@ class VirtualBoard final : Hal {
       now_us_ += 1000;
     }
     for (int i = 0; i < gripstack::kMaxAxes; ++i) applyTorque(i);
+    outbound_.deliver(true_ms_, output_);
   }
 
   void receive(const uint8_t* data, size_t size) {
-    if (core_) input_.insert(input_.end(), data, data + std::min(size, kBuffer - input_.size()));
+    if (core_) inbound_.send(data, std::min(size, kBuffer - input_.size() - inbound_.size()), true_ms_, wires_);
   }
 
   size_t transmit(uint8_t* out) {
@@ -134,8 +139,10 @@ class VirtualBoard final : Hal {
     input_.pop_front();
     return byte;
   }
-  uint8_t writable() override { return std::min<size_t>(gripstack::kMaxFrame, kBuffer - output_.size()); }
-  void write(const uint8_t* data, uint8_t size) override { output_.insert(output_.end(), data, data + size); }
+  uint8_t writable() override {
+    return std::min<size_t>(gripstack::kMaxFrame, kBuffer - output_.size() - outbound_.size());
+  }
+  void write(const uint8_t* data, uint8_t size) override { outbound_.send(data, size, true_ms_, wires_); }
   void store(const gripstack::Memory& memory) override { wires_.memory = memory; }
 
   bool attach(uint8_t axis, const gripstack::AxisConfig& config) override {
@@ -211,6 +218,8 @@ class VirtualBoard final : Hal {
   std::unique_ptr<gripstack::Board, void (*)(gripstack::Board*)> core_;
   std::deque<uint8_t> input_;
   std::vector<uint8_t> output_;
+  Cable inbound_, outbound_;
+  uint64_t true_ms_ = 0;
   Attached axes_[gripstack::kMaxAxes];
   Shaft shafts_[gripstack::kMaxAxes];
   Job jobs_[kPins] = {};

@@ -24,6 +24,8 @@ struct Wires {
   uint32_t clock_us;   // its clock when it next starts
   uint32_t echo_us;    // the pulse with which the ranger answers a trigger; zero: it does not
   uint32_t pings;      // out: triggers so far
+  uint32_t least_latency_us, most_latency_us;  // of each packet on the cable, either way
+  uint32_t latency_seed;                       // the state of the random numbers that choose between them
   uint16_t analog[kPins][kChannels];
   uint16_t pulse_us[kPins];  // out: a servo's pulses; zero: none
   uint8_t high[kPins];       // out: digital outputs

@@ -27,8 +27,11 @@ if TYPE_CHECKING:
     from gripstack.errors import GripstackError, InputError
     from gripstack.script import Robot, connect, simulate
     from gripstack.sim.bench import Wires
+    from gripstack.sim.flaws import Flaws
     from gripstack.sim.hardware import Hardware
-    from gripstack.sim.scene import Contact, Cylinder, Desk, Scene
+    from gripstack.sim.objects import Cylinder
+    from gripstack.sim.scene import Contact, Desk, Scene
+    from gripstack.sim.world import World
 
 _MODULES = {
     "script": ("Robot", "connect", "simulate"),
@@ -52,7 +55,10 @@ _MODULES = {
     "bringup.findings": ("Finding",),
     "sim.bench": ("Wires",),
     "sim.hardware": ("Hardware",),
-    "sim.scene": ("Contact", "Cylinder", "Desk", "Scene"),
+    "sim.flaws": ("Flaws",),
+    "sim.objects": ("Cylinder",),
+    "sim.scene": ("Contact", "Desk", "Scene"),
+    "sim.world": ("World",),
 }
 __all__ = [
     "F32",
@@ -73,6 +79,7 @@ __all__ = [
     "Desk",
     "Failure",
     "Finding",
+    "Flaws",
     "GripstackError",
     "Guide",
     "Hardware",
@@ -88,6 +95,7 @@ __all__ = [
     "Status",
     "Steps",
     "Wires",
+    "World",
     "connect",
     "load_rig",
     "pack",

@@ -63,6 +63,7 @@ class Wires(ctypes.Structure):
         ("clock_us", c_uint32),
         ("echo_us", c_uint32),
         ("pings", c_uint32),
+        *((name, c_uint32) for name in ("least_latency_us", "most_latency_us", "latency_seed")),
         ("analog", c_uint16 * CHANNELS * PINS),
         ("pulse_us", c_uint16 * PINS),
         ("high", c_uint8 * PINS),

@@ -6,22 +6,22 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
+from numpy.random import Generator
 
-from gripstack.core.boards.transducers import ADC_STEPS, RANGER_TYPES, counts_from_force, echo_from_range
+from gripstack.core.boards.transducers import ADC_STEPS, RANGER_TYPES, counts_from_force
 from gripstack.core.config.description import Description
 from gripstack.core.config.specs import MotorBoardSpec, Ranger, SensorBoardSpec
-from gripstack.core.model.robot_model import Array
 from gripstack.sim.bench import Wires
+from gripstack.sim.flaws import Flaws
+from gripstack.sim.ranger import Sonar
 from gripstack.sim.scene import Contact, Engine
+from gripstack.sim.world import ForceErrors
 
 MOTOR_SPREAD = 0.05  # between motors of one type; assumed
-FORCE_SPREAD = 0.06  # between FSR406s, by their data sheet
+CREEP_TIME = 3.0  # s in which a force sensor under a steady load has drifted by 63% of its creep; assumed
 ADC_NOISE = 0.4  # counts, one sigma; assumed
-RANGE_NOISE = 0.001  # m, one sigma: an HC-SR04 is sold as good to 3 mm
 SWITCH_CLOSES, SWITCH_OPENS = 0.78, 0.3  # N; the first is a D2F-01L's operating force
 PROP_STIFFNESS = 4e4  # per unit of a drive's inertia: as stiff as a 1 ms step allows
-RAY_SPACING = math.radians(2.5)
 SAME_FACE = 0.7  # the cosine between a push and a face's normal from which that face feels it
 
 
@@ -36,15 +36,17 @@ class Motors:
     """Gear motors with encoders. The virtual board reads and drives the engine's joints directly, each millisecond."""
 
     def __init__(
-        self, board: MotorBoardSpec, wires: Wires, rig: Description, engine: Engine, random: np.random.Generator
+        self, board: MotorBoardSpec, wires: Wires, rig: Description, engine: Engine, random: Generator, flaws: Flaws
     ) -> None:
-        number = board.chip.number
+        number, base = board.chip.number, rig.file.base
         for axis, wired in zip(board.axes, wires.motors, strict=False):
             motor = rig.motor(axis)
             wired.position, wired.torque = engine.joint_memory(axis.joint)
             # A rig file's `reverse` keys describe the wiring, so the simulated leads are swapped to match.
             wired.counts_per_rad = motor.counts_per_turn / math.tau / axis.lever * (-1 if axis.reverse_encoder else 1)
-            strength = 1 + random.uniform(-MOTOR_SPREAD, MOTOR_SPREAD)
+            if base and axis.joint in (base.left, base.right):  # it turns further than it rolls
+                wired.counts_per_rad /= 1 - flaws.wheel_slip
+            strength = (1 + random.uniform(-MOTOR_SPREAD, MOTOR_SPREAD)) * (1 - flaws.supply_sag)
             wired.stall_torque = motor.stall_torque_nm * strength * (-1 if axis.reverse_motor else 1)
             wired.prop_stiffness = (
                 0 if rig.model.joints[axis.joint].continuous else PROP_STIFFNESS * motor.inertia_kg_m2
@@ -65,11 +67,24 @@ class _Face:
     places: list[list[float]]
 
 
+@dataclass
+class _Film:
+    """A force sensor that has been pressed since some time."""
+
+    since: float
+    held: float = 0.0  # N
+
+    def feel(self, load: float, time: float, errors: ForceErrors) -> float:
+        """What a load in N feels like: it is slow to let go of a greater one, and it drifts upward."""
+        self.held = min(max(self.held, load), load * (1 + errors.hysteresis))
+        return self.held * (1 - errors.creep * math.expm1((self.since - time) / CREEP_TIME))
+
+
 class Sensors:
     """Force sensors, microswitches and an ultrasonic ranger. `silent` cuts the ranger's wire; `noise` scales theirs."""
 
     def __init__(
-        self, board: SensorBoardSpec, wires: Wires, rig: Description, engine: Engine, random: np.random.Generator
+        self, board: SensorBoardSpec, wires: Wires, rig: Description, engine: Engine, random: Generator, flaws: Flaws
     ) -> None:
         self.silent, self.noise = False, 1.0
         self.thresholds: dict[str, float] = {}  # by type of force sensor: the N under which it reads nothing
@@ -79,7 +94,9 @@ class Sensors:
         self._inputs = [(wires.analog[number(force.pin)], force.channel or 0) for force in board.forces.values()]
         for force in board.forces.values():
             wires.multiplexed[number(force.pin)] = force.channel is not None
-        gains = 1 + random.uniform(-FORCE_SPREAD, FORCE_SPREAD, len(board.forces))
+        self._errors = errors = flaws.world.force
+        self._films: dict[str, _Film] = {}  # those that are pressed
+        gains = 1 + random.uniform(-errors.gain_error, errors.gain_error, len(board.forces))
         self._gains = dict(zip(board.forces, gains.tolist(), strict=True))
         self._switch_pins = {name: number(switch.pin) for name, switch in board.switches.items()}
 
@@ -98,16 +115,16 @@ class Sensors:
         if ranger := board.ranger:
             wires.trigger_pin = number(ranger.trigger)
             wires.echo_pin = number(ranger.trigger if ranger.echo is None else ranger.echo)
-            self._link, pose = rig.model.mount(ranger.frame)
-            self._origin = pose[:3, 3]
-            self._rays = _cone(RANGER_TYPES[ranger.type].field_of_view / 2) @ pose[:3, :3].T
+            self._sonar = Sonar(ranger, rig, engine, flaws)
 
     def update(self, time: float, contacts: list[Contact]) -> None:
         loads = self._loads(contacts)
+        self._films = {name: self._films.get(name) or _Film(time) for name in loads}
         noise = self._random.normal(0.0, self.noise * ADC_NOISE, len(self._inputs)).tolist()
         for (name, gain), (pin, channel), counts in zip(self._gains.items(), self._inputs, noise, strict=True):
             if name in loads and loads[name] >= self.thresholds.get(self._board.forces[name].type, 0.0):
-                counts = min(counts + counts_from_force(self._board.forces[name], loads[name] * gain), ADC_STEPS - 1)
+                felt = gain * self._films[name].feel(loads[name], time, self._errors)
+                counts = min(counts + counts_from_force(self._board.forces[name], felt), ADC_STEPS - 1)
             pin[channel] = int(counts + 0.5) if counts > 0 else 0
         grounded = self._wires.grounded
         for name, pin in self._switch_pins.items():
@@ -128,22 +145,9 @@ class Sensors:
         return loads
 
     def _update_ranger(self, ranger: Ranger, time: float) -> None:
-        """Any surface in the cone echoes, even at a grazing angle. Rays are cast only when a ping may be due."""
+        """Rays are cast only when a ping may be due."""
         if self._wires.pings != self._pings:
             self._pings = self._wires.pings
             self._listen_from = time + RANGER_TYPES[ranger.type].ping_ms * 1e-3 - 0.025
         if time >= self._listen_from:
-            distance = self._engine.nearest(self._link, self._origin, self._rays)
-            distance += self._random.normal(0, self.noise * RANGE_NOISE)
-            self._wires.echo_us = 0 if self.silent else echo_from_range(ranger, distance)
-
-
-def _cone(half_angle: float) -> Array:
-    """Unit rays about the x axis, in rings."""
-    rings = math.ceil(half_angle / RAY_SPACING - 1e-9)
-    rays = [(1.0, 0.0, 0.0)]
-    for ring in range(1, rings + 1):
-        tilt = half_angle * ring / rings
-        for turn in np.linspace(0, math.tau, 4 * ring + 4, endpoint=False):
-            rays.append((math.cos(tilt), math.sin(tilt) * math.cos(turn), math.sin(tilt) * math.sin(turn)))
-    return np.array(rays)
+            self._wires.echo_us = 0 if self.silent else self._sonar.echo(self.noise)

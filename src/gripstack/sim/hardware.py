@@ -7,30 +7,32 @@ from gripstack.core.config.kinds import board_kind
 from gripstack.errors import InputError, hint, require
 from gripstack.sim.bench import Bench, VirtualBoard
 from gripstack.sim.devices import Devices
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.scene import Engine, Scene
+from gripstack.sim.world import REAL, World
 
 STEP_MS = 10
 CLOCK_SPREAD = 0.002  # between the boards' clocks
 
 
-def open_engine(name: str, rig: Description, scene: Scene) -> Engine:
+def open_engine(name: str, rig: Description, scene: Scene, flaws: Flaws) -> Engine:
     """The physics for a rig in a scene."""
     if name == "gazebo":
         if scene.props:
             raise InputError("this scene can be simulated only in MuJoCo")
         from gripstack.sim.gazebo.engine import GazeboEngine
 
-        return GazeboEngine(rig, scene)
+        return GazeboEngine(rig, scene, flaws)
     if name != "mujoco":
         raise InputError(f"unknown engine {name!r}; {hint(name, ['mujoco', 'gazebo'])}")
     require("mujoco", "sim")
     from gripstack.sim.mujoco.engine import MujocoEngine
 
-    return MujocoEngine(rig, scene)
+    return MujocoEngine(rig, scene, flaws)
 
 
 class Hardware:
-    """A rig in a scene. The seed sets the noise, and how each motor, sensor and clock differs from its data sheet.
+    """A rig in a scene. The seed sets the noise, and draws the robot's `flaws` within the world's bounds.
 
     >>> hardware = gripstack.Hardware(gripstack.load_rig("jinzu"), gripstack.Scene(), seed=1)
     >>> hardware.step(50)
@@ -39,9 +41,11 @@ class Hardware:
     >>> hardware.close()
     """
 
-    def __init__(self, rig: Description, scene: Scene, seed: int = 0, engine: str = "mujoco") -> None:
-        self.rig, self.scene = rig, scene
-        self.engine = open_engine(engine, rig, scene)
+    def __init__(
+        self, rig: Description, scene: Scene, seed: int = 0, engine: str = "mujoco", world: World = REAL
+    ) -> None:
+        self.rig, self.scene, self.flaws = rig, scene, Flaws(world, rig, seed)
+        self.engine = open_engine(engine, rig, scene, self.flaws)
         self.boards: dict[str, VirtualBoard] = {}
         self.devices: dict[str, Devices] = {}
         self.milliseconds = 0
@@ -50,7 +54,9 @@ class Hardware:
         for name, spec in rig.file.boards.items():
             self.boards[name] = board = VirtualBoard(self._bench, rig, name, seed)
             board.wires.clock_rate = 1 + random.uniform(-CLOCK_SPREAD, CLOCK_SPREAD)
-            self.devices[name] = board_kind(spec.kind).devices(spec, board.wires, rig, self.engine, random)
+            board.wires.least_latency_us, board.wires.most_latency_us = (round(ms * 1e3) for ms in world.latency_ms)
+            board.wires.latency_seed = self.flaws.random(f"latency {name}").integers(1, 2**32)
+            self.devices[name] = board_kind(spec.kind).devices(spec, board.wires, rig, self.engine, random, self.flaws)
         self._ticks = [devices.tick for devices in self.devices.values() if hasattr(devices, "tick")]
 
     @property

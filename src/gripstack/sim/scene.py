@@ -1,11 +1,13 @@
 """What stands around the robot in a simulation, and what any physics engine must offer."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array
+from gripstack.sim.objects import Body
 
 if TYPE_CHECKING:
     from mujoco import MjData, MjModel, MjSpec
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from gripstack.sim.hardware import Hardware
 
 Vector = tuple[float, float, float]
+
+PAD_FRICTION = 0.7  # of the robot's links against the desk and the props, unless the URDF gives one; assumed
 
 
 @dataclass(frozen=True)
@@ -38,21 +42,6 @@ class Desk:
             for y in (0.05 - self.width / 2, self.width / 2 - 0.05):
                 boxes.append(((middle + x, y, leg / 2), (0.04, 0.04, leg)))
         return boxes
-
-
-@dataclass(frozen=True)
-class Cylinder:
-    """An upright, solid cylinder on the desk, or on the floor, in m and kg. `friction` is against the robot.
-
-    >>> can = gripstack.Cylinder(radius=0.033, height=0.115, mass=0.35, friction=0.6, x=0.6, y=0.0)
-    """
-
-    radius: float
-    height: float
-    mass: float
-    friction: float
-    x: float
-    y: float
 
 
 class Prop(Protocol):
@@ -83,14 +72,19 @@ class Scene:
     """A floor, and what is on it.
 
     >>> can = gripstack.Cylinder(radius=0.033, height=0.115, mass=0.35, friction=0.6, x=0.6, y=0.0)
-    >>> scene = gripstack.Scene(gripstack.Desk(height=0.4, edge=0.5), can)
+    >>> scene = gripstack.Scene(gripstack.Desk(height=0.4, edge=0.5), {"can": can})
     """
 
     desk: Desk | None = None
-    cylinder: Cylinder | None = None
+    objects: Mapping[str, Body] = field(default_factory=dict)
     props: tuple[Prop, ...] = ()
     figures: tuple[Figure, ...] = ()
     view: View | None = None  # by default, the camera follows the robot
+
+    @property
+    def support(self) -> float:
+        """The height on which the objects stand."""
+        return self.desk.height if self.desk else 0.0
 
 
 def home_positions(rig: Description) -> dict[str, float]:
@@ -124,10 +118,11 @@ class Engine(Protocol):
     """A physics engine, with the robot at its home pose in a scene.
 
     It adds each drive's inertia, friction and back-EMF damping to its joint. The virtual boards do the rest.
+    It has the backlash, the links' errors and the sponge of its `Flaws`.
     """
 
     def joint_memory(self, joint: str) -> tuple[int, int]:
-        """The addresses of two doubles: the joint's position, which is kept current, and the torque to apply."""
+        """The addresses of two doubles: the motor's position at the joint, kept current, and its torque."""
 
     def advance(self, milliseconds: int, tick: Callable[[], object]) -> None:
         """Run in steps of 1 ms, calling `tick` before each."""
@@ -135,14 +130,17 @@ class Engine(Protocol):
     def contacts(self) -> list[Contact]:
         """The present contacts of the links that carry touch sensors."""
 
-    def nearest(self, link: str, origin: Array, directions: Array) -> float:
-        """The shortest distance to any surface along these rays in a link's frame, or infinity."""
+    def nearest(self, link: str, origin: Array, directions: Array, steepest: float = math.pi / 2) -> float:
+        """The shortest distance to any surface along these rays in a link's frame, or infinity.
+
+        A ray that meets its first surface at more than `steepest` rad from the normal is lost.
+        """
 
     def jam(self, joint: str) -> None:
         """Block a joint where it is."""
 
-    def cylinder_pose(self) -> tuple[Array, Array]:
-        """The cylinder's centre and its axis. For scoring only."""
+    def object_pose(self, name: str) -> Array:
+        """The 4×4 pose of the frame of one of the scene's objects. For scoring only."""
 
     def close(self) -> None:
         """Free what the engine holds."""

@@ -13,14 +13,17 @@ from gripstack.core.validation import Settings
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.strategy import Hand
 from gripstack.sim.devices import Sensors
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.hardware import Hardware
-from gripstack.sim.scene import Cylinder, Desk, Scene, home_positions
+from gripstack.sim.objects import Cylinder
+from gripstack.sim.scene import Desk, Scene, home_positions
 from gripstack.sim.tasks import Job, Verdict, run_job
+from gripstack.sim.world import REAL, World
 
 HOLD_TIME = 3.0  # s clear of the desk: the paper's criterion
 SETTLE_TIME = 0.5  # s for which an object that is not aloft is watched, after the run
 CLEAR = 0.002  # m above the desk, from which an object is clear of it
-UPRIGHT = math.cos(math.radians(45))  # the least z of an object's axis, with which it still stands
+KNOCKED_OVER = math.radians(45)  # of lean
 DESK_MARGIN = 0.22  # m from the desk's edge to the object
 TIME_LIMIT = 600.0  # simulated s; at the lowest force limit, six attempts are slow
 
@@ -67,6 +70,7 @@ class Trial:
     noise: float = 1.0
     strength: float = 1.0
     hand: type[Hand] = Hand
+    world: World = REAL
 
 
 class PickResult(Verdict):
@@ -97,9 +101,14 @@ def pick_scene(rig: Description, target: PickObject, desk_height: float, present
     surface = float(rig.model.chain("left_tip").pose(home_positions(rig))[0, 3]) + target.distance_mm / 1e3
     radius = target.radius_mm / 1e3
     cylinder = Cylinder(
-        radius, target.height_mm / 1e3, target.mass_g / 1e3, target.friction, surface + radius, target.offset_mm / 1e3
+        radius,
+        target.height_mm / 1e3,
+        mass=target.mass_g / 1e3,
+        friction=target.friction,
+        x=surface + radius,
+        y=target.offset_mm / 1e3,
     )
-    return Scene(Desk(desk_height, surface - DESK_MARGIN), cylinder if present else None)
+    return Scene(Desk(desk_height, surface - DESK_MARGIN), {"cylinder": cylinder} if present else {})
 
 
 def break_hand(hardware: Hardware, fault: Fault | None) -> None:
@@ -113,8 +122,13 @@ def break_hand(hardware: Hardware, fault: Fault | None) -> None:
 
 def set_up(rig: Description, trial: Trial) -> Hardware:
     """Build the simulated hardware for a trial, with its fault, noise and motor strength in place."""
-    scene = pick_scene(rig, trial.target, trial.settings.table_height_m, trial.fault != "no-object")
-    hardware = Hardware(rig, scene, trial.seed, trial.engine)
+    scene = pick_scene(
+        rig,
+        trial.target,
+        trial.settings.table_height_m + Flaws(trial.world, rig, trial.seed).desk_error,
+        trial.fault != "no-object",
+    )
+    hardware = Hardware(rig, scene, trial.seed, trial.engine, trial.world)
     break_hand(hardware, trial.fault)
     for devices in hardware.devices.values():
         if isinstance(devices, Sensors):
@@ -137,13 +151,11 @@ class Referee:
     def watch(self, status: Status) -> bool:
         """Call after each step. True once there is a verdict."""
         hardware, now = self._hardware, self._hardware.time
-        cylinder, desk = hardware.scene.cylinder, hardware.scene.desk
-        lowest = 0.0
-        if cylinder and desk:
-            centre, axis = (each.tolist() for each in hardware.engine.cylinder_pose())
-            drop = cylinder.height / 2 * abs(axis[2]) + cylinder.radius * math.hypot(axis[0], axis[1])
-            lowest = centre[2] - drop - desk.height
-            self._knocked_over |= axis[2] < UPRIGHT or centre[2] < desk.height
+        lowest, support = 0.0, hardware.scene.support
+        for name, thing in hardware.scene.objects.items():
+            pose = hardware.engine.object_pose(name)
+            lowest = max(lowest, thing.lowest(pose) - support)
+            self._knocked_over |= thing.lean(pose) > KNOCKED_OVER or bool(thing.centre(pose)[2] < support)
         if lowest < CLEAR:
             self._grounded_at = now
         self._ever_claimed |= status.values.get("claimed") is True

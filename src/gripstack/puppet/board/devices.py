@@ -13,6 +13,7 @@ from gripstack.puppet.board.spec import HobbyServoSpec, ServoBoardSpec
 from gripstack.puppet.clearance import Clearance
 from gripstack.puppet.sim.hand import HandMotion
 from gripstack.sim.bench import Wires
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.scene import Contact, Engine
 
 NONLINEARITY = 0.015  # of the travel: how far a potentiometer strays from the line between its ends
@@ -104,6 +105,7 @@ class HobbyServos:
         rig: Description,
         engine: Engine | None,
         random: np.random.Generator,
+        flaws: Flaws,
     ) -> None:
         self.model = next(rig.models[name] for name, spec in rig.file.boards.items() if spec is board)
         self.servos = {name: HobbyServo(self.model.joints[name], spec, random) for name, spec in board.servos.items()}

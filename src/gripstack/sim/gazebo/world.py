@@ -14,7 +14,8 @@ from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array, Joint
 from gripstack.sim.gazebo.drives import MIN_MASS, STEP, Drives
 from gripstack.sim.meshes import with_meshes
-from gripstack.sim.scene import Cylinder, Desk, Scene, touch_links
+from gripstack.sim.objects import Cylinder
+from gripstack.sim.scene import Desk, Scene, touch_links
 
 ROBOT, CYLINDER = "robot", "cylinder"  # the models' names; the cylinder's link has the same
 UNLIMITED = "1e9"

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 
 import mujoco
 import numpy as np
@@ -10,7 +9,10 @@ import numpy as np
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array
 from gripstack.errors import GripstackError
+from gripstack.sim.as_built import pads
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.mujoco.model import HIDDEN_GROUP, build
+from gripstack.sim.mujoco.objects import body_name
 from gripstack.sim.scene import Contact, Scene, home_positions, touch_links
 
 JAM_TORQUE = 1000.0  # N·m
@@ -20,8 +22,8 @@ MAX_RAY = 5.0  # m
 class MujocoEngine:
     """An `Engine`. `model` and `data` are MuJoCo's own, for drawing."""
 
-    def __init__(self, rig: Description, scene: Scene) -> None:
-        self.model = model = build(rig, scene)
+    def __init__(self, rig: Description, scene: Scene, flaws: Flaws) -> None:
+        self.model = model = build(rig, scene, flaws)
         self.data = data = mujoco.MjData(model)
         for name, position in home_positions(rig).items():
             data.joint(name).qpos = position
@@ -30,7 +32,9 @@ class MujocoEngine:
         self._bodies = {
             name: max(0, mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)) for name in rig.model.links
         }
+        self._objects = {name: model.body(body_name(name)).id for name in scene.objects}
         links = {self._bodies[name]: name for name in touch_links(rig)}
+        links |= {model.body(pad.name).id: pad.link for pad in pads(rig, flaws)}
         self._felt = {  # by geom: its link, and views of that link's position and rotation
             geom: (links[body], data.xpos[body], data.xmat[body].reshape(3, 3))
             for geom, body in enumerate(model.geom_bodyid.tolist())
@@ -65,29 +69,26 @@ class MujocoEngine:
                 found.append(Contact(link, point, [x, y, z] if side else [-x, -y, -z], force))
         return found
 
-    def nearest(self, link: str, origin: Array, directions: Array) -> float:
+    def nearest(self, link: str, origin: Array, directions: Array, steepest: float = math.pi / 2) -> float:
         body, count = self._bodies[link], len(directions)
         rotation = self.data.xmat[body].reshape(3, 3)
-        distances, geoms = np.empty(count), np.empty(count, dtype=np.int32)
+        distances, geoms, normals = np.empty(count), np.empty(count, dtype=np.int32), np.zeros(3 * count)
         start, rays = self.data.xpos[body] + rotation @ origin, (directions @ rotation.T).ravel()
         mujoco.mj_multiRay(
-            self.model, self.data, start, rays, self._solid, True, body, geoms, distances, None, count, MAX_RAY
+            self.model, self.data, start, rays, self._solid, True, body, geoms, distances, normals, count, MAX_RAY
         )
-        return float(distances[distances >= 0].min(initial=math.inf))
+        squareness = np.abs((normals * rays).reshape(count, 3).sum(axis=1))
+        return float(distances[(distances >= 0) & (squareness >= math.cos(steepest))].min(initial=math.inf))
 
     def jam(self, joint: str) -> None:
         dof = self.model.joint(joint).dofadr[0]
         self.model.dof_frictionloss[dof] = JAM_TORQUE
         self.model.dof_damping[dof] = JAM_TORQUE
 
-    def cylinder_pose(self) -> tuple[Array, Array]:
-        centre, axis = self._cylinder
-        return centre.copy(), axis.copy()
-
-    @cached_property
-    def _cylinder(self) -> tuple[Array, Array]:
-        body = self.data.body("cylinder")
-        return body.xpos, body.xmat[2::3]
+    def object_pose(self, name: str) -> Array:
+        body, pose = self._objects[name], np.eye(4)
+        pose[:3, :3], pose[:3, 3] = self.data.xmat[body].reshape(3, 3), self.data.xpos[body]
+        return pose
 
     def close(self) -> None:
         pass

@@ -7,32 +7,45 @@ import numpy as np
 
 from gripstack.core.config.description import Description
 from gripstack.errors import InputError
+from gripstack.sim.as_built import SPONGE_DAMPING, Pad, add_pad, pads, stretch_links
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.meshes import with_meshes
-from gripstack.sim.scene import Cylinder, Desk, Scene
+from gripstack.sim.mujoco.objects import add_object
+from gripstack.sim.objects import Sphere
+from gripstack.sim.scene import PAD_FRICTION, Desk, Scene
 
-BOX, CYLINDER = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER
+BOX = mujoco.mjtGeom.mjGEOM_BOX
+SOLREF, SOLIMP = (0.01, 1), (0.95, 0.99, 0.001, 0.5, 2)
+PLAY_INERTIA, PLAY_DAMPING = 1e-3, 0.05  # kg·m² and N·m·s of a link within its backlash; assumed
+ROLLING = 0.001  # m; a ball's rolling friction on the desk, assumed
 TORSION = 0.01  # m; a sponge pad's torsional friction, assumed
 WOOD = (0.72, 0.58, 0.4, 1)
 HIDDEN_GROUP = 3  # collision shapes are not drawn
-# Where two shapes touch, the one with the higher priority gives the friction.
-OBJECT, DESK, ROBOT = 0, 1, 2
+# Where two shapes touch, the one with the higher priority gives the friction. NAMED: the URDF gives one.
+DESK, ROBOT, OBJECT, NAMED = 1, 2, 3, 4
 
 
-def build(rig: Description, scene: Scene) -> mujoco.MjModel:
+def build(rig: Description, scene: Scene, flaws: Flaws) -> mujoco.MjModel:
     """The compiled model. Each driven joint has a torque actuator of the same name."""
     urdf = with_meshes(rig.model, _check_mesh)
     for tag in urdf.findall("mujoco"):  # there can be only one, and its `meshdir` or `strippath` would undo the paths
         urdf.remove(tag)
+    stretch_links(urdf, flaws)
+    sponges, frictions = pads(rig, flaws), rig.model.urdf.frictions()
+    for pad in sponges:
+        add_pad(urdf, pad)
+    frictions |= {pad.name: frictions[pad.link] for pad in sponges if pad.link in frictions}
     try:
         spec = _to_spec(urdf)
         _set_options(spec)
         _add_drives(spec, rig)
-        _set_surfaces(spec, rig.model.urdf.frictions(), scene.cylinder.friction if scene.cylinder else 0.7)
+        _add_backlash(spec, flaws)
+        _add_springs(spec, rig, sponges, flaws.world.sponge.stiffness_n_m)
+        _set_surfaces(spec, frictions)
         _add_room(spec)
         if scene.desk:
             _add_desk(spec, scene.desk)
-        if scene.cylinder:
-            _add_cylinder(spec, scene.cylinder, scene.desk.height if scene.desk else 0.0)
+        _add_objects(spec, scene)
         for prop in scene.props:
             prop.add_to(spec)
         return spec.compile()
@@ -87,16 +100,44 @@ def _add_drives(spec: mujoco.MjSpec, rig: Description) -> None:
         spec.add_actuator(name=axis.joint, target=axis.joint, trntype=mujoco.mjtTrn.mjTRN_JOINT)
 
 
-def _set_surfaces(spec: mujoco.MjSpec, frictions: dict[str, float], pad_friction: float) -> None:
+def _add_backlash(spec: mujoco.MjSpec, flaws: Flaws) -> None:
+    """The URDF's joint is the motor, with its encoder. A second one on the same axis lets the link move in the play."""
+    for name, play in flaws.backlash.items():
+        joint = spec.joint(name)
+        loose = joint.parent.add_joint(name=f"{name}::play", type=joint.type, axis=joint.axis, pos=joint.pos)
+        loose.armature, loose.damping[0] = PLAY_INERTIA, PLAY_DAMPING
+        _set_stops(loose, -play / 2, play / 2)
+
+
+def _add_springs(spec: mujoco.MjSpec, rig: Description, sponges: list[Pad], stiffness: float) -> None:
+    """A pad keeps clear of what its link would: the links that are jointed to that, and their pads."""
+    model = rig.model
+    carriers = {pad.link: pad.name for pad in sponges}
+    for pad in sponges:
+        slide = spec.joint(pad.name)
+        slide.stiffness[0], slide.damping[0] = stiffness, SPONGE_DAMPING
+        _set_stops(slide, pad.lower, pad.upper)
+    for joint in model.urdf.joints.values():
+        parent, child = model.mount(joint.parent)[0], joint.child
+        if joint.name in model.joints and (parent in carriers or child in carriers):
+            spec.add_exclude(bodyname1=carriers.get(parent, parent), bodyname2=carriers.get(child, child))
+
+
+def _set_stops(joint: mujoco.MjsJoint, lower: float, upper: float) -> None:
+    """MuJoCo's own limits are so soft that a degree of play would measure fourteen."""
+    joint.limited, joint.range = mujoco.mjtLimited.mjLIMITED_TRUE, (lower, upper)
+    joint.solref_limit, joint.solimp_limit = (0.002, 1), (0.99, 0.999, 0.001, 0.5, 2)
+
+
+def _set_surfaces(spec: mujoco.MjSpec, frictions: dict[str, float]) -> None:
     for geom in spec.geoms:
         if not geom.contype:
             continue
-        geom.group, geom.priority = HIDDEN_GROUP, ROBOT
-        geom.solref, geom.solimp = (0.01, 1), (0.95, 0.99, 0.001, 0.5, 2)
+        geom.group, geom.solref, geom.solimp = HIDDEN_GROUP, SOLREF, SOLIMP
         if geom.parent.name in frictions:
-            geom.friction[0] = frictions[geom.parent.name]
+            geom.priority, geom.friction[0] = NAMED, frictions[geom.parent.name]
         else:
-            geom.condim, geom.friction = 4, (pad_friction, TORSION, 1e-4)
+            geom.priority, geom.condim, geom.friction = ROBOT, 4, (PAD_FRICTION, TORSION, 1e-4)
 
 
 def _add_room(spec: mujoco.MjSpec) -> None:
@@ -135,14 +176,15 @@ def _add_desk(spec: mujoco.MjSpec, desk: Desk) -> None:
         spec.worldbody.add_geom(name=name, type=BOX, pos=middle, size=np.divide(size, 2), rgba=WOOD, **surface)
 
 
-def _add_cylinder(spec: mujoco.MjSpec, cylinder: Cylinder, base: float) -> None:
-    body = spec.worldbody.add_body(name="cylinder", pos=(cylinder.x, cylinder.y, base + cylinder.height / 2))
-    body.add_freejoint()
-    body.add_geom(
-        name="cylinder",
-        type=CYLINDER,
-        size=(cylinder.radius, cylinder.height / 2, 0),
-        mass=cylinder.mass,
-        priority=OBJECT,
-        rgba=(0.2, 0.5, 0.95, 1),
-    )
+def _add_objects(spec: mujoco.MjSpec, scene: Scene) -> None:
+    """An object's own friction counts against the robot, and its support's against that."""
+    support, friction = ("desk", scene.desk.friction) if scene.desk else ("floor", 1.0)
+    for number, (name, thing) in enumerate(scene.objects.items()):
+        for geom in add_object(spec, name, thing, scene.support, number):
+            geom.priority, geom.solref, geom.solimp = OBJECT, SOLREF, SOLIMP
+            geom.condim, geom.friction = 4, (thing.friction, TORSION, 1e-4)
+            rolls = isinstance(thing, Sphere)
+            rubbing = (friction, friction, 0.005, ROLLING, ROLLING)
+            spec.add_pair(
+                geomname1=support, geomname2=geom.name, condim=6 if rolls else 3, friction=rubbing, solref=SOLREF
+            )

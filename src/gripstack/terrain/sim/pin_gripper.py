@@ -12,6 +12,7 @@ from gripstack.core.model.robot_model import Array
 from gripstack.errors import InputError
 from gripstack.sim.bench import Wires
 from gripstack.sim.devices import ADC_NOISE
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.scene import Contact, Engine
 from gripstack.terrain.board.driver import pin_board
 from gripstack.terrain.board.spec import CHANNELS, PinBoardSpec
@@ -81,7 +82,13 @@ class PinDevices:
     """The simulated sensors and lock. `broken` fixes a pin's resistance in Ω: infinity is a cut wire, 0 a short."""
 
     def __init__(
-        self, board: PinBoardSpec, wires: Wires, rig: Description, engine: Engine, random: np.random.Generator
+        self,
+        board: PinBoardSpec,
+        wires: Wires,
+        rig: Description,
+        engine: Engine,
+        random: np.random.Generator,
+        flaws: Flaws,
     ) -> None:
         self.errors = PinErrors(board.array.size, random.spawn(1)[0])  # so that they do not depend on the run's timing
         self.broken: dict[int, float] = {}

@@ -9,6 +9,7 @@ from gripstack.core.boards.transducers import ADC_STEPS
 from gripstack.core.config.description import Description
 from gripstack.sim.bench import Wires
 from gripstack.sim.devices import ADC_NOISE
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.scene import Contact, Engine
 from gripstack.vacuum.board.pneumatics import Pneumatics
 from gripstack.vacuum.board.spec import VacuumBoardSpec
@@ -21,7 +22,13 @@ class VacuumParts:
     """Add `inside` or `supply` to `cut` to break that transmitter's wire. `press` gets the suction each millisecond."""
 
     def __init__(
-        self, board: VacuumBoardSpec, wires: Wires, rig: Description, engine: Engine, random: np.random.Generator
+        self,
+        board: VacuumBoardSpec,
+        wires: Wires,
+        rig: Description,
+        engine: Engine,
+        random: np.random.Generator,
+        flaws: Flaws,
     ) -> None:
         self.air = Pneumatics(ratio=board.generator_ratio)
         self.cut: set[str] = set()

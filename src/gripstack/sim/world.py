@@ -1,0 +1,94 @@
+"""A world: how far robots and their surroundings differ from their files. No controller reads it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from gripstack.core.validation import Settings
+
+Share = Annotated[float, Field(ge=0, le=0.9)]
+Milliseconds = Annotated[float, Field(ge=0, le=1000)]
+
+
+class RangerErrors(Settings):
+    """An ultrasonic ranger. `dropouts` and `ghosts` are shares of its pings: no echo, and one at any distance."""
+
+    noise_mm: float = Field(default=4, ge=0, le=100)
+    dropouts: Share = 0.03
+    ghosts: Share = 0.02
+    lopsided_deg: float = Field(default=2, ge=0, le=30)
+    soft_edge_deg: float = Field(default=3, ge=0, le=10)
+    max_incidence_deg: float = Field(default=35, gt=0, le=90)
+    scale_error: Share = 0.03
+
+
+class ForceErrors(Settings):
+    """A force sensor. Each is a share of its reading."""
+
+    gain_error: Share = 0.15
+    hysteresis: Share = 0.1
+    creep: Share = 0.1
+
+
+class Sponge(Settings):
+    """The sponge on each link that carries force sensors. With no travel, the link is rigid."""
+
+    travel_mm: float = Field(default=6, ge=0, le=50)
+    stiffness_n_m: float = Field(default=2000, ge=100, le=20_000)
+
+
+class World(Settings):
+    """The bounds within which each seed draws its own robot. The defaults are those of `real`.
+
+    >>> gripstack.World(backlash_deg=3).wheel_slip
+    0.04
+    """
+
+    version: Literal[1] = 1
+    backlash_deg: float = Field(default=1.5, ge=0, le=20)
+    link_error_mm: float = Field(default=2, ge=0, le=20)
+    desk_error_mm: float = Field(default=10, ge=0, le=200)
+    wheel_slip: Share = 0.04
+    supply_sag: Share = 0.1
+    latency_ms: tuple[Milliseconds, Milliseconds] = (1, 20)
+    ranger: RangerErrors = RangerErrors()
+    force: ForceErrors = ForceErrors()
+    sponge: Sponge = Sponge()
+
+    @model_validator(mode="after")
+    def _latency_is_a_range(self) -> "World":
+        least, most = self.latency_ms
+        if least > most:
+            raise ValueError(f"latency_ms must be the least and then the most, not [{least:g}, {most:g}]")
+        return self
+
+    def rougher(self, factor: float) -> "World":
+        """This world with every error `factor` times as large. The sponge and the angle of incidence are no errors."""
+
+        def scaled(part: Settings, *kept: str) -> dict[str, float]:
+            numbers = {key: value for key, value in part if isinstance(value, int | float) and key != "version"}
+            return {key: value * (1 if key in kept else factor) for key, value in numbers.items()}
+
+        parts = {
+            "latency_ms": [factor * each for each in self.latency_ms],
+            "ranger": scaled(self.ranger, "max_incidence_deg"),
+            "force": scaled(self.force),
+            "sponge": self.sponge,
+        }
+        return World.model_validate(scaled(self) | parts)
+
+
+REAL = World()
+IDEAL = World(
+    backlash_deg=0,
+    link_error_mm=0,
+    desk_error_mm=0,
+    wheel_slip=0,
+    supply_sag=0,
+    latency_ms=(0, 0),
+    ranger=RangerErrors(
+        noise_mm=1, dropouts=0, ghosts=0, lopsided_deg=0, soft_edge_deg=0, max_incidence_deg=90, scale_error=0
+    ),
+    force=ForceErrors(gain_error=0.06, hysteresis=0, creep=0),
+    sponge=Sponge(travel_mm=0),
+)
