@@ -79,8 +79,8 @@ class BehaviourKind:
     """A behaviour, which a rig file names under `nodes:`. `behaviour` is its class.
 
     - `options` set its parameters of the same names.
-    - `scene(rig, seed, engine, **scene_options)` gives the simulated `Hardware` for a rig that has it. Without one, the
-      robot stands on an empty floor.
+    - `scene(rig, seed, engine, world, **scene_options)` gives the simulated `Hardware` for a rig that has it. Without
+      one, the robot stands on an empty floor.
     - `plot` is a class for `gripstack bag check --plot`, made from the bag's length in s. Its `add(time, fields)` gets
       each sensor's fields of an observation, and its `draw(runs, title)` gives a matplotlib figure.
 

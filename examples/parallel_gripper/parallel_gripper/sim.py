@@ -2,14 +2,16 @@
 
 from numpy.random import Generator
 
-from gripstack import Contact, Cylinder, Description, Hardware, Scene, Wires
+from gripstack import Contact, Cylinder, Description, Flaws, Hardware, Scene, Wires, World
 from parallel_gripper.board import LoadCellSpec
 
 
 class Hx711:
     """Pulls DOUT low when it has a conversion, and then gives one of its 24 bits with each pulse of the clock."""
 
-    def __init__(self, spec: LoadCellSpec, wires: Wires, rig: Description, engine: object, random: Generator) -> None:
+    def __init__(
+        self, spec: LoadCellSpec, wires: Wires, rig: Description, engine: object, random: Generator, flaws: Flaws
+    ) -> None:
         self._spec, self._wires, self._random, self._data = spec, wires, random, spec.chip.number(spec.data)
         self._bits: list[int] = []
         self._due = 0.0
@@ -28,6 +30,7 @@ class Hx711:
             self._wires.grounded[self._data] = bool(self._bits) and not self._bits.pop()
 
 
-def scene(rig: Description, seed: int, engine: str) -> Hardware:
+def scene(rig: Description, seed: int, engine: str, world: World) -> Hardware:
     """A cylinder of 100 g between the open jaws."""
-    return Hardware(rig, Scene(cylinder=Cylinder(0.015, 0.05, mass=0.1, friction=0.7, x=0, y=0)), seed, engine)
+    cylinder = Cylinder(0.015, 0.05, mass=0.1, friction=0.7, x=0, y=0)
+    return Hardware(rig, Scene(objects={"cylinder": cylinder}), seed, engine, world)

@@ -31,7 +31,7 @@ def sim(
 
     with ExitStack() as stack:
         hardware = stack.enter_context(
-            closing(default_hardware(options.open_rig(rig), seed, engine.value, scene_options))
+            closing(default_hardware(options.open_rig(rig), seed, engine.value, options=scene_options))
         )
         shared = None
         if clock:

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from numbers import Integral
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gripstack.core.behaviour.catalog import check_nodes
 from gripstack.core.behaviour.planner import positive
@@ -12,12 +13,22 @@ from gripstack.script.robot import Robot
 from gripstack.script.truth import Truth
 from gripstack.signals import exit_in_order_on_termination
 
+if TYPE_CHECKING:
+    from gripstack.sim.world import World
 
-def simulate(rig: str | Path, seed: int = 0, engine: str = "mujoco", **scene_options: str | Path) -> Robot:
+
+def simulate(
+    rig: str | Path,
+    seed: int = 0,
+    engine: str = "mujoco",
+    world: "str | Path | World" = "real",
+    **scene_options: str | Path,
+) -> Robot:
     """A homed robot in a lock-step simulation, without ROS. `rig` is an installed rig's name, or a rig file.
 
     It stands in the scene of `gripstack up --sim`, and takes that scene's options, such as `object="bucket"`. Time
-    passes only within the robot's verbs, as fast as the computer allows. One seed gives one result.
+    passes only within the robot's verbs, as fast as the computer allows. One seed gives one result. `world` is
+    `"real"`, `"ideal"`, a world file's path or a `World`.
 
     >>> with gripstack.simulate("jinzu", object="bucket") as robot:
     ...     _ = robot.move({"j7": 0.5}, seconds=1)
@@ -30,7 +41,7 @@ def simulate(rig: str | Path, seed: int = 0, engine: str = "mujoco", **scene_opt
     if isinstance(seed, bool) or not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
     options = {name: str(value) for name, value in scene_options.items()}
-    hardware = default_hardware(_checked(rig), int(seed), engine, options)
+    hardware = default_hardware(_checked(rig), int(seed), engine, world, options)
     with ExitStack() as on_failure:
         on_failure.callback(hardware.close)
         robot = Robot(LockstepLink(hardware), Truth(hardware))

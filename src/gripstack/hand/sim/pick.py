@@ -210,7 +210,8 @@ def run_lockstep(hardware: Hardware, trial: Trial) -> PickResult:
     return run_job(hardware, hand_job(trial.settings, hand=trial.hand), Referee(hardware))
 
 
-def default_hardware(rig: Description, seed: int, engine: str, object: str = "bottle-a") -> Hardware:
+def default_hardware(rig: Description, seed: int, engine: str, world: World, object: str = "bottle-a") -> Hardware:
     """One of the paper's objects on a desk, in front of the hand."""
     table_height = node_settings(rig, "hand_strategy", HandSettings).table_height_m
-    return Hardware(rig, pick_scene(rig, OBJECTS[object], table_height), seed, engine)
+    desk_height = table_height + Flaws(world, rig, seed).desk_error
+    return Hardware(rig, pick_scene(rig, OBJECTS[object], desk_height), seed, engine, world)

@@ -26,6 +26,7 @@ from gripstack.puppet.teaching import puppet_board
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.scene import Scene, View
 from gripstack.sim.tasks import Job, Verdict
+from gripstack.sim.world import REAL, World
 
 if TYPE_CHECKING:
     import mujoco
@@ -79,10 +80,10 @@ class PuppetFigure:
             data.mocap_quat[index] = np.roll(Rotation.from_matrix(pose[:3, :3]).as_quat(), 1)
 
 
-def default_hardware(rig: Description, seed: int, engine: str) -> Hardware:
+def default_hardware(rig: Description, seed: int, engine: str, world: World = REAL) -> Hardware:
     """The floor is the table. A hand moves the puppet, with long rests."""
     figures = tuple(PuppetFigure(model, board) for board, model in rig.models.items())
-    return Hardware(rig, Scene(figures=figures, view=VIEW if figures else None), seed, engine)
+    return Hardware(rig, Scene(figures=figures, view=VIEW if figures else None), seed, engine, world)
 
 
 def puppet_of(hardware: Hardware) -> HobbyServos:

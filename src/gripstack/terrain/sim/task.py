@@ -13,6 +13,7 @@ from gripstack.errors import InputError
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.scene import Scene, View
 from gripstack.sim.tasks import Verdict
+from gripstack.sim.world import REAL, World
 from gripstack.terrain.board.driver import pin_board
 from gripstack.terrain.files import read_presses
 from gripstack.terrain.mapping import TerrainMap, make_map
@@ -48,17 +49,17 @@ class TerrainResult(Verdict):
     dragged_mm: float
 
 
-def set_up(rig: Description, terrain: Terrain, seed: int = 0, engine: str = "mujoco") -> Hardware:
+def set_up(rig: Description, terrain: Terrain, seed: int = 0, engine: str = "mujoco", world: World = REAL) -> Hardware:
     """Build the simulated hardware, with the terrain in the middle of the table."""
     if engine != "mujoco":
         raise InputError("the pins and the terrain are simulated only in MuJoCo")
-    world = PinWorld(rig, replace(terrain, corner=-terrain.size / 2))
-    return Hardware(rig, Scene(props=(world,), view=View((0, 0, 0.09), 0.5, 105, -14)), seed, engine)
+    pins = PinWorld(rig, replace(terrain, corner=-terrain.size / 2))
+    return Hardware(rig, Scene(props=(pins,), view=View((0, 0, 0.09), 0.5, 105, -14)), seed, engine, world)
 
 
-def default_hardware(rig: Description, seed: int, engine: str) -> Hardware:
+def default_hardware(rig: Description, seed: int, engine: str, world: World = REAL) -> Hardware:
     """The rig over a terrain of the paper's kind, for `gripstack sim`."""
-    return set_up(rig, make_terrain("paper", seed), seed, engine)
+    return set_up(rig, make_terrain("paper", seed), seed, engine, world)
 
 
 class TerrainReferee:

@@ -12,6 +12,7 @@ from gripstack.errors import InputError
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.scene import Scene, View, home_positions
 from gripstack.sim.tasks import Job, Verdict, run_job
+from gripstack.sim.world import REAL, World
 from gripstack.vacuum.anatomy import TIPS, Anatomy
 from gripstack.vacuum.board.devices import VacuumParts
 from gripstack.vacuum.board.driver import FRAME
@@ -98,7 +99,7 @@ class _PinsAndBlock:
         vacuum_pins.add_block(spec, self.block, self.x, self.y)
 
 
-def set_up(rig: Description, trial: Trial, engine: str = "mujoco") -> Hardware:
+def set_up(rig: Description, trial: Trial, engine: str = "mujoco", world: World = REAL) -> Hardware:
     """Build the simulated hardware in its home pose, over the trial's block."""
     body, settings = Anatomy(rig), trial.settings
     x, y, height = rig.model.chain(TIPS).pose(home_positions(rig))[:3, 3].tolist()
@@ -106,7 +107,8 @@ def set_up(rig: Description, trial: Trial, engine: str = "mujoco") -> Hardware:
         raise InputError(f"the block must be lower than the pins, which start {height * 1e3:.0f} mm above the table")
     carry = math.hypot(settings.carry_x_m, settings.carry_y_m)
     view = View((x + settings.carry_x_m / 2, y + settings.carry_y_m / 2, 0.035), 0.13 + carry, 100, -12)
-    hardware = Hardware(rig, Scene(props=(_PinsAndBlock(body, trial.block, x, y),), view=view), trial.seed, engine)
+    scene = Scene(props=(_PinsAndBlock(body, trial.block, x, y),), view=view)
+    hardware = Hardware(rig, scene, trial.seed, engine, world)
     parts, physics = parts_of(hardware), _physics(hardware)
     parts.press = Membrane(physics.model, physics.data, body.hand, trial.share).press
     parts.air.supply, parts.air.leak_l_min = trial.supply, trial.leak_l_min
@@ -115,9 +117,9 @@ def set_up(rig: Description, trial: Trial, engine: str = "mujoco") -> Hardware:
     return hardware
 
 
-def default_hardware(rig: Description, seed: int, engine: str) -> Hardware:
+def default_hardware(rig: Description, seed: int, engine: str, world: World = REAL) -> Hardware:
     """The rig over the paper's cube of 50 g, for `gripstack sim`."""
-    return set_up(rig, Trial(seed=seed), engine)
+    return set_up(rig, Trial(seed=seed), engine, world)
 
 
 def parts_of(hardware: Hardware) -> VacuumParts:
