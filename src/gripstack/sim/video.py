@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from gripstack.errors import GripstackError, require
-from gripstack.sim.gazebo.engine import OBJECT, GazeboEngine
+from gripstack.sim.gazebo.engine import GazeboEngine
 from gripstack.sim.gazebo.window import GazeboWindow
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.video_file import VideoFile
@@ -30,7 +30,8 @@ class _Double:
         from gripstack.sim.mujoco.model import build
 
         self.hardware = hardware
-        self.model = build(hardware.rig, replace(hardware.scene, props=hardware.scene.props + hardware.scene.figures))
+        scene = replace(hardware.scene, props=hardware.scene.props + hardware.scene.figures)
+        self.model = build(hardware.rig, scene, hardware.flaws)
         self.data = self._mujoco.MjData(self.model)
         self.follow()
 
@@ -38,17 +39,26 @@ class _Double:
         """Take the run's present pose."""
         engine: Any = self.hardware.engine
         if isinstance(engine, GazeboEngine):
-            for name, index in engine.joints.items():
-                self.data.joint(name).qpos = engine.positions[index]
-            for joint in np.flatnonzero(self.model.jnt_type == self._mujoco.mjtJoint.mjJNT_FREE):
-                body = self.model.body(self.model.jnt_bodyid[joint]).name
-                pose = engine.bodies[body if body == self.hardware.rig.model.root else OBJECT]
-                self.data.joint(joint).qpos = [*pose[:3, 3], *np.roll(Rotation.from_matrix(pose[:3, :3]).as_quat(), 1)]
+            self._follow_gazebo(engine)
         else:
             self.data.qpos[:] = engine.data.qpos
         for figure in self.hardware.scene.figures:
             figure.place(self.hardware, self.model, self.data)
         self._mujoco.mj_forward(self.model, self.data)
+
+    def _follow_gazebo(self, engine: GazeboEngine) -> None:
+        """Gazebo's joints are where the links are, so the model's backlash stays at its middle."""
+        from gripstack.sim.mujoco.objects import body_name
+
+        rig = self.hardware.rig
+        for name, index in engine.joints.items():
+            self.data.joint(name).qpos = engine.positions[index]
+        loose = {body_name(name): engine.object_pose(name) for name in self.hardware.scene.objects}
+        if rig.file.base:
+            loose[rig.model.root] = engine.bodies[rig.model.root]
+        for body, pose in loose.items():
+            turn = np.roll(Rotation.from_matrix(pose[:3, :3]).as_quat(), 1)
+            self.data.joint(self.model.body(body).jntadr[0]).qpos = [*pose[:3, 3], *turn]
 
 
 def _aim(camera: Any, double: _Double, share: float = 1.0) -> None:
