@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gripstack.core.behaviour.exchange import Observation
 from gripstack.hand.anatomy import F_JOINTS, SCISSOR, SIDES, Anatomy
-from gripstack.hand.load import LIGHT_TOUCH, Load, latest_range
+from gripstack.hand.load import LIGHT_TOUCH, Load
 
 LOST_TIME = 0.25  # s for which the object may go unsensed; a few pings
 LOST_ANGLE = 0.05  # rad by which fingers close once the object has gone
@@ -76,7 +76,7 @@ class ClaimWatch:
             return False
         if self._shape == "scissors":
             # A silent ranger gives NaN, which is no evidence either.
-            in_place = self._distance is None or abs(latest_range(seen) - self._distance) < SLIPPED
+            in_place = self._distance is None or abs(load.distance - self._distance) < SLIPPED
             return in_place and all(seen.switches[name] for name in body.pads)
         return all(
             seen.switches.get(f"{side}_scoop") or sum(seen.forces[name] for name in backs) > LIGHT_TOUCH

@@ -9,6 +9,7 @@ from gripstack.core.behaviour.exchange import Command
 from gripstack.core.config.description import Description
 from gripstack.hand.anatomy import Anatomy
 from gripstack.hand.claim import ClaimWatch
+from gripstack.hand.echoes import RunningRange
 from gripstack.hand.load import Load, read_load
 
 LOADING_TIME, UNLOADING_TIME = 0.05, 0.3  # s for which the sensors must agree, before the status changes
@@ -34,9 +35,16 @@ class Holder(BaseBehaviour):
         self.load = Load(unknown="the bridge has not been heard")
         self.clear: bool | None = None  # whether the last run left it clear of all objects; None if that is not known
         self.spot: Spot | None = None
+        self.desk: float | None = None  # its top above the floor in m, as the arm felt it in this task
+        self._range = RunningRange()
         self._watch: ClaimWatch | None = None
         self._agreed_at = 0.0  # when the status last agreed with the sensors
         self.note(claimed=False, loaded=True)
+
+    @property
+    def range(self) -> float:
+        """The median of the latest pings in m, or NaN if the ranger is silent."""
+        return self.load.distance
 
     def obstacle(self) -> str:
         """The reason why no task may move the fingers now, or "" if one may."""
@@ -51,7 +59,7 @@ class Holder(BaseBehaviour):
     def start(self, procedure: Callable[[], Steps[None]], **values: float | str | bool) -> int:
         """Begin a run and give its id. It depends on the present observation alone, so that a bag can replay it."""
         run = super().start(procedure, **values)
-        self._agreed_at = self.clock
+        self._agreed_at, self._range = self.clock, RunningRange()
         return run
 
     def claim(self, reason: str, distance: float | None = None, **values: float) -> None:
@@ -61,7 +69,7 @@ class Holder(BaseBehaviour):
 
     def watch(self) -> None:
         """Read the load, take back a claim whose evidence has gone, and report a change."""
-        self.load = load = read_load(self.body, self.seen)
+        self.load = load = read_load(self.body, self.seen, self._range.update(self.seen))
         if self.status.stage != "holding":
             self._watch = None
         if self._watch and (doubt := self._watch.doubt(self.seen, load, self.clock)):

@@ -1,4 +1,4 @@
-"""What the hand holds, read from one observation. Nothing here is remembered, so a restart loses nothing."""
+"""What the hand holds, read from one observation and the range. Nothing here is remembered, so a restart loses nothing."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,6 @@ POST_TOUCH = 2.5  # N on a pad's two A201s, well over their noise
 PRESSING = 2.0  # times a drive's friction; a joint at rest hunts within once that
 AT_REST = 0.02  # rad/s
 IN_SHAPE = 0.02  # rad from a pose, within which a finger joint counts as in it
-STALE_PING = 0.6  # s after which a ping is no evidence
 UPRIGHT, LEVEL = math.radians(60), math.radians(25)  # of a U-link in the scissors, and in the palm
 HANGING, CURLED, FOLDED = map(math.radians, (60, 112, 172))  # slopes of an F-link, down from level
 
@@ -29,6 +28,7 @@ class Load:
     unknown: str = ""  # what is missing, without which the hand cannot tell that it is empty
     gripped: bool = False  # it is between the fingers, and may fall if they open
     near: bool = False  # the ranger hears something within the fingers' length
+    distance: float = math.nan  # m: the range, or NaN from a silent ranger
 
     @property
     def loaded(self) -> bool:
@@ -36,8 +36,8 @@ class Load:
         return bool(self.felt or self.unknown)
 
 
-def read_load(body: Anatomy, seen: Observation) -> Load:
-    """Work out the load from the switches, the force sensors, the ranger and the fingers' angles and efforts."""
+def read_load(body: Anatomy, seen: Observation, distance: float) -> Load:
+    """Work out the load from the switches, the force sensors, the range in m, and the fingers' angles and efforts."""
     missing = [name for name in FINGERS if not math.isfinite(seen.positions.get(name, math.nan))]
     if missing:
         return Load(unknown=f"there is no position for {', '.join(missing)}", gripped=True)
@@ -45,22 +45,15 @@ def read_load(body: Anatomy, seen: Observation) -> Load:
     if missing := [name for name in body.sensors if name not in seen.forces and name not in seen.switches]:
         return Load(shape, unknown=f"there is no reading of {missing[0]}", gripped=True)
 
-    distance = latest_range(seen)
     near = distance < body.geometry.finger_length - body.geometry.ranger_offset
     sides = [_touches(body, seen, side, shape) for side in range(2)]
     pressing = _pressing(body, seen, shape)
     felt = sides[0] or sides[1] or pressing
     if shape == "palm":  # a light load is only heard
         felt = felt or ("the ranger hears something on the palm" if near else "")
-        return Load(shape, felt, "the ranger is silent" if math.isnan(distance) else "", near=near)
+        return Load(shape, felt, "the ranger is silent" if math.isnan(distance) else "", near=near, distance=distance)
     between = all(sides) if shape == "scissors" else any(sides)  # what lies on the F-links may be felt by only one
-    return Load(shape, felt, gripped=bool(between or pressing), near=near)
-
-
-def latest_range(seen: Observation) -> float:
-    """The range of the latest ping in m, or NaN if there is no fresh one."""
-    ping = seen.range
-    return ping.distance if ping and abs(seen.time - ping.stamp) < STALE_PING else math.nan
+    return Load(shape, felt, gripped=bool(between or pressing), near=near, distance=distance)
 
 
 def palm_is_flat(seen: Observation) -> bool:

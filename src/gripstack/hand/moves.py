@@ -4,9 +4,10 @@ Lengths are in m and angles in rad. A *height* is above the desk, and a *reach* 
 drives.
 """
 
+import cmath
 import math
-import statistics
 from collections.abc import Iterable, MutableSequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from gripstack.core.behaviour.base import Failure, Steps, Stuck
 from gripstack.core.behaviour.glide import Path, Pose, glide
 from gripstack.core.behaviour.waiting import Condition, never, wait
 from gripstack.hand.anatomy import F_JOINTS, FINGERS, SCISSOR
+from gripstack.hand.echoes import LEAST_PINGS, Reading, consensus
 from gripstack.hand.holder import Holder, Spot
 from gripstack.hand.load import TOUCH
 from gripstack.hand.settings import HandSettings
@@ -27,10 +29,10 @@ BASE_ARRIVED, BASE_STILL = 0.001, 0.01  # m and m/s
 BASE_PATIENCE = 3.0  # s beyond twice the time that a drive or a turn needs
 HEADING_GAIN = 2.0  # 1/s; with more, a heavy base swings when its commands come late
 TURN_SPEED = 0.25  # rad/s
-TURN_GAIN = 3.0  # 1/s
+TURN_GAIN = 5.0  # 1/s
 TURN_ARRIVED, TURN_STILL = 0.002, 0.02  # rad and rad/s
 RANGER_PATIENCE = 0.6  # s without a usable ping
-STRAY = 0.01  # m from the median, beyond which a ping is left out of a mean
+DESK_RANGE = 0.05  # m by which the desk may differ from its parameter
 CLEARANCE = 0.025  # m between the hand and what it passes
 PRESS_PASSES = 8  # that a weak motor gets, to catch up with its path
 STALLED = 0.03  # rad/s under which a pressing finger has stopped
@@ -57,9 +59,19 @@ class Moves:
         self.listen()
 
     @property
+    def desk(self) -> float:
+        """The desk's top above the floor, in m: as the arm felt it, or until then by its parameter."""
+        return self.settings.table_height_m if self.run.desk is None else self.run.desk
+
+    def found_desk(self, height: float) -> None:
+        """Count heights from a desk that was felt at this height, in m. A release does so too."""
+        self.run.desk = self.desk + height
+        self.run.note(desk_mm=self.desk * 1e3)
+
+    @property
     def height(self) -> float:
         """The hand's height above the desk, in m."""
-        return float(self.body.hand(self.run.seen.positions)[2]) - self.settings.table_height_m
+        return float(self.body.hand(self.run.seen.positions)[2]) - self.desk
 
     @property
     def side(self) -> float:
@@ -163,9 +175,10 @@ class Moves:
     def start_empty(self) -> Steps[None]:
         """Begin a task. It fails before anything moves, unless the ranger answers and the hand is empty."""
         run = self.run
-        yield from self.measure(pings=1)
+        yield from self.measure(LEAST_PINGS)
         if (yield from wait(run, EMPTY_TIME, lambda: bool(run.obstacle()))):
             raise Failure(run.obstacle())
+        run.desk = None
         depth = self.body.depth(run.seen.positions)
         above = self.settings.max_height_m + max(depth, self.body.sweep_depth) + CLEARANCE / 2
         if run.clear is None and run.load.shape not in ("palm", "scissors"):
@@ -202,6 +215,7 @@ class Moves:
         side: float = 0.0,
         yaw: float = 0.0,
         forward: float = 0.0,
+        fingers: Pose | None = None,
         speed: float = math.inf,
         until: Condition = never,
         park: bool = True,
@@ -209,17 +223,22 @@ class Moves:
         """Bring the level hand to a height, at up to `speed` m/s. Returns whether `until` ended it.
 
         The base drives so that the hand keeps its reach, or gains `forward` m in proportion to its climb. Without
-        `park`, it does not wait for the base to arrive too.
+        `park`, it does not wait for the base to arrive too. The `fingers` go to their pose on the way.
         """
         poses: list[Pose] = [{name: self.run.seen.positions[name] for name in self.body.arm}]
         here = self.body.hand(poses[0])[1:]
-        there = np.array([side, height + self.settings.table_height_m])
+        there = np.array([side, height + self.desk])
         distance = float(np.linalg.norm(there - here))
         for y, z in np.linspace(here, there, 2 + int(distance / WAYPOINT_SPACING))[1:]:
             pose = self.body.level_pose(z, y, poses[-1], yaw)
             if pose is None:
                 raise Failure(f"the arm cannot hold the hand level {height * 1e3:.0f} mm above the desk")
             poses.append(pose)
+        if fingers:
+            start = {name: self.run.seen.positions[name] for name in fingers}
+            for index, share in enumerate(np.linspace(0, 1, len(poses)).tolist()):
+                between = {name: angle + share * (fingers[name] - angle) for name, angle in start.items()}
+                poses[index] = {**poses[index], **between}
         first_reach, first_height = self.reach, self.height
 
         def reach() -> float:
@@ -253,16 +272,21 @@ class Moves:
         yield
         return ended_early
 
-    def turn(self, heading: float, *, until: Condition = never) -> Steps[bool]:
-        """Turn on the spot to `heading` rad, and take that as the line. Returns whether `until` ended it."""
-        deadline = self.run.elapsed + 2 * abs(heading - self.heading) / TURN_SPEED + BASE_PATIENCE
+    def turn(
+        self, heading: float, *, speed: float = TURN_SPEED, until: Condition = never, within: float = TURN_ARRIVED
+    ) -> Steps[bool]:
+        """Turn on the spot to `heading` rad, and take that as the line. Returns whether `until` ended it.
+
+        With a wider tolerance `within`, in rad, it does not wait for the base to rest.
+        """
+        deadline = self.run.elapsed + 2 * abs(heading - self.heading) / speed + BASE_PATIENCE
         while not (ended_early := until()):
             error = heading - self.heading
-            if abs(error) < TURN_ARRIVED and abs(self.run.seen.odometry.turn_rate) < TURN_STILL:
+            if abs(error) < within and (within > TURN_ARRIVED or abs(self.run.seen.odometry.turn_rate) < TURN_STILL):
                 break
             if self.run.elapsed > deadline:
                 raise Stuck(f"the base stopped {math.degrees(abs(error)):.1f}° short of a turn: it is blocked")
-            rate = min(TURN_SPEED, TURN_GAIN * abs(error))
+            rate = min(speed, TURN_GAIN * abs(error))
             self.run.command.twist = (0.0, math.copysign(rate, error))
             yield
         self.run.command.twist = (0.0, 0.0)
@@ -270,9 +294,28 @@ class Moves:
         self.take_line()
         return ended_early
 
-    def take_line(self) -> None:
-        """From now on, drive along the line on which the base stands. Reaches from before no longer hold."""
-        self._origin = self.run.seen.odometry
+    def take_line(self, heading: float | None = None) -> None:
+        """From now on, drive along the line on which the base stands. Reaches from before no longer hold.
+
+        With a `heading` in rad, the base turns to that during the next moves.
+        """
+        here = self.run.seen.odometry
+        self._origin = here if heading is None else replace(here, yaw=self._first_yaw + heading)
+
+    @property
+    def axle(self) -> complex:
+        """The base's position in `odom`, as x + iy in m."""
+        return complex(self.run.seen.odometry.x, self.run.seen.odometry.y)
+
+    def heading_to(self, point: complex) -> float:
+        """The heading in rad at which the base would face a point of `odom`."""
+        yaw = cmath.phase(point - self.axle)
+        return self.heading + math.remainder(yaw - self.run.seen.odometry.yaw, math.tau)
+
+    def reach_of(self, point: complex) -> float:
+        """The reach of a point of `odom`, in m."""
+        origin = self._origin
+        return ((point - complex(origin.x, origin.y)) / cmath.rect(1, origin.yaw)).real
 
     def new_ping(self) -> float | None:
         """The range in m if a ping has come since the last call, else None.
@@ -297,20 +340,22 @@ class Moves:
         ping = self.run.seen.range
         self._ping_stamp, self._pinged_at = ping.stamp if ping else None, self.run.elapsed
 
-    def measure(self, pings: int) -> Steps[float]:
-        """The mean range in m of so many new pings, without stray ones. It is infinite if most were out of range."""
+    def read(self, pings: int) -> Steps[Reading]:
+        """The consensus of so many new pings."""
         ranges: list[float] = []
         self.listen()
         while len(ranges) < pings:
             yield
             self.hear(ranges)
-        middle = statistics.median_low(ranges)
-        return statistics.fmean(ping for ping in ranges if ping == middle or abs(ping - middle) < STRAY)
+        return consensus(ranges)
+
+    def measure(self, pings: int) -> Steps[float]:
+        """The range in m on which so many new pings agree, or an infinite one. Ghosts and lost echoes do not count."""
+        return (yield from self.read(pings)).distance
 
     def _travel(self) -> float:
         """How far the base has driven along its line, in m."""
-        now, origin = self.run.seen.odometry, self._origin
-        return (now.x - origin.x) * math.cos(origin.yaw) + (now.y - origin.y) * math.sin(origin.yaw)
+        return self.reach_of(self.axle)
 
     def _steer(self, reach: float, speed: float = 2 * BASE_SPEED) -> float:
         """Drive towards where the base belongs once the arm has moved on a little. Returns the error in m."""
@@ -319,5 +364,5 @@ class Moves:
         error = reach - self._travel() - float(self.body.hand(soon)[0])
         speed = min(speed, abs(error) / BASE_LEAD, math.sqrt(2 * BASE_BRAKING * abs(error)))
         turn = HEADING_GAIN * math.remainder(self._origin.yaw - seen.odometry.yaw, math.tau)
-        self.run.command.twist = (math.copysign(speed, error), turn)
+        self.run.command.twist = (math.copysign(speed, error), min(max(turn, -TURN_SPEED), TURN_SPEED))
         return error

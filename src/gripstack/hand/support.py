@@ -12,8 +12,7 @@ from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.hand import pinch
 from gripstack.hand.anatomy import SCISSOR
 from gripstack.hand.limits import ForceLimit
-from gripstack.hand.load import latest_range
-from gripstack.hand.moves import Moves
+from gripstack.hand.moves import DESK_RANGE, Moves
 
 LOWERING_SPEED = 0.025  # m/s
 MAY_STAND = 0.06  # m; no trial of a pinch goes higher
@@ -119,7 +118,7 @@ class Support:
             raise Failure(f"joint_states has no effort for {move.body.lifter}, so support cannot be felt")
         start = move.height
         at_spot = spot is not None and math.dist(spot[:2], move.spot[:2]) < SAME_SPOT
-        stood_at = spot.z - move.settings.table_height_m if spot else math.nan
+        stood_at = spot.z - move.desk if spot else math.nan
         touch = yield from self._confirmed_touch(_Touch(stood_at, stood_at) if at_spot else None)
         if touch is None:
             yield from self._rise(start)
@@ -182,7 +181,7 @@ class Support:
         body, seen, shape = self._move.body, self._hand.seen, self._hand.load.shape
         if shape == "pincers":
             return max(FINGERS_AHEAD, float(body.locate("left_back_1", seen.positions)[1]))
-        distance = latest_range(seen)
+        distance = self._hand.range
         if shape == "scissors" and touch.first < ON_DESK and 0 < distance < body.geometry.finger_length:
             return max(0.0, float(pinch.radius(seen.positions[SCISSOR], distance, body.geometry)))
         return FINGERS_AHEAD
@@ -213,10 +212,11 @@ class Support:
         return _Touch(scale.free_height, move.height, scale.lasted)
 
     def _lowest(self) -> float:
-        """The height at which the hand itself would have met the desk, or the lowest that the arm can reach."""
+        """The height at which the hand itself would have met the lowest likely desk, or the lowest that the arm can reach."""
         move, body, seen = self._move, self._move.body, self._hand.seen
-        lowest = body.depth(seen.positions) - (0.0 if self._hand.load.shape == "scissors" else DESK_DOUBT)
-        desk, yaw = move.settings.table_height_m, body.yaw(seen.positions)
+        desk, yaw = move.desk, body.yaw(seen.positions)
+        lowest_desk = min(move.settings.table_height_m - DESK_RANGE - desk, 0.0)
+        lowest = lowest_desk + body.depth(seen.positions) - (0.0 if self._hand.load.shape == "scissors" else DESK_DOUBT)
         while lowest < move.height and body.level_pose(desk + lowest, move.side, seen.positions, yaw) is None:
             lowest += DESK_DOUBT
         return min(lowest, move.height)
