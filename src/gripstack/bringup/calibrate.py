@@ -21,8 +21,9 @@ from gripstack.errors import GripstackError, InputError
 FORCE_TIME = 0.5  # s of readings in one measurement
 LEAST_COUNTS = 10  # of the ADC, for a load to be measured well
 STEADY = 0.05  # the standard deviation of a load that is at rest, as a part of it
-PINGS = 15
+PINGS = 50  # with 4 mm of noise in each, their mean is within about 1 mm
 RANGE_SCATTER = 0.01  # m between the quartiles of a steady target's pings
+STRAY = 2 * RANGE_SCATTER  # m from the median, beyond which an echo is not the target's
 LEAST_SPAN = 0.1  # m between the nearest and the farthest target
 RANGE_RESIDUAL = 0.01  # m
 DRIVE_SPEED, TURN_RATE = 0.1, 0.5  # m/s and rad/s
@@ -82,7 +83,7 @@ def fit_force(
 
 
 def read_range(session: Session, rig: Description) -> float:
-    """The median of some pings, in m by the speed of sound."""
+    """The mean of some pings, in m by the speed of sound. Lost and stray echoes are left out."""
     roster = session.roster(_raw(rig))
     session.find(roster)
     board = next(board for board in roster.boards.values() if isinstance(board, SensorBoard) and board.ranger)
@@ -93,14 +94,14 @@ def read_range(session: Session, rig: Description) -> float:
             pings[board.range.stamp] = board.range
         return len(pings) >= PINGS
 
-    session.wait(roster, enough, 0.3 * PINGS)
-    echoes = [ping.distance for ping in pings.values() if math.isfinite(ping.distance)]
+    session.wait(roster, enough, 0.1 * PINGS)
+    echoes = np.array([ping.distance for ping in pings.values() if math.isfinite(ping.distance)])
     if len(echoes) < 0.8 * PINGS:
         raise GripstackError(f"only {len(echoes)} of {PINGS} pings found the target. Check its place, and the wires")
     low, median, high = np.percentile(echoes, (25, 50, 75))
     if high - low > RANGE_SCATTER:
         raise GripstackError(f"the pings scatter by {(high - low) * 1e3:.0f} mm. Hold the target still, and square")
-    return float(median)
+    return float(echoes[np.abs(echoes - median) < STRAY].mean())
 
 
 def fit_ranger(true: Sequence[float], read: Sequence[float]) -> RangerFit:

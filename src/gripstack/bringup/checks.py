@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from statistics import median_low
 
 from gripstack.bringup.findings import Finding, Readings
 from gripstack.core.boards.drivers import STUCK_RANGER, MotorBoard, SensorBoard
@@ -9,6 +10,7 @@ from gripstack.core.boards.transducers import ADC_STEPS, force_from_counts
 from gripstack.core.config.specs import SensorBoardSpec
 
 RESTING_FORCE = 2.0  # N; more than noise and a pad's weight
+VOTING_PINGS = 5  # in a row, of which two may be lost or stray echoes
 MAX_EDGE_RATES = {1: 42_000, 2: 12_000}  # a second, by the number of axes: the least in docs/results.md
 
 
@@ -38,7 +40,7 @@ def check_sensors(board: SensorBoard, readings: Readings) -> Iterator[Finding]:
     if spec.ranger and board.ranger_stuck:
         yield Finding(spec.ranger.frame, "error", STUCK_RANGER, "Switch its power off and on, or fit another.")
     elif spec.ranger:
-        yield _ranger(spec.ranger.frame, readings.get("range_m") or [math.nan])
+        yield _ranger(spec.ranger.frame, readings.get("range_m") or [math.nan], board.samples_per_ping)
     for name, sensor in spec.forces.items():
         least, most = min(readings[f"{name}_n"]), max(readings[f"{name}_n"])
         message = f"{least:.1f} to {most:.1f} N"
@@ -56,12 +58,15 @@ def check_sensors(board: SensorBoard, readings: Readings) -> Iterator[Finding]:
             yield Finding(name, "ok", "open and closed" if any(closed) else "open")
 
 
-def _ranger(name: str, ranges: list[float]) -> Finding:
+def _ranger(name: str, ranges: list[float], samples_per_ping: int) -> Finding:
+    """What several pings in a row agree on."""
     if any(map(math.isnan, ranges)):
         message = "does not answer" if all(map(math.isnan, ranges)) else "does not always answer"
         return Finding(name, "error", message, "Check its 5 V, ground, trigger and echo wires.")
-    if seen := [distance for distance in ranges if math.isfinite(distance)]:
+    pings = ranges[::samples_per_ping]
+    agreed = [median_low(pings[at : at + VOTING_PINGS]) for at in range(max(len(pings) - VOTING_PINGS, 0) + 1)]
+    if seen := [distance for distance in agreed if math.isfinite(distance)]:
         return Finding(name, "ok", f"{min(seen) * 1e3:.0f} to {max(seen) * 1e3:.0f} mm")
-    if ranges[-1] < 0:
+    if agreed[-1] < 0:
         return Finding(name, "warning", "something is too near", "Uncover it.")
     return Finding(name, "ok", "nothing in range")

@@ -13,7 +13,7 @@ from gripstack.core.boards.roster import Roster
 from gripstack.core.config.description import Description
 from gripstack.core.control.driver import SCAN_PERIOD
 from gripstack.core.control.rig import Rig
-from gripstack.core.link.connection import KEEPALIVE
+from gripstack.core.link.connection import KEEPALIVE, ROUND_TRIP
 from gripstack.core.link.frames import encode
 from gripstack.core.link.messages import Heartbeat
 from gripstack.core.link.ports import Ports
@@ -106,6 +106,8 @@ class Session:
         finally:
             control.rig.stop("the command has ended", leaving=True)
             self._send(control.rig.roster)
+        # The next step would take a halt that is still on its way for a broken link.
+        self.wait(control.rig.roster, lambda: all(board.halt for board in control.rig.boards.values()), ROUND_TRIP)
 
     def _other_joints(self, part: Description, rig: Rig) -> dict[str, float]:
         """Where the joints of the rest of the robot are, for the collision guard. They hold still meanwhile."""

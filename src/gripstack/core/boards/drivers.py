@@ -228,6 +228,7 @@ class SensorBoard(Board):
         self.forces: dict[str, float] = {}  # N
         self.switches: dict[str, bool] = {}
         self.ranger_stuck = False
+        self.samples_per_ping = math.ceil(RANGER_TYPES[ranger.type].ping_ms / 1e3 / rig.period) if ranger else 1
         self._ping = 0
         self._switch_names = list(spec.switches)
         self._tables = {

@@ -17,6 +17,7 @@ from gripstack.core.control.homing import Homing
 from gripstack.core.control.motions import HALTED, STOPPED, Motions, MotionStatus
 from gripstack.core.control.trajectory import Trajectory, check_names
 from gripstack.core.control.wheels import Wheels
+from gripstack.core.link.connection import ROUND_TRIP
 from gripstack.core.link.messages import Halt, Resume
 from gripstack.core.model.collision.guard import rig_guard
 from gripstack.errors import GripstackError, InputError
@@ -66,6 +67,7 @@ class Rig:
         self.stops = 0  # so far
         self._now = 0.0
         self._stop: RigStatus | None = None  # the latch
+        self._stop_sent_at = -math.inf
         self._started = False  # whether all boards have been there
         self._cleared: dict[str, int] = {}  # while resuming: the halt of each board that may be ended
         self._resume_by = math.inf
@@ -220,6 +222,7 @@ class Rig:
     ) -> None:
         """Halt every board, and latch. A host that is `leaving` does not oblige the next one to resume."""
         self.stops += 1
+        self._stop_sent_at = self._now
         leaving = leaving and not self._stop  # a board that has been reset since must have that stop again
         self.status = self._stop = self._stop or RigStatus("stopped", reason, cause, tuple(joints))
         self._cleared, self._resume_by, self._homing = {}, math.inf, None
@@ -337,6 +340,7 @@ class Rig:
             for board in self.boards.values():
                 if board.connection and not board.knows_of_stop:
                     board.connection.send(board.stop_order())
+                    self._stop_sent_at = now
         elif not self._started:
             self._start(missing, halted)
         elif missing:
@@ -362,11 +366,12 @@ class Rig:
     def _go_on_resuming(self, halted: list[Board], now: float) -> None:
         # A board's STOP is the host's own doing, even if it was still on its way when `resume` was called.
         anew = [board for board in halted if board.halt != Halt.STOP and board.epoch != self._cleared[board.name]]
+        settled_at = max(self._resume_by - RESUME_TIME + 3 * self.description.period, self._stop_sent_at + ROUND_TRIP)
         if anew:
             self._stop_for(anew)
         elif halted and now > self._resume_by:
             self.stop(f"{', '.join(board.name for board in halted)} did not resume", "resume_failed")
-        elif halted or now < self._resume_by - RESUME_TIME + 3 * self.description.period:
+        elif halted or now < settled_at:
             for board in halted:
                 assert board.connection is not None
                 board.connection.send(Resume(board.epoch))

@@ -11,6 +11,7 @@ Sample = Any  # a record of the board's own kind, which begins with `time_us`, `
 
 KEEPALIVE = 0.04  # s; five in a row must be lost before the watchdog bites
 CONFIG_RETRY = 0.3  # s
+ROUND_TRIP = 0.1  # s within which a sound link takes an order to a board, and brings back a sample that shows it
 
 
 class Connection:

@@ -34,9 +34,12 @@ IDLE_REST = 8.0  # s; long enough for a mirror to catch up
 
 
 class HobbyServo:
-    """It closes its loop on its own potentiometer, so it stops where the reading, not the angle, matches the pulse."""
+    """It closes its loop on its own potentiometer, so it stops where the reading, not the angle, matches the pulse.
 
-    def __init__(self, joint: Joint, spec: HobbyServoSpec, random: np.random.Generator) -> None:
+    `supply` is its voltage, as a share of the rated one.
+    """
+
+    def __init__(self, joint: Joint, spec: HobbyServoSpec, random: np.random.Generator, supply: float) -> None:
         self.joint, self.angle = joint, math.radians(spec.park_deg)
         self.nonlinearity = NONLINEARITY
         self.loose = self.blocked = False  # a loose wiper's input is pulled to ground
@@ -46,7 +49,7 @@ class HobbyServo:
         self._pulses = spec.pulses_us[0], spec.pulses_us[-1] - spec.pulses_us[0]
         self._shift = random.uniform(-MOUNTING, MOUNTING) / self._travel
         self._gain, self._drive_gain = 1 + random.uniform(-GAIN_SPREAD, GAIN_SPREAD, 2)
-        self._free_speed = FREE_SPEED * (1 + random.uniform(-SPEED_SPREAD, SPEED_SPREAD))
+        self._free_speed = FREE_SPEED * supply * (1 + random.uniform(-SPEED_SPREAD, SPEED_SPREAD))
         self._sag, self._sag_phase = SAG * random.uniform(), random.uniform(0, math.tau)
         self._grid = np.linspace(0, 1, 201)
         cycles, phases = random.uniform(*WAVES, (3, 1)), random.uniform(size=(3, 1))
@@ -108,7 +111,8 @@ class HobbyServos:
         flaws: Flaws,
     ) -> None:
         self.model = next(rig.models[name] for name, spec in rig.file.boards.items() if spec is board)
-        self.servos = {name: HobbyServo(self.model.joints[name], spec, random) for name, spec in board.servos.items()}
+        joints, supply = self.model.joints, 1 - flaws.supply_sag
+        self.servos = {name: HobbyServo(joints[name], spec, random, supply) for name, spec in board.servos.items()}
         self._rig, self._wires, self._random = rig, wires, np.random.default_rng(random.integers(2**63))
         self._signals = [board.chip.number(servo.signal) for servo in board.servos.values()]
         self._wipers = np.array([board.chip.number(servo.wiper) for servo in board.servos.values()])

@@ -16,6 +16,8 @@ from gripstack.puppet.stops import between_stops, held_reading
 from gripstack.puppet.sweep import sweep
 from gripstack.puppet.teaching import puppet_board
 from gripstack.sim.bench import Bench, VirtualBoard
+from gripstack.sim.flaws import Flaws
+from gripstack.sim.world import REAL, World
 
 PRESS = math.radians(0.1)  # one sigma: how a stop's place varies with the hand that holds a joint to it; assumed
 MOVE_TIME = 0.6  # s for the hand to bring a joint somewhere
@@ -26,13 +28,18 @@ T = TypeVar("T")
 class PuppetBench:
     """A puppet alone on its board, with no physics engine. `servos` are copied from another simulation's."""
 
-    def __init__(self, rig: Description, seed: int = 0, servos: Mapping[str, HobbyServo] | None = None) -> None:
-        self._name, self._bench = puppet_board(rig), Bench()
+    def __init__(
+        self, rig: Description, seed: int = 0, servos: Mapping[str, HobbyServo] | None = None, world: World = REAL
+    ) -> None:
+        self._name, self._bench, flaws = puppet_board(rig), Bench(), Flaws(world, rig, seed)
         spec = rig.file.boards[self._name]
         assert isinstance(spec, ServoBoardSpec)
         self.virtual = VirtualBoard(self._bench, rig, self._name, seed)
+        wires = self.virtual.wires
+        wires.least_latency_us, wires.most_latency_us = (round(ms * 1e3) for ms in world.latency_ms)
+        wires.latency_seed = flaws.random(f"latency {self._name}").integers(1, 2**32)
         self._random = np.random.default_rng(seed)
-        self.devices = HobbyServos(spec, self.virtual.wires, rig, None, self._random)
+        self.devices = HobbyServos(spec, wires, rig, None, self._random, flaws)
         self.devices.hand, self.devices.servos = None, copy.deepcopy(dict(servos or self.devices.servos))
         self.rig, self.time = Rig(rig.only([self._name])), 0.0
         board = self.rig.boards[self._name]

@@ -119,7 +119,7 @@ class MirrorResult(Verdict):
 
 
 class Score(NamedTuple):
-    """How well the follower copied the puppet, over all joints."""
+    """How well the follower copied the puppet, over all joints. It is measured at the motors, ahead of any backlash."""
 
     rest_error_deg: float  # the worst of any rest
     motion_error_deg: float  # RMS
@@ -177,7 +177,10 @@ class Referee:
             reason = (
                 f"the follower rested within {figures.rest_error_deg:.2f}° of the puppet, and moved within "
                 f"{figures.motion_error_deg:.2f}° RMS, with a lag of {figures.lag_ms:.0f} ms"
-            ) + ("" if above_table else ", and it touched the table")
+            )
+            if play := max(self._hardware.flaws.backlash.values(), default=0.0):
+                reason += f", at its motors; backlash adds up to {math.degrees(play / 2):.2f}° at a link"
+            reason += "" if above_table else ", and it touched the table"
         return MirrorResult(
             success=success,
             reason=reason,

@@ -10,6 +10,7 @@ from gripstack.core.boards.channels import Channel, Make, Message
 from gripstack.core.boards.drivers import Board
 from gripstack.core.boards.transducers import ADC_STEPS
 from gripstack.core.config.description import Description
+from gripstack.core.link.connection import ROUND_TRIP
 from gripstack.core.link.messages import NO_PIN
 from gripstack.core.link.schema import pack
 from gripstack.core.model.robot_model import Array
@@ -87,6 +88,7 @@ class PinBoard(Board):
         self.reports[SENSORS] = None
         self.commands[LOCK] = self._order
         self._wanted: Lock | None = None
+        self._ordered_at = -math.inf
         self._names, sensors, number = keys.array.names, keys.sensors, keys.chip.number
         self._r_min = np.array([math.nan if sensor.dead else sensor.r_min_ohm for sensor in sensors])
         self._r_max = np.array([sensor.r_max_ohm for sensor in sensors])
@@ -109,7 +111,7 @@ class PinBoard(Board):
         heights = np.where(ohms < SHORTED, math.nan, pin_height(ohms, self._r_min, self._r_max, self.keys.array))
         lock = Lock(sample.lock) if sample.lock <= Lock.LOCKED else Lock.LIMP
         self.reports[SENSORS] = PinReading(self._names, heights, ohms, lock, bool(sample.moving))
-        if lock == self._wanted:
+        if lock == self._wanted and stamp > self._ordered_at + ROUND_TRIP:  # an older order may still be on its way
             self._wanted = None
 
     def messages(self, now: float) -> list[tuple]:
@@ -134,4 +136,4 @@ class PinBoard(Board):
         return {**ohms, "locked": _locked(reading.lock)}
 
     def _order(self, locked: bool, now: float) -> None:
-        self._wanted = Lock.LOCKED if locked else Lock.OPEN
+        self._wanted, self._ordered_at = Lock.LOCKED if locked else Lock.OPEN, now

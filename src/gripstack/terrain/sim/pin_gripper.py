@@ -29,7 +29,7 @@ PIN_MASS, TIP_RADIUS, SHAFT_RADIUS = 0.004, 0.3e-3, 2.2e-3  # kg, m, m
 SPRING, PRELOAD, DAMPING = 25.0, 0.004, 0.3  # N/m, m and N·s/m
 LOCKED_FRICTION, LOCKED_DAMPING = 50.0, 1e4  # N and N·s/m on each pin
 LINEAR_BEYOND = 0.006  # m outside the range in which a sensor is still linear
-SERVO_SHARE = 0.7  # of `move_ms` that the servo takes
+SERVO_SHARE = 0.7  # of `move_ms` that the servo takes at its rated voltage
 TOUCHING = 0.5e-3  # m of a pin's travel
 DRAWN_NODES = 100  # along each side; without a GPU, the whole terrain is slow to draw
 PINS_ONLY = 2  # a collision group
@@ -94,6 +94,7 @@ class PinDevices:
         self.broken: dict[int, float] = {}
         self.closed = 0.0  # the share of its way that the lock has gone
         self.locked = False
+        self._lock_time = SERVO_SHARE * board.lock.move_ms / 1e3 / (1 - flaws.supply_sag)
         self._board, self._wires, self._random, self._time = board, wires, random, 0.0
         self.error, self._pressed = self.errors.draw(), False
         physics = cast("MujocoEngine", engine)
@@ -147,7 +148,7 @@ class PinDevices:
     def _turn_servo(self, seconds: float) -> None:
         lock = self._board.lock
         if pulse := self._wires.pulse_us[self._servo]:
-            step = seconds / (SERVO_SHARE * lock.move_ms / 1e3)
+            step = seconds / self._lock_time
             wanted = (pulse - lock.open_us) / (lock.locked_us - lock.open_us)
             self.closed += min(max(wanted - self.closed, -step), step)
         if self.locked != (self.closed > 0.5):

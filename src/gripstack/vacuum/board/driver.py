@@ -9,6 +9,7 @@ from gripstack.core.boards.channels import Channel, Make, Message
 from gripstack.core.boards.drivers import Board
 from gripstack.core.config.description import Description
 from gripstack.core.constants import ATMOSPHERE
+from gripstack.core.link.connection import ROUND_TRIP
 from gripstack.core.link.schema import pack
 from gripstack.errors import InputError
 from gripstack.vacuum.board.records import VacuumConfig, VacuumMode, VacuumOrder, VacuumSample, VacuumState
@@ -75,6 +76,7 @@ class VacuumBoard(Board):
         self.inside = self.supply = math.nan
         self._sample: VacuumSample | None = None
         self._order: VacuumOrder | None = None  # until the board shows it
+        self._ordered_at = -math.inf
         self._held: VacuumOrder | None = None  # what the board last showed that it holds; it outlasts a reset
 
     def take(self, stamp: float, sample: VacuumSample) -> None:
@@ -86,7 +88,7 @@ class VacuumBoard(Board):
         shown, holds = VacuumOrder(sample.mode, sample.start, sample.stop), sample.mode == VacuumMode.HOLD
         setpoint = ambient + spec.inside.pressure(sample.start) if holds else math.nan
         self.reports[VALVES] = Valves(bool(state & VacuumState.PUMPING), bool(state & VacuumState.VENTING), setpoint)
-        if self._order == shown:
+        if self._order == shown and stamp > self._ordered_at + ROUND_TRIP:  # an older order may still be on its way
             self._order = None
         if sample.mode != VacuumMode.SHUT:
             self._held = shown if holds else None
@@ -131,6 +133,7 @@ class VacuumBoard(Board):
                 f"to {ambient:.0f} Pa (vent), not {absolute:g}"
             )
         self._order = VacuumOrder(VacuumMode.VENT, 0, 0) if gauge > -NO_VACUUM else self._hold(gauge)
+        self._ordered_at = now
 
     def _hold(self, gauge: float) -> VacuumOrder:
         inside = self.spec.inside

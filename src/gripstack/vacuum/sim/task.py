@@ -194,7 +194,7 @@ class Referee:
         }
 
 
-def run_trial(rig: Description, trial: Trial) -> CarryResult:
+def run_trial(rig: Description, trial: Trial, world: World = REAL) -> CarryResult:
     """Simulate one carry in lock-step, and score it."""
-    with closing(set_up(rig, trial)) as hardware:
+    with closing(set_up(rig, trial, world=world)) as hardware:
         return run_job(hardware, job(trial.settings), Referee(hardware, trial))
