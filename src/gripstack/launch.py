@@ -154,6 +154,8 @@ def rig_launch(rig: str, **more: tuple[str, str]) -> LaunchFile:
             "state_publisher": ("true", _STATE_PUBLISHER),
             "only": ("", "The nodes to start on this computer, with commas between. Empty: all of the rig's."),
             "view": ("false", "true or false. With sim: open the simulator's own window."),
+            "world": ("", "With sim: real, ideal or a world file, which says how rough the robot is. Empty: real."),
+            "scene": ("", "With sim: a scene file, with a desk and objects. Empty: the rig's own scene."),
             **{name: ("", option.describe()) for name, option in _plugin_options(rig).items()},
             **more,
         },

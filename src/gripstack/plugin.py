@@ -81,6 +81,7 @@ class BehaviourKind:
     - `options` set its parameters of the same names.
     - `scene(rig, seed, engine, world, **scene_options)` gives the simulated `Hardware` for a rig that has it. Without
       one, the robot stands on an empty floor.
+    - A user's scene file takes the place of that scene. With `needs_its_scene`, it is refused.
     - `plot` is a class for `gripstack bag check --plot`, made from the bag's length in s. Its `add(time, fields)` gets
       each sensor's fields of an observation, and its `draw(runs, title)` gives a matplotlib figure.
 
@@ -93,6 +94,7 @@ class BehaviourKind:
     scene: Reference = ""
     scene_options: Mapping[str, Option] = field(default_factory=dict)
     plot: Reference = ""
+    needs_its_scene: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ import typer
 from gripstack.cli import options
 from gripstack.cli.bag import MAX_RATE, MIN_RATE
 from gripstack.cli.options import EngineName
+from gripstack.cli.simulation import checked_simulation
 from gripstack.core.registry import registry
 from gripstack.errors import InputError, hint
-from gripstack.ros.launching.plan import Simulation, Tools, replay_plan, rig_plan
+from gripstack.ros.launching.plan import Tools, replay_plan, rig_plan
 from gripstack.ros.launching.processes import Process
 
 Values = Mapping[str, str]
@@ -20,18 +21,24 @@ Values = Mapping[str, str]
 def rig(values: Values, folder: Path) -> list[Process]:
     """The plan of a rig's launch file."""
     engine = _choice(values, "sim", ["none", *(engine.value for engine in EngineName)])
-    scene, for_nodes = (
+    for_scene, for_nodes = (
         {name: values[name] for name in known if values.get(name)}
         for known in (registry().scene_options(), registry().node_options())
     )
     view = _truth(values, "view")
-    if engine == "none" and (scene or view):
-        raise InputError(f"{next(iter(scene), 'view')}:= needs sim:=")
+    description, world, simulation = options.open_rig(values["rig"]), values["world"], None
+    scene = Path(values["scene"]) if values["scene"] else None
+    if engine != "none":
+        simulation = checked_simulation(description, engine, for_scene, world, scene, view=view)
+    else:
+        for name, value in {**for_scene, "world": world, "scene": scene, "view": view}.items():
+            if value:
+                raise InputError(f"{name}:= needs sim:=")
     return rig_plan(
-        options.open_rig(values["rig"]),
+        description,
         folder,
         _tools(values),
-        sim=None if engine == "none" else Simulation(options.found_engine(engine), scene, view=view),
+        sim=simulation,
         ports=values["ports"],
         only=values["only"].replace(",", " ").split(),
         namespace=_namespace(values),

@@ -3,6 +3,7 @@
 import re
 from contextlib import AbstractContextManager, suppress
 from enum import Enum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -36,7 +37,12 @@ RigFlag = Annotated[str, typer.Option("--rig", metavar="RIG", help=RIG_HELP)]
 PortsFlag = Annotated[
     str | None, typer.Option("--ports", metavar="GLOB", help="The serial ports, in quotes. By default, any Arduino's.")
 ]
-SeedFlag = Annotated[int, typer.Option("--seed", min=0, help="Sets the sensors' noise and the parts' tolerances.")]
+SeedFlag = Annotated[int, typer.Option("--seed", min=0, help="Sets the sensors' noise, and draws the robot's flaws.")]
+WORLD_OPTION = typer.Option(
+    "--world", metavar="real|ideal|FILE", help="How rough the simulated robot is. By default, real.", show_default=False
+)
+WorldFlag = Annotated[str, WORLD_OPTION]
+SceneFlag = Annotated[Path | None, typer.Option("--scene", metavar="FILE", help="A scene file: a desk and objects.")]
 EngineFlag = Annotated[EngineName, typer.Option("--engine", help="The physics engine.")]
 ViewFlag = Annotated[bool, typer.Option("--view", help="Show the simulation in a window.")]
 RateFlag = Annotated[float, typer.Option("--rate", help="How many times as fast as it was recorded.")]

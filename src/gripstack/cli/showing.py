@@ -13,6 +13,7 @@ import typer
 from gripstack.cli import options
 from gripstack.cli.output import JsonFlag, console, print_json
 from gripstack.core.files.outputs import check_distinct
+from gripstack.errors import InputError
 
 if TYPE_CHECKING:
     from gripstack.core.behaviour.exchange import Status
@@ -30,6 +31,7 @@ class Showing(ExitStack):
         self,
         engine: options.EngineFlag = options.EngineName.mujoco,
         seed: options.SeedFlag = 0,
+        world: options.WorldFlag = "real",
         view: options.ViewFlag = False,
         video: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the run into an .mp4 file.")] = None,
         record: Annotated[Path | None, typer.Option(metavar="BAG", help="Record into this new folder.")] = None,
@@ -40,11 +42,13 @@ class Showing(ExitStack):
     ) -> None:
         from gripstack.bags.writer import check_new
         from gripstack.sim.video import Video
+        from gripstack.sim.world_file import load_world
 
         super().__init__()
         if record:
             check_new(record)
         self.engine, self.seed, self.record, self.out = engine.value, seed, record, console(as_json)
+        self.world = load_world(world)
         self._view, self._no_ros, self._as_json = view, no_ros, as_json
         self._film = self.enter_context(closing(Video(video))) if video else None
 
@@ -103,10 +107,15 @@ class Showing(ExitStack):
 
 
 def as_command(demo: Callable[..., dict[str, Any]]) -> Callable[..., None]:
-    """A demo takes a `Showing` and its own flags, and gives its result. Its command has the shared flags too."""
+    """A demo takes a `Showing` and its own flags, and gives its result. Its command has the shared flags too.
+
+    One without a flag `scene` of its own refuses a scene file.
+    """
     own, shared = inspect.signature(demo).parameters, inspect.signature(Showing).parameters
 
     def command(**flags: Any) -> None:
+        if "scene" not in own and flags.pop("scene"):
+            raise InputError(f"the demo {demo.__name__} takes no --scene: it has its own, which its flags change")
         values = [value for flag in flags.values() for value in (flag if isinstance(flag, list) else [flag])]
         check_distinct(value for value in values if isinstance(value, Path))
         with Showing(**{name: flags.pop(name) for name in shared}) as showing:
@@ -114,6 +123,9 @@ def as_command(demo: Callable[..., dict[str, Any]]) -> Callable[..., None]:
         showing.finish(result)
 
     parameters = [*own.values(), *shared.values()][1:]
+    if "scene" not in own:
+        hidden = Annotated[Path | None, typer.Option(hidden=True)]
+        parameters.append(inspect.Parameter("scene", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hidden))
     command.__name__, command.__doc__ = demo.__name__, demo.__doc__
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

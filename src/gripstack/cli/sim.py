@@ -20,6 +20,8 @@ def sim(
     network: options.NetworkFlag = False,
     engine: options.EngineFlag = EngineName.mujoco,
     seed: options.SeedFlag = 0,
+    world: options.WorldFlag = "real",
+    scene: options.SceneFlag = None,
     view: options.ViewFlag = False,
     scene_options: Mapping[str, str] | None = None,
 ) -> None:
@@ -31,7 +33,7 @@ def sim(
 
     with ExitStack() as stack:
         hardware = stack.enter_context(
-            closing(default_hardware(options.open_rig(rig), seed, engine.value, options=scene_options))
+            closing(default_hardware(options.open_rig(rig), seed, engine.value, world, scene_options, scene))
         )
         shared = None
         if clock:

@@ -28,14 +28,17 @@ def up(
     ] = False,
     rviz: Annotated[bool, typer.Option("--rviz", help="Start RViz and robot_state_publisher too.")] = False,
     seed: options.SeedFlag = 0,
+    world: Annotated[str | None, options.WORLD_OPTION] = None,
+    scene: options.SceneFlag = None,
     view: options.ViewFlag = False,
     scene_options: Mapping[str, str] | None = None,
     node_options: Mapping[str, str] | None = None,
 ) -> None:
     """Start a rig's ROS nodes, on its real boards or on simulated ones, until Ctrl-C."""
+    from gripstack.cli.simulation import checked_simulation
     from gripstack.core.behaviour.options import flag_of
     from gripstack.errors import hint
-    from gripstack.ros.launching.plan import Simulation, Tools, rig_plan
+    from gripstack.ros.launching.plan import Tools, rig_plan
     from gripstack.ros.launching.processes import Processes
 
     description = options.open_rig(rig)
@@ -48,8 +51,13 @@ def up(
             nodes.append(word)
         else:
             raise InputError(f"unknown engine {word!r}; {hint(word, engines)}" if sim else f"what is {word!r} for?")
-    if not sim and (scene_options or view):
-        raise InputError(f"{flag_of(next(iter(scene_options or ()), 'view'))} needs --sim")
+    simulation = None
+    if sim:
+        simulation = checked_simulation(description, engine, scene_options or {}, world, scene, seed, view)
+    else:
+        for name, value in {**(scene_options or {}), "world": world, "scene": scene, "view": view}.items():
+            if value not in (None, False):
+                raise InputError(f"{flag_of(name)} needs --sim")
 
     processes = Processes()
     with options.until_interrupted(), tempfile.TemporaryDirectory(prefix="gripstack-") as folder:
@@ -57,7 +65,7 @@ def up(
             description,
             Path(folder),
             Tools(state_publisher or rviz, rviz),
-            sim=Simulation(options.found_engine(engine), scene_options or {}, seed, view) if sim else None,
+            sim=simulation,
             ports=ports,
             only=nodes,
             namespace=namespace,

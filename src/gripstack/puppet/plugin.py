@@ -29,7 +29,10 @@ PLUGIN = Plugin(
     },
     behaviours={
         "puppet_mirror": BehaviourKind(
-            "gripstack.puppet.mirror:Mirror", options=FOLLOWER, scene="gripstack.puppet.sim.task:default_hardware"
+            "gripstack.puppet.mirror:Mirror",
+            options=FOLLOWER,
+            scene="gripstack.puppet.sim.task:default_hardware",
+            needs_its_scene=True,
         )
     },
     obeyed_topics=("puppet/joint_states",),

@@ -22,13 +22,14 @@ def simulate(
     seed: int = 0,
     engine: str = "mujoco",
     world: "str | Path | World" = "real",
+    scene: str | Path | None = None,
     **scene_options: str | Path,
 ) -> Robot:
     """A homed robot in a lock-step simulation, without ROS. `rig` is an installed rig's name, or a rig file.
 
-    It stands in the scene of `gripstack up --sim`, and takes that scene's options, such as `object="bucket"`. Time
-    passes only within the robot's verbs, as fast as the computer allows. One seed gives one result. `world` is
-    `"real"`, `"ideal"`, a world file's path or a `World`.
+    `world` is `"real"`, `"ideal"`, a world file's path or a `World`. `scene` is a scene file's path. Without one, it
+    stands in the scene of `gripstack up --sim`, and takes that scene's options, such as `object="bucket"`. Time
+    passes only within the robot's verbs, as fast as the computer allows. One seed gives one result.
 
     >>> with gripstack.simulate("jinzu", object="bucket") as robot:
     ...     _ = robot.move({"j7": 0.5}, seconds=1)
@@ -41,7 +42,7 @@ def simulate(
     if isinstance(seed, bool) or not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
     options = {name: str(value) for name, value in scene_options.items()}
-    hardware = default_hardware(_checked(rig), int(seed), engine, world, options)
+    hardware = default_hardware(_checked(rig), int(seed), engine, world, options, scene)
     with ExitStack() as on_failure:
         on_failure.callback(hardware.close)
         robot = Robot(LockstepLink(hardware), Truth(hardware))

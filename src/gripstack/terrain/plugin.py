@@ -23,7 +23,9 @@ PLUGIN = Plugin(
     },
     behaviours={
         "terrain_gripper": BehaviourKind(
-            "gripstack.terrain.gripper:Gripper", scene="gripstack.terrain.sim.task:default_hardware"
+            "gripstack.terrain.gripper:Gripper",
+            scene="gripstack.terrain.sim.task:default_hardware",
+            needs_its_scene=True,
         )
     },
     demos={"terrain": "gripstack.terrain.cli.demo:terrain"},

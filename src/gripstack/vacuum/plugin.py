@@ -21,7 +21,9 @@ PLUGIN = Plugin(
     },
     behaviours={
         "vacuum_cycle": BehaviourKind(
-            "gripstack.vacuum.cycle:VacuumHand", scene="gripstack.vacuum.sim.task:default_hardware"
+            "gripstack.vacuum.cycle:VacuumHand",
+            scene="gripstack.vacuum.sim.task:default_hardware",
+            needs_its_scene=True,
         )
     },
     demos={"vacuum": "gripstack.vacuum.cli.demo:vacuum"},

@@ -1,5 +1,6 @@
 """`gripstack demo pick`."""
 
+from dataclasses import replace
 from enum import Enum
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 from gripstack.cli import options
 from gripstack.cli.showing import Showing
+from gripstack.errors import InputError
 from gripstack.hand.cli.options import StrategyFlag, hand_settings
 from gripstack.hand.plugin import OBJECTS
 
@@ -44,34 +46,45 @@ def pick(
     friction: Annotated[float | None, _number("Its true friction against the pads.")] = None,
     distance_mm: Annotated[float | None, _number("The gap from the straight fingers' tips to it.")] = None,
     offset_mm: Annotated[float | None, _number("How far to the left it stands.")] = None,
+    scene: options.SceneFlag = None,
     strategy: StrategyFlag = None,
     changes: options.SetFlag = None,
     fault: Annotated[Fault | None, typer.Option(help="Break something, to see the run fail safely.")] = None,
     rig: options.RigFlag = "jinzu",
 ) -> dict[str, Any]:
-    """Pinch or grasp a cylinder. With no object given: a bottle, then (unless recording) the bucket."""
+    """Pinch or grasp an object. With none given: a bottle, then (unless recording) the bucket."""
     from gripstack.hand.sim.pick import Referee, Trial, hand_job, set_up
+    from gripstack.sim.scene_file import load_scene
 
     shape = {"radius_mm": radius_mm, "height_mm": height_mm, "mass_g": mass_g, "friction": friction}
+    place = {"distance_mm": distance_mm, "offset_mm": offset_mm}
     custom = any(value is not None for value in shape.values())
-    one = name or custom or fault or showing.record  # each pick has a clock of its own, and a bag has one
-    names = [name or ObjectName.bottle_a] if one else [ObjectName.bottle_a, ObjectName.bucket]
-    targets = [_pick_object(each, **shape, distance_mm=distance_mm, offset_mm=offset_mm) for each in names]
+    if scene and (name or custom or any(value is not None for value in place.values())):
+        raise InputError("--scene gives the objects: leave out --object and the flags that change it")
     description = options.open_rig(rig)
     settings = hand_settings(description, strategy, changes)
     job = hand_job(settings)
     job.make(description)  # refuses a rig that has no such hand
 
+    shared = Trial(None, settings, showing.seed, fault.value if fault else None, showing.engine, world=showing.world)
+    trials = {}  # by what is said of each
+    if scene:
+        file = load_scene(scene)
+        trials[f"{scene}: {', '.join(file.objects) or 'no object'}."] = replace(shared, scene=file)
+    else:
+        one = name or custom or fault or showing.record  # each pick has a clock of its own, and a bag has one
+        for each in [name or ObjectName.bottle_a] if one else [ObjectName.bottle_a, ObjectName.bucket]:
+            target = _pick_object(each, **shape, **place)
+            about = (
+                f"{'A cylinder' if custom else each.value}: radius {target.radius_mm:g} mm, {target.mass_g:g} g, "
+                f"friction {target.friction:g}, {target.distance_mm:g} mm away."
+            )
+            trials[about] = replace(shared, target=target)
+
     results = []
-    for each, target in zip(names, targets, strict=True):
-        showing.out.print(
-            f"{'A cylinder' if custom else each.value}: radius {target.radius_mm:g} mm, {target.mass_g:g} g, "
-            f"friction {target.friction:g}, {target.distance_mm:g} mm away. The robot is told none of this.",
-            style="bold",
-        )
-        hardware = set_up(
-            description, Trial(target, settings, showing.seed, fault.value if fault else None, showing.engine)
-        )
+    for about, trial in trials.items():
+        hardware = set_up(description, trial)
+        showing.out.print(f"{about} The robot is told none of this.", style="bold")
         results.append(showing.run(hardware, job, Referee(hardware), _say))
     return results[0] if len(results) == 1 else _combined(results)
 
@@ -93,7 +106,9 @@ def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _say(status: "Status") -> str:
-    if status.stage != "decide":
+    if status.stage != "decide" or not {"mode", "range_mm", "angle_deg", "radius_mm", "contact_mm"} <= set(
+        status.values
+    ):
         return status.reason
     return (
         "{mode}: range {range_mm:.1f} mm and angle {angle_deg:.1f}° give a radius of {radius_mm:.1f} mm "

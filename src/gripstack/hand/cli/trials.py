@@ -2,14 +2,20 @@
 
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gripstack.cli import options
 from gripstack.cli.output import JsonFlag, check_plot, console, print_json, save_plot
+from gripstack.errors import InputError
 from gripstack.hand.cli.options import StrategyFlag, hand_settings
+
+if TYPE_CHECKING:
+    from gripstack.core.config.description import Description
+    from gripstack.hand.sim.pick import Trial
 
 MAX_TRIALS = 10_000
 
@@ -22,7 +28,8 @@ def pick(
         Path,
         typer.Argument(
             metavar="OBJECTS.csv",
-            help=f"Up to {MAX_TRIALS:,} rows of radius_mm, height_mm, mass_g, friction, distance_mm and offset_mm.",
+            help=f"Up to {MAX_TRIALS:,} rows, with a scene's keys for an object as columns. Cylinders need "
+            "radius_mm, height_mm, mass_g, friction, distance_mm and offset_mm.",
         ),
     ],
     strategy: StrategyFlag = None,
@@ -30,12 +37,16 @@ def pick(
     rig: options.RigFlag = "jinzu",
     engine: options.EngineFlag = options.EngineName.mujoco,
     seed: options.SeedFlag = 0,
+    world: options.WorldFlag = "real",
+    scene: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A scene file: the desk, and objects that stand by each row's.")
+    ] = None,
     noise_factor: Annotated[float, typer.Option(help="Scales the noise of the ranger and the force sensors.")] = 1.0,
     motor_factor: Annotated[float, typer.Option(help="Scales each motor's torque, unknown to the robot.")] = 1.0,
     jobs: JobsFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Pick each cylinder of a table. The first row runs on --seed, the second on --seed + 1, and so on.
+    """Pick each object of a table. The first row runs on --seed, the second on --seed + 1, and so on.
 
     The exit status is 0 when all trials have run, however they ended.
     """
@@ -44,26 +55,36 @@ def pick(
     from gripstack.core.files.tables import read_rows
     from gripstack.hand.sim.campaign import run_trials, wilson_interval
     from gripstack.hand.sim.pick import PickObject, Trial
+    from gripstack.sim.scene_file import SceneFile, load_scene
+    from gripstack.sim.world_file import load_world
 
     options.within("--noise-factor", noise_factor, 0, 10)
     options.within("--motor-factor", motor_factor, 0.1, 2)
-    targets = read_rows(objects, PickObject, max_rows=MAX_TRIALS)
+    targets = [row.found_from(objects.parent) for row in read_rows(objects, PickObject, max_rows=MAX_TRIALS)]
     description = options.open_rig(rig)
     settings = hand_settings(description, strategy, changes)
-    trials = [
-        Trial(target, settings, seed + row, engine=engine.value, noise=noise_factor, strength=motor_factor)
-        for row, target in enumerate(targets)
-    ]
+    shared = Trial(
+        None,
+        settings,
+        engine=engine.value,
+        noise=noise_factor,
+        strength=motor_factor,
+        world=load_world(world),
+        scene=load_scene(scene) if scene else SceneFile(),
+    )
+    trials = [replace(shared, target=target, seed=seed + row) for row, target in enumerate(targets)]
+    _check_scenes(description, trials, objects)
 
     out, began = console(as_json), time.monotonic()
     results: list[dict[str, Any]] = []
     running = run_trials(description.path, trials, jobs)
     for result in track(running, "picking", len(trials), console=out, transient=True, disable=not out.is_terminal):
-        trial = trials[len(results)]
-        results.append({**result, "seed": trial.seed, "object": trial.target.model_dump()})
+        trial, target = trials[len(results)], targets[len(results)]
+        results.append({**result, "seed": trial.seed, "object": target.model_dump(mode="json", exclude_none=True)})
         estimate = "" if result["radius_mm"] is None else f", measured {result['radius_mm']:.1f}"
-        verdict = "lifted" if result["success"] else f"FAILED: {result['reason']}"
-        out.print(f"{len(results):4}  radius {trial.target.radius_mm:g} mm{estimate}: {result['mode']}, {verdict}")
+        lifted = f"lifted {result['lifted_object']}" if shared.scene.objects else "lifted"
+        verdict = lifted if result["success"] else f"FAILED: {result['reason']}"
+        out.print(f"{len(results):4}  {target.describe()}{estimate}: {result['mode']}, {verdict}")
     wall_time, sim_time = time.monotonic() - began, sum(result["sim_time_s"] for result in results)
 
     modes = Counter(result["mode"] for result in results if result["success"])
@@ -89,6 +110,18 @@ def pick(
         )
 
 
+def _check_scenes(rig: "Description", trials: "list[Trial]", table: Path) -> None:
+    """Refuse any row that cannot be simulated, before the first is."""
+    from gripstack.sim.layout import Layout
+
+    layout = Layout(rig)
+    for row, trial in enumerate(trials, 1):
+        try:
+            trial.lay_out(layout, 0.0)
+        except InputError as error:
+            raise InputError(f"{table}, row {row} under the header: {error}") from None
+
+
 def paper(
     plot: Annotated[Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")] = Path("paper.png"),
     each: Annotated[int, typer.Option(min=1, max=1000, help="Trials at each contact ratio.")] = 20,
@@ -97,6 +130,7 @@ def paper(
     rig: options.RigFlag = "jinzu",
     engine: options.EngineFlag = options.EngineName.mujoco,
     seed: options.SeedFlag = 0,
+    world: options.WorldFlag = "real",
     jobs: JobsFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -109,12 +143,13 @@ def paper(
     from gripstack.hand.sim.campaign import run_trials
     from gripstack.hand.sim.paper_plot import draw
     from gripstack.hand.sim.paper_results import experiments, summary
+    from gripstack.sim.world_file import load_world
 
     options.within("--misalignment-mm", misalignment_mm, 0, 100)
     check_plot(plot)
     description = options.open_rig(rig)
     settings, geometry = hand_settings(description, changes=changes), Anatomy(description).geometry
-    trials = experiments(settings, geometry, each, misalignment_mm, seed, engine.value)
+    trials = experiments(settings, geometry, each, misalignment_mm, seed, engine.value, load_world(world))
 
     out, running = console(as_json), run_trials(description.path, trials, jobs)
     results = track(running, "picking", len(trials), console=out, transient=True, disable=not out.is_terminal)

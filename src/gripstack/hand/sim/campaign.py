@@ -1,18 +1,17 @@
-"""Many lock-step picks, on all cores."""
+"""Many lock-step trials, on all cores."""
 
 import math
 import multiprocessing
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from gripstack.core.config.description import load_rig
+from gripstack.core.config.description import Description, load_rig
 from gripstack.errors import GripstackError
-from gripstack.hand.sim.pick import PickResult, Trial, run_lockstep, set_up
 from gripstack.sim.build import bench_library
+from gripstack.sim.tasks import Result
 
 _rig = cache(load_rig)
 
@@ -24,13 +23,19 @@ class Interval(NamedTuple):
     high: float
 
 
-def run_trial(rig: Path, trial: Trial) -> PickResult:
-    """Simulate one pick on the rig in this file, and score it."""
-    with closing(set_up(_rig(rig), trial)) as hardware:
-        return run_lockstep(hardware, trial)
+class Runnable(Protocol[Result]):
+    """A trial of any task."""
+
+    def run(self, rig: Description) -> Result:
+        """Simulate it in lock-step, and score it."""
 
 
-def run_trials(rig: Path, trials: Sequence[Trial], jobs: int | None = None) -> Iterator[PickResult]:
+def run_trial(rig: Path, trial: Runnable[Result]) -> Result:
+    """Run one trial on the rig in this file."""
+    return trial.run(_rig(rig))
+
+
+def run_trials(rig: Path, trials: Sequence[Runnable[Result]], jobs: int | None = None) -> Iterator[Result]:
     """Run the trials on `jobs` processes, and yield the results in order. They do not depend on `jobs`."""
     jobs = min(jobs or len(os.sched_getaffinity(0)), len(trials))
     if jobs == 1:

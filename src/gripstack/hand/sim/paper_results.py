@@ -1,7 +1,7 @@
 """The JINZU paper's experiments in simulation: its six objects, and pinches of the bucket (Fig. 5C)."""
 
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, TypedDict
+from typing import ClassVar, NamedTuple, TypedDict, cast
 
 import numpy as np
 
@@ -13,8 +13,10 @@ from gripstack.hand.sim.campaign import wilson_interval
 from gripstack.hand.sim.pick import OBJECTS, PickResult, Trial
 from gripstack.hand.stages import PinchCaps
 from gripstack.hand.strategy import Hand
+from gripstack.sim.world import REAL, World
 
 BUCKET = OBJECTS["bucket"]
+BUCKET_RADIUS = cast(float, BUCKET.radius_mm) / 1e3  # m
 # l1 / b_f, with what the paper's text reports. Its 0.55 would need a range of 17 mm, which the ranger cannot measure.
 RATIOS = {
     0.65: "stable",
@@ -39,7 +41,7 @@ class ObjectRow(TypedDict):
     """One of the paper's objects: the truth, the paper's grip, and the simulated pick's `PickResult` in part."""
 
     name: str
-    true_radius_mm: float
+    true_radius_mm: float | None
     paper_mode: str
     radius_mm: float | None
     contact_ratio: float | None
@@ -83,16 +85,22 @@ class _BucketHand(Hand):
 
 def bucket_pinch(ratio: float, geometry: pinch.Geometry) -> PinchPose:
     """The angle (Eq. 13) and the range at which the fingers touch the bucket at this part of their length."""
-    angle = pinch.angle_for_contact(BUCKET.radius_mm / 1e3, ratio * geometry.finger_length, geometry)
-    return PinchPose(angle, pinch.range_for_angle(BUCKET.radius_mm / 1e3, angle, geometry))
+    angle = pinch.angle_for_contact(BUCKET_RADIUS, ratio * geometry.finger_length, geometry)
+    return PinchPose(angle, pinch.range_for_angle(BUCKET_RADIUS, angle, geometry))
 
 
 def experiments(
-    settings: HandSettings, geometry: pinch.Geometry, each: int, misalignment_mm: float, seed: int, engine: str
+    settings: HandSettings,
+    geometry: pinch.Geometry,
+    each: int,
+    misalignment_mm: float,
+    seed: int,
+    engine: str,
+    world: World = REAL,
 ) -> list[Trial]:
     """The trials: each object once, then `each` pinches of the bucket at each ratio, with the same offsets for all."""
     settings = settings.model_copy(update={"strategy": "paper"})
-    trials = [Trial(target, settings, seed, engine=engine) for target in OBJECTS.values()]
+    trials = [Trial(target, settings, seed, engine=engine, world=world) for target in OBJECTS.values()]
     offsets = np.random.default_rng(seed).uniform(-misalignment_mm, misalignment_mm, each).tolist()
     for ratio in RATIOS:
         always_pinch = {
@@ -104,7 +112,7 @@ def experiments(
         pinching = settings.model_copy(update=always_pinch)
         for number, offset in enumerate(offsets):
             target = BUCKET.model_copy(update={"offset_mm": offset})
-            trials.append(Trial(target, pinching, seed + number, engine=engine, hand=_BucketHand))
+            trials.append(Trial(target, pinching, seed + number, engine=engine, hand=_BucketHand, world=world))
     return trials
 
 

@@ -1,44 +1,35 @@
 """A pick in simulation: the objects, their scene, the simulator's verdict, and a trial in lock-step."""
 
 import math
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from typing import Literal
-
-from pydantic import Field
 
 from gripstack.core.behaviour.catalog import node_settings
 from gripstack.core.behaviour.exchange import ENDINGS, Status
 from gripstack.core.config.description import Description
-from gripstack.core.validation import Settings
 from gripstack.hand.settings import HandSettings
+from gripstack.hand.sim.watch import CLEAR as CLEAR
+from gripstack.hand.sim.watch import Watch
 from gripstack.hand.strategy import Hand
 from gripstack.sim.devices import Sensors
 from gripstack.sim.flaws import Flaws
 from gripstack.sim.hardware import Hardware
-from gripstack.sim.objects import Cylinder
-from gripstack.sim.scene import Desk, Scene, home_positions
+from gripstack.sim.layout import Layout
+from gripstack.sim.scene import Scene
+from gripstack.sim.scene_file import SceneFile, SceneObject
 from gripstack.sim.tasks import Job, Verdict, run_job
 from gripstack.sim.world import REAL, World
 
 HOLD_TIME = 3.0  # s clear of the desk: the paper's criterion
 SETTLE_TIME = 0.5  # s for which an object that is not aloft is watched, after the run
-CLEAR = 0.002  # m above the desk, from which an object is clear of it
-KNOCKED_OVER = math.radians(45)  # of lean
-DESK_MARGIN = 0.22  # m from the desk's edge to the object
 TIME_LIMIT = 600.0  # simulated s; at the lowest force limit, six attempts are slow
 
 Fault = Literal["no-object", "silent-ranger", "jammed-finger"]
 
 
-class PickObject(Settings):
-    """An upright cylinder, `distance_mm` from the straight fingers' tips and `offset_mm` to their left."""
-
-    radius_mm: float = Field(ge=2, le=400)
-    height_mm: float = Field(ge=5, le=1000)
-    mass_g: float = Field(ge=1, le=20_000)
-    friction: float = Field(ge=0.01, le=3)
-    distance_mm: float = Field(ge=5, le=3000)
-    offset_mm: float = Field(ge=-500, le=500)
+class PickObject(SceneObject):
+    """The object of a trial, and a row of `trials pick`. Its `distance_mm` is from the straight fingers' tips."""
 
 
 def _paper(radius_mm: float, height_mm: float, mass_g: float, friction: float) -> PickObject:
@@ -60,9 +51,13 @@ OBJECTS = {
 
 @dataclass(frozen=True)
 class Trial:
-    """One simulated pick. `noise` scales the sensors' noise, and `strength` the motors' torque."""
+    """One simulated pick. `noise` scales the sensors' noise, and `strength` the motors' torque.
 
-    target: PickObject
+    The `target`, if any, joins the objects of `scene` under its shape's name. Unless that gives the desk's height, the
+    desk is `desk_error` m higher than the hand is told, or as the world has it.
+    """
+
+    target: PickObject | None
     settings: HandSettings
     seed: int = 0
     fault: Fault | None = None
@@ -71,21 +66,47 @@ class Trial:
     strength: float = 1.0
     hand: type[Hand] = Hand
     world: World = REAL
+    scene: SceneFile = field(default_factory=SceneFile)
+    desk_error: float | None = None
+
+    def lay_out(self, layout: Layout, desk_error: float) -> Scene:
+        """Its scene, or InputError. `desk_error` is the world's."""
+        objects = dict(self.scene.objects)
+        if self.target:
+            name = self.target.shape
+            while name in objects:
+                name += "_"
+            objects[name] = self.target
+        file = self.scene.model_copy(update={"objects": objects})
+        error = desk_error if self.desk_error is None else self.desk_error
+        scene = layout.scene(file, self.settings.table_height_m, error)
+        return replace(scene, objects={}) if self.fault == "no-object" else scene
+
+    def run(self, rig: Description) -> "PickResult":
+        """Pick in lock-step, and score it."""
+        with closing(set_up(rig, self)) as hardware:
+            return run_lockstep(hardware, self)
 
 
 class PickResult(Verdict):
     """The result of `demo pick`, and of each of `trials pick`.
 
-    `claimed` is what the hand said, and `lifted` what the simulator saw. The keys from `radius_mm` on are the hand's
-    own measurements, or None where the run did not get so far.
+    `claimed` is what the hand said, and `lifted` what the simulator saw: one object, and no more, clear of the desk.
+    `lifted_object` is its name. `desk_force_n` is the peak force between the robot and the desk, or None in Gazebo,
+    and `shoved_mm` the most that any other object moved. The keys from `radius_mm` on are the hand's own
+    measurements, or None where the run did not get so far.
     """
 
     stage: str
+    cause: str
     mode: str
     claimed: bool
     lifted: bool
+    lifted_object: str | None
     false_claim: bool
     knocked_over: bool
+    desk_force_n: float | None
+    shoved_mm: float
     attempts: int
     radius_mm: float | None
     contact_ratio: float | None
@@ -96,19 +117,9 @@ class PickResult(Verdict):
     force_n: float | None
 
 
-def pick_scene(rig: Description, target: PickObject, desk_height: float, present: bool = True) -> Scene:
-    """The object on a desk, in front of the robot in its home pose."""
-    surface = float(rig.model.chain("left_tip").pose(home_positions(rig))[0, 3]) + target.distance_mm / 1e3
-    radius = target.radius_mm / 1e3
-    cylinder = Cylinder(
-        radius,
-        target.height_mm / 1e3,
-        mass=target.mass_g / 1e3,
-        friction=target.friction,
-        x=surface + radius,
-        y=target.offset_mm / 1e3,
-    )
-    return Scene(Desk(desk_height, surface - DESK_MARGIN), {"cylinder": cylinder} if present else {})
+def pick_scene(rig: Description, target: PickObject, desk_height: float) -> Scene:
+    """The object on a desk, in front of the robot in its home pose. Its name is its shape's."""
+    return Layout(rig).scene(SceneFile(objects={target.shape: target}), desk_height)
 
 
 def break_hand(hardware: Hardware, fault: Fault | None) -> None:
@@ -122,12 +133,7 @@ def break_hand(hardware: Hardware, fault: Fault | None) -> None:
 
 def set_up(rig: Description, trial: Trial) -> Hardware:
     """Build the simulated hardware for a trial, with its fault, noise and motor strength in place."""
-    scene = pick_scene(
-        rig,
-        trial.target,
-        trial.settings.table_height_m + Flaws(trial.world, rig, trial.seed).desk_error,
-        trial.fault != "no-object",
-    )
+    scene = trial.lay_out(Layout(rig), Flaws(trial.world, rig, trial.seed).desk_error)
     hardware = Hardware(rig, scene, trial.seed, trial.engine, trial.world)
     break_hand(hardware, trial.fault)
     for devices in hardware.devices.values():
@@ -143,34 +149,29 @@ class Referee:
     """Scores a pick from the simulator's ground truth, which the strategy never sees."""
 
     def __init__(self, hardware: Hardware) -> None:
-        self._hardware = hardware
-        self._grounded_at = hardware.time  # when the object last was not clear of the desk
+        self._hardware, self._watch = hardware, Watch(hardware)
         self._ended_at, self._deadline = math.inf, hardware.time + TIME_LIMIT
-        self._ever_claimed = self._knocked_over = False
+        self._ever_claimed = False
 
     def watch(self, status: Status) -> bool:
         """Call after each step. True once there is a verdict."""
-        hardware, now = self._hardware, self._hardware.time
-        lowest, support = 0.0, hardware.scene.support
-        for name, thing in hardware.scene.objects.items():
-            pose = hardware.engine.object_pose(name)
-            lowest = max(lowest, thing.lowest(pose) - support)
-            self._knocked_over |= thing.lean(pose) > KNOCKED_OVER or bool(thing.centre(pose)[2] < support)
-        if lowest < CLEAR:
-            self._grounded_at = now
+        now = self._hardware.time
+        self._watch.update()
         self._ever_claimed |= status.values.get("claimed") is True
         if status.stage in ENDINGS:
             self._ended_at = min(self._ended_at, now)
-        aloft_since_the_end = self._grounded_at < self._ended_at
-        watch_for = HOLD_TIME if aloft_since_the_end else SETTLE_TIME
+        watch_for = HOLD_TIME if self._watch.aloft_since(self._ended_at) else SETTLE_TIME
         return now >= min(self._ended_at + watch_for, self._deadline)
 
     def result(self, status: Status) -> PickResult:
         """Score the run that ended with this status."""
-        now = self._hardware.time
-        lifted, claimed = now - self._grounded_at >= HOLD_TIME, status.values.get("claimed") is True
+        now, watch = self._hardware.time, self._watch
+        aloft = watch.aloft_since(now - HOLD_TIME)
+        lifted, claimed = len(aloft) == 1, status.values.get("claimed") is True
         reason = status.reason
-        if claimed:
+        if len(aloft) > 1:
+            reason = f"{reason}, but it lifted {' and '.join(aloft)} together"
+        elif claimed:
             reason = f"{reason}, and it {'stayed' if lifted else 'did not stay'} clear of the desk for {HOLD_TIME:g} s"
         elif status.stage not in ENDINGS:
             reason = f"the run was still in its stage {status.stage} after {TIME_LIMIT:g} s"
@@ -184,11 +185,15 @@ class Referee:
             "reason": reason,
             "sim_time_s": now,
             "stage": status.stage,
+            "cause": status.cause,
             "mode": str(status.values.get("mode", "none")),
             "claimed": claimed,
             "lifted": lifted,
+            "lifted_object": aloft[0] if lifted else None,
             "false_claim": (claimed or self._ever_claimed) and not lifted,
-            "knocked_over": self._knocked_over,
+            "knocked_over": watch.knocked_over,
+            "desk_force_n": watch.desk_force,
+            "shoved_mm": round(watch.shoved(but=self._handled()) * 1e3, 1),
             "attempts": int(status.values.get("attempt", 1)),
             "radius_mm": measured("radius_mm"),
             "contact_ratio": measured("contact_ratio"),
@@ -198,6 +203,12 @@ class Referee:
             "height_mm": measured("height_mm"),
             "force_n": measured("force_n"),
         }
+
+    def _handled(self) -> str | None:
+        """The only object, or else the one that was last clear of the desk."""
+        fates = self._watch.fates
+        raised = [name for name, fate in fates.items() if len(fates) == 1 or math.isfinite(fate.aloft_at)]
+        return max(raised, key=lambda name: fates[name].aloft_at, default=None)
 
 
 def hand_job(settings: HandSettings, task: str = "pick", hand: type[Hand] = Hand) -> Job:
@@ -212,6 +223,5 @@ def run_lockstep(hardware: Hardware, trial: Trial) -> PickResult:
 
 def default_hardware(rig: Description, seed: int, engine: str, world: World, object: str = "bottle-a") -> Hardware:
     """One of the paper's objects on a desk, in front of the hand."""
-    table_height = node_settings(rig, "hand_strategy", HandSettings).table_height_m
-    desk_height = table_height + Flaws(world, rig, seed).desk_error
-    return Hardware(rig, pick_scene(rig, OBJECTS[object], desk_height), seed, engine, world)
+    trial = Trial(OBJECTS[object], node_settings(rig, "hand_strategy", HandSettings), seed, engine=engine, world=world)
+    return set_up(rig, trial)

@@ -41,7 +41,7 @@ def puppet(
     if settings.follower_urdf or settings.joint_map or settings.trajectory_topic != "joint_trajectory":
         raise InputError("the demo's follower is the rig's own arm, joint for joint: try `gripstack up --sim`")
 
-    hardware = default_hardware(description, showing.seed, showing.engine)
+    hardware = default_hardware(description, showing.seed, showing.engine, showing.world)
     showing.callback(hardware.close)
     if calibrate:
         showing.out.print("Calibrating the puppet: its stops by hand, then a sweep of each servo.", style="bold")

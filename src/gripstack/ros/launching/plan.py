@@ -37,6 +37,8 @@ class Simulation:
     options: Mapping[str, str] = field(default_factory=dict)  # of the rig's scene
     seed: int = 0
     view: bool = False
+    world: str = "real"  # or `ideal`, or a file's path
+    scene: Path | None = None  # a file, in place of the rig's scene
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ def rig_plan(
         bridge = {"ports": f"{escape(str(folder))}/ports/*", "home_on_start": True}
         flags = [f"--ports={folder}/ports", "--clock", f"--engine={sim.engine}", f"--seed={sim.seed}", *within]
         flags += [f"{flag_of(name)}={value}" for name, value in scene.items()] + (["--view"] if sim.view else [])
+        flags += [f"--world={sim.world}"] + ([f"--scene={sim.scene}"] if sim.scene else [])
         plan.append(Process("simulator", [*GRIPSTACK, "sim", str(rig.path), *flags, *opening], last=True))
     if record:
         flags = [*(["--use-sim-time"] if sim else []), *within, *opening]

@@ -70,7 +70,7 @@ def terrain(
         "The robot is not told its shape.",
         style="bold",
     )
-    referee = TerrainReferee(set_up(description, ground, showing.seed, showing.engine), settings)
+    referee = TerrainReferee(set_up(description, ground, showing.seed, showing.engine, showing.world), settings)
     if fault:
         pins = referee.pins
         pin = FAULTY_PIN % len(pins.r_min)

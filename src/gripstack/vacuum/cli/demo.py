@@ -94,7 +94,7 @@ def vacuum(
     if fault is Fault.valve_stuck_open and moment == "idle":
         raise InputError("a hand that has a vacuum from the start refuses to pick: choose a later --fault-at")
     trial = Trial(block, settings, showing.seed, fault.value if fault else None, moment, supply_kpa * 1e3, leak_l_min)
-    hardware = set_up(description, trial, showing.engine)
+    hardware = set_up(description, trial, showing.engine, showing.world)
     showing.out.print(
         f"A block {width_mm:g} mm wide, of {mass_g:g} g, {offset_mm:g} mm off centre, under {hand.body.hand.pins} "
         f"pins. The robot is told only a payload of {settings.payload_kg * 1e3:g} g.",
