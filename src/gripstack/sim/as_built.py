@@ -1,46 +1,78 @@
 """A robot as it was really built, for any engine: links of the wrong length, and sponge on those that feel forces."""
 
+import warnings
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from gripstack.core.config.description import Description
 from gripstack.core.config.specs import SensorBoardSpec
-from gripstack.core.model.robot_model import Array
+from gripstack.core.model.robot_model import Array, RobotModel
 from gripstack.sim.flaws import Flaws
 
 SPONGE_MASS, SPONGE_DAMPING = 0.005, 5.0  # kg and N·s/m
+PLAY_DAMPING = 0.05  # N·m·s of a link within its backlash; assumed
 OPPOSITE = -0.9  # the cosine from which two faces are the two sides of one plate
 
 
 class Pad(NamedTuple):
-    """A link's shapes ride on a sprung slide along `normal`, between `lower` and `upper` m. The slide is the sponge."""
+    """A moving link's shapes ride on a sprung slide along `normal`, between `lower` and `upper` m: its sponge.
+
+    `skins` names the new link that takes the shapes of `link`, and of each link that is fixed to it.
+    """
 
     link: str
     normal: Array
     lower: float
     upper: float
+    skins: dict[str, str]
 
     @property
     def name(self) -> str:
-        """The name of the slide, and of the link that it carries."""
-        return f"{self.link}_sponge"
+        """The link that slides."""
+        return self.skins[self.link]
+
+    @property
+    def joint(self) -> str:
+        """The slide."""
+        return f"{self.name}_slide"
 
 
 def pads(rig: Description, flaws: Flaws) -> list[Pad]:
-    """The links that have force sensors and shapes of their own. Each gives way on the faces that have the sensors."""
-    travel = flaws.world.sponge.travel_mm / 1e3
+    """The moving links that have force sensors and shapes. Each gives way on the faces that have the sensors."""
+    model, travel = rig.model, flaws.world.sponge.travel_mm / 1e3
     normals: dict[str, list[Array]] = {}
     for board in rig.file.boards.values():
         for name in board.forces if travel and isinstance(board, SensorBoardSpec) else ():
-            link, pose = rig.model.mount(name)
+            link, pose = model.mount(name)
             normals.setdefault(link, []).append(pose[:3, 2])
-    return [
-        Pad(link, faces[0], -travel, travel if any(faces[0] @ face < OPPOSITE for face in faces) else 0.0)
-        for link, faces in normals.items()
-        if rig.model.urdf.links[link].collisions
-    ]
+    found = []
+    for link, faces in normals.items():
+        if solid := solid_links(model, link):
+            two_sided = any(faces[0] @ face < OPPOSITE for face in faces)
+            skins = {name: _skin_name(model, name) for name in (link, *solid)}
+            found.append(Pad(link, faces[0], -travel, travel if two_sided else 0.0, skins))
+    return found
+
+
+def solid_links(model: RobotModel, link: str) -> list[str]:
+    """Of a moving link and those that are fixed to it, the ones with collision shapes."""
+    return [name for name, part in model.urdf.links.items() if part.collisions and model.mount(name)[0] == link]
+
+
+def kept_apart(model: RobotModel, sponges: list[Pad]) -> list[tuple[str, str]]:
+    """The pairs of links that must not collide: no engine sees that they are neighbours, with a slide between."""
+    padded = {pad.link: pad.name for pad in sponges}
+    pairs = [(model.mount(model.urdf.joints[name].parent)[0], joint.child) for name, joint in model.joints.items()]
+    return [(padded.get(a, a), padded.get(b, b)) for a, b in pairs if a in padded or b in padded]
+
+
+def link_frictions(model: RobotModel, sponges: list[Pad]) -> dict[str, float]:
+    """The coefficients that the URDF gives, for its links and for their skins."""
+    given = model.urdf.frictions()
+    return given | {skin: given[name] for pad in sponges for name, skin in pad.skins.items() if name in given}
 
 
 def stretch_links(urdf: Element, flaws: Flaws) -> None:
@@ -54,21 +86,44 @@ def stretch_links(urdf: Element, flaws: Flaws) -> None:
                 origin.set("xyz", _words(offset * (1 + error / length)))
 
 
-def add_pad(urdf: Element, pad: Pad) -> None:
+def add_pad(urdf: Element, model: RobotModel, pad: Pad) -> None:
     """Move a link's collision shapes onto a slide. The engine must add its spring."""
-    link = next(link for link in urdf.findall("link") if link.get("name") == pad.link)
-    sponge = SubElement(urdf, "link", name=pad.name)
-    inertial = SubElement(sponge, "inertial")
-    SubElement(inertial, "mass", value=str(SPONGE_MASS))
-    SubElement(inertial, "inertia", ixx="1e-5", iyy="1e-5", izz="1e-5", ixy="0", ixz="0", iyz="0")
-    for shape in link.findall("collision"):
-        link.remove(shape)
-        sponge.append(shape)
-    slide = SubElement(urdf, "joint", name=pad.name, type="prismatic")
-    SubElement(slide, "parent", link=pad.link)
-    SubElement(slide, "child", link=pad.name)
+    links = {link.attrib["name"]: link for link in urdf.findall("link")}
+    for name, skin_name in pad.skins.items():
+        link, skin = links[name], SubElement(urdf, "link", name=skin_name)
+        shapes = link.findall("collision")
+        for shape in shapes:
+            link.remove(shape)
+            skin.append(shape)
+        weighed_by_shapes = bool(shapes) and link.find("inertial") is None  # then its mass goes with them
+        inertial = SubElement(link if weighed_by_shapes else skin, "inertial")
+        SubElement(inertial, "mass", value=str(SPONGE_MASS / len(pad.skins)))
+        SubElement(inertial, "inertia", ixx="1e-5", iyy="1e-5", izz="1e-5", ixy="0", ixz="0", iyz="0")
+        if name != pad.link:
+            pose = model.mount(name)[1]
+            with warnings.catch_warnings(action="ignore"):  # at a pitch of 90°, any of the many answers will do
+                angles = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz")
+            mount = _add_joint(urdf, f"{skin_name}_mount", "fixed", pad.name, skin_name)
+            SubElement(mount, "origin", xyz=_words(pose[:3, 3]), rpy=_words(angles))
+    slide = _add_joint(urdf, pad.joint, "prismatic", pad.link, pad.name)
     SubElement(slide, "axis", xyz=_words(pad.normal))
     SubElement(slide, "limit", lower=str(pad.lower), upper=str(pad.upper), effort="1e9", velocity="1e9")
+    SubElement(slide, "dynamics", damping=str(SPONGE_DAMPING))
+
+
+def _add_joint(urdf: Element, name: str, kind: str, parent: str, child: str) -> Element:
+    joint = SubElement(urdf, "joint", name=name, type=kind)
+    SubElement(joint, "parent", link=parent)
+    SubElement(joint, "child", link=child)
+    return joint
+
+
+def _skin_name(model: RobotModel, link: str) -> str:
+    """A name with which none of the URDF's own begins."""
+    name = f"{link}_sponge"
+    while any(taken.startswith(name) for taken in (*model.links, *model.urdf.joints)):
+        name += "_"
+    return name
 
 
 def _words(numbers: Array) -> str:

@@ -34,7 +34,8 @@ class MujocoEngine:
         }
         self._objects = {name: model.body(body_name(name)).id for name in scene.objects}
         links = {self._bodies[name]: name for name in touch_links(rig)}
-        links |= {model.body(pad.name).id: pad.link for pad in pads(rig, flaws)}
+        self._sponges = {pad.link: model.body(pad.name).id for pad in pads(rig, flaws)}
+        links |= {body: name for name, body in self._sponges.items()}
         self._felt = {  # by geom: its link, and views of that link's position and rotation
             geom: (links[body], data.xpos[body], data.xmat[body].reshape(3, 3))
             for geom, body in enumerate(model.geom_bodyid.tolist())
@@ -74,8 +75,9 @@ class MujocoEngine:
         rotation = self.data.xmat[body].reshape(3, 3)
         distances, geoms, normals = np.empty(count), np.empty(count, dtype=np.int32), np.zeros(3 * count)
         start, rays = self.data.xpos[body] + rotation @ origin, (directions @ rotation.T).ravel()
+        own = self._sponges.get(link, body)  # the body that has the link's shapes
         mujoco.mj_multiRay(
-            self.model, self.data, start, rays, self._solid, True, body, geoms, distances, normals, count, MAX_RAY
+            self.model, self.data, start, rays, self._solid, True, own, geoms, distances, normals, count, MAX_RAY
         )
         squareness = np.abs((normals * rays).reshape(count, 3).sum(axis=1))
         return float(distances[(distances >= 0) & (squareness >= math.cos(steepest))].min(initial=math.inf))

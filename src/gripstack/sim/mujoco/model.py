@@ -7,7 +7,7 @@ import numpy as np
 
 from gripstack.core.config.description import Description
 from gripstack.errors import InputError
-from gripstack.sim.as_built import SPONGE_DAMPING, Pad, add_pad, pads, stretch_links
+from gripstack.sim.as_built import PLAY_DAMPING, Pad, add_pad, kept_apart, link_frictions, pads, stretch_links
 from gripstack.sim.flaws import Flaws
 from gripstack.sim.meshes import with_meshes
 from gripstack.sim.mujoco.objects import add_object
@@ -16,7 +16,7 @@ from gripstack.sim.scene import PAD_FRICTION, Desk, Scene
 
 BOX = mujoco.mjtGeom.mjGEOM_BOX
 SOLREF, SOLIMP = (0.01, 1), (0.95, 0.99, 0.001, 0.5, 2)
-PLAY_INERTIA, PLAY_DAMPING = 1e-3, 0.05  # kg·m² and N·m·s of a link within its backlash; assumed
+PLAY_INERTIA = 1e-3  # kg·m² of a link within its backlash; assumed
 ROLLING = 0.001  # m; a ball's rolling friction on the desk, assumed
 TORSION = 0.01  # m; a sponge pad's torsional friction, assumed
 WOOD = (0.72, 0.58, 0.4, 1)
@@ -31,10 +31,10 @@ def build(rig: Description, scene: Scene, flaws: Flaws) -> mujoco.MjModel:
     for tag in urdf.findall("mujoco"):  # there can be only one, and its `meshdir` or `strippath` would undo the paths
         urdf.remove(tag)
     stretch_links(urdf, flaws)
-    sponges, frictions = pads(rig, flaws), rig.model.urdf.frictions()
+    sponges = pads(rig, flaws)
     for pad in sponges:
-        add_pad(urdf, pad)
-    frictions |= {pad.name: frictions[pad.link] for pad in sponges if pad.link in frictions}
+        add_pad(urdf, rig.model, pad)
+    frictions = link_frictions(rig.model, sponges)
     try:
         spec = _to_spec(urdf)
         _set_options(spec)
@@ -110,17 +110,16 @@ def _add_backlash(spec: mujoco.MjSpec, flaws: Flaws) -> None:
 
 
 def _add_springs(spec: mujoco.MjSpec, rig: Description, sponges: list[Pad], stiffness: float) -> None:
-    """A pad keeps clear of what its link would: the links that are jointed to that, and their pads."""
-    model = rig.model
-    carriers = {pad.link: pad.name for pad in sponges}
+    """A pad keeps clear of what its link would: its neighbours and, if it is fixed to the world, the room."""
+    apart = kept_apart(rig.model, sponges)
     for pad in sponges:
-        slide = spec.joint(pad.name)
-        slide.stiffness[0], slide.damping[0] = stiffness, SPONGE_DAMPING
+        slide = spec.joint(pad.joint)
+        slide.stiffness[0] = stiffness
         _set_stops(slide, pad.lower, pad.upper)
-    for joint in model.urdf.joints.values():
-        parent, child = model.mount(joint.parent)[0], joint.child
-        if joint.name in model.joints and (parent in carriers or child in carriers):
-            spec.add_exclude(bodyname1=carriers.get(parent, parent), bodyname2=carriers.get(child, child))
+        if pad.link == rig.model.root and not rig.file.base:
+            apart.append((spec.worldbody.name, pad.name))
+    for one, other in apart:
+        spec.add_exclude(bodyname1=one, bodyname2=other)
 
 
 def _set_stops(joint: mujoco.MjsJoint, lower: float, upper: float) -> None:
