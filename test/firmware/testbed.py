@@ -8,7 +8,9 @@ import numpy as np
 from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.sim.bench import Bench, VirtualBoard
 from gripstack.sim.devices import Motors
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.world import IDEAL
 
 DT = 1e-3
 WALL_STIFFNESS = 2000.0  # N·m/rad
@@ -64,16 +66,16 @@ class Cable:
 
 
 class Flywheels:
-    """In place of `Hardware`. Sensor boards have only their wires."""
+    """In place of `Hardware`. Sensor boards have only their wires, and the motors are exactly as rated."""
 
-    def __init__(self, rig):
-        self.rig, self.milliseconds, self.bench = rig, 0, Bench()
+    def __init__(self, rig, world=IDEAL, seed=0):
+        self.rig, self.milliseconds, self.bench, self.flaws = rig, 0, Bench(), Flaws(world, rig, seed)
         self.shafts = {a.joint: Shaft(rig.file.motors[a.motor], math.radians(a.home_deg)) for _, a in rig.axes()}
         self.boards = {}
         for name, spec in rig.file.boards.items():
             board = self.add(name, name)
             if spec.kind == "motor":
-                Motors(spec, board.wires, rig, self, np.random.default_rng(0))
+                Motors(spec, board.wires, rig, self, np.random.default_rng(0), self.flaws)
                 for axis, wires in zip(spec.axes, board.wires.motors, strict=False):
                     self.shafts[axis.joint].wires = wires
                     wires.stall_torque = math.copysign(rig.file.motors[axis.motor].stall_torque_nm, wires.stall_torque)
@@ -81,6 +83,9 @@ class Flywheels:
 
     def add(self, port, name, rig=None, seed=0):
         self.boards[port] = Cable(VirtualBoard(self.bench, rig or self.rig, name, seed))
+        wires = self.boards[port].wires
+        wires.least_latency_us, wires.most_latency_us = (round(ms * 1e3) for ms in self.flaws.world.latency_ms)
+        wires.latency_seed = self.flaws.random(f"latency {port}").integers(1, 2**32)
         return self.boards[port]
 
     def joint_memory(self, joint):
@@ -101,8 +106,8 @@ class Flywheels:
 class Bed(Lockstep):
     """Some of a rig's boards on flywheels, in lock-step with the host."""
 
-    def __init__(self, rig, *boards, ready=True):
-        super().__init__(Flywheels(rig.only(boards) if boards else rig))
+    def __init__(self, rig, *boards, ready=True, world=IDEAL, seed=0):
+        super().__init__(Flywheels(rig.only(boards) if boards else rig, world, seed))
         self.shafts, self.cables = self.hardware.shafts, self.hardware.boards
         if ready:
             self.bring_up()

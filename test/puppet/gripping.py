@@ -21,7 +21,10 @@ from gripstack.puppet.settings import MirrorSettings
 from gripstack.puppet.sim.task import puppet_of
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep
-from gripstack.sim.scene import Cylinder, Desk, Scene
+from gripstack.sim.mujoco.objects import body_name
+from gripstack.sim.objects import Cylinder
+from gripstack.sim.scene import Desk, Scene
+from gripstack.sim.world import REAL
 
 OPEN, WIDE, SHUT = math.radians(45), 1.2, -0.05  # rad; the jaw starts open
 RAISED = -0.3  # rad of the elbow
@@ -40,16 +43,17 @@ def open_jawed_rig():
 class Table:
     """A cylinder stands on a desk, between the open jaws. The test is the hand on the puppet, and the judge."""
 
-    def __init__(self, seed=0, radius=0.015, mass=0.05, **settings):
+    def __init__(self, seed=0, radius=0.015, mass=0.05, world=REAL, **settings):
         self.settings, self.description = MirrorSettings(**settings), open_jawed_rig()
-        scene = Scene(Desk(0.43, 0.35), Cylinder(radius, 0.04, mass, 0.9, 0.385, radius - 0.0065))
-        self.hardware = Hardware(self.description, scene, seed)
+        cylinder = Cylinder(radius, 0.04, mass=mass, friction=0.9, x=0.385, y=radius - 0.0065)
+        self.hardware = Hardware(self.description, Scene(Desk(0.43, 0.35), {"cylinder": cylinder}), seed, world=world)
         self.loop, self.puppet = Lockstep(self.hardware), puppet_of(self.hardware)
         self.hand = dict.fromkeys(self.puppet.servos, 0.0) | {"gripper": OPEN}
         for name, servo in self.puppet.servos.items():  # a puppet that reads true, so that no calibration is needed
             servo.angle, servo.nonlinearity, servo._shift, servo._gain = self.hand[name], 0.0, 0.0, 1.0
         self.puppet.hand = lambda time: np.array(list(self.hand.values()))
         self.model, self.data = self.hardware.engine.model, self.hardware.engine.data
+        self.cylinder = self.data.body(body_name("cylinder"))
         self.cut = set()  # boards whose cables are pulled
         for name, board in self.hardware.boards.items():
             board.read = lambda name=name, read=board.read: read() * (name not in self.cut)
@@ -76,7 +80,7 @@ class Table:
         jaw, total, force = self.data.joint("gripper"), 0.0, np.zeros(6)
         for index, contact in enumerate(self.data.contact):
             links = [self.model.body(self.model.geom_bodyid[geom]).name for geom in contact.geom]
-            if set(links) == {"jaw", "cylinder"}:
+            if set(links) == {"jaw", self.cylinder.name}:
                 mujoco.mj_contactForce(self.model, self.data, index, force)
                 push = force[:3] @ contact.frame.reshape(3, 3) * (1 if links[1] == "jaw" else -1)
                 total += np.cross(contact.pos - jaw.xanchor, push) @ jaw.xaxis
@@ -86,8 +90,7 @@ class Table:
     def in_hand(self):
         palm = self.data.body("palm")
         return bool(
-            np.linalg.norm((self.data.body("cylinder").xpos - palm.xpos) @ palm.xmat.reshape(3, 3) - (0.085, 0.008, 0))
-            < 0.015
+            np.linalg.norm((self.cylinder.xipos - palm.xpos) @ palm.xmat.reshape(3, 3) - (0.085, 0.008, 0)) < 0.015
         )
 
     def step(self):
@@ -150,7 +153,7 @@ class Table:
         self.until(lambda: self.mirror.status.values["claimed"], 1)
         self.move(0.5, elbow=RAISED)
         self.wait(0.1)
-        assert self.in_hand and self.data.body("cylinder").xpos[2] > 0.5
+        assert self.in_hand and self.cylinder.xipos[2] > 0.5
         return self
 
     def play(self, *rows, of="puppet", **settings):
@@ -253,10 +256,10 @@ class Mishaps:
         self._table.cut.clear()
 
 
-def try_sequence(seed, length=8):
+def try_sequence(seed, length=8, world=REAL):
     """Pick, suffer mishaps, and then let go or be robbed. Returns what happened, the strike and the squeeze."""
     random, happened = np.random.default_rng(seed), Counter()
-    table = Table(seed, random.uniform(0.012, 0.018), random.uniform(0.02, 0.1))
+    table = Table(seed, random.uniform(0.012, 0.018), random.uniform(0.02, 0.1), world)
     table.pick(random.uniform(0.3, 1.0), random.uniform(SHUT, 0.1))
 
     def check():
@@ -278,9 +281,9 @@ def try_sequence(seed, length=8):
     table.check, outcome = lambda: None, (happened, table.strike, table.squeeze)
     if random.random() < 0.5:
         happened["robbed"] += 1
-        table.data.body("cylinder").xfrc_applied[:3] = table.data.body("palm").xmat[::3] * 60
+        table.cylinder.xfrc_applied[:3] = table.data.body("palm").xmat[::3] * 60
         table.until(lambda: not table.in_hand, 0.2)
-        table.data.body("cylinder").xfrc_applied[:] = 0
+        table.cylinder.xfrc_applied[:] = 0
     else:
         happened["opened"] += 1
         table.mirror.disengage(table.mirror.settings)

@@ -14,8 +14,9 @@ from gripstack.puppet.joint_map import Pair
 from gripstack.puppet.mirror import Mirror, follower_of
 from gripstack.puppet.settings import MirrorSettings
 from gripstack.puppet.teaching import Arms
-from gripstack.sim.mujoco.engine import MujocoEngine
+from gripstack.sim.hardware import Hardware
 from gripstack.sim.scene import Scene
+from gripstack.sim.world import IDEAL
 from puppet.arms import STRANGER, Arm, Theatre, model_of, rig_of
 from puppet.gripping import CAP, OPEN, RAISED, SHUT, WIDE, Table, try_sequence
 from puppet.test_guard import playback_of
@@ -214,7 +215,8 @@ def test_two_jaws_shut_where_they_are_nearest():
 
 
 def test_the_weight_of_the_jaws_is_mujocos():
-    engine, pose = MujocoEngine(rig_of("jinzu"), Scene()), {"j2": 0.3, "j3": 0.9, "j5": 0.4, "j6": 0.2, "j7": 0.5}
+    engine = Hardware(rig_of("jinzu"), Scene(), world=IDEAL).engine
+    pose = {"j2": 0.3, "j3": 0.9, "j5": 0.4, "j6": 0.2, "j7": 0.5}
     for name, angle in (pose | {"j6_mirror": pose["j6"]}).items():
         engine.data.joint(name).qpos = angle
     engine.advance(1, lambda: None)

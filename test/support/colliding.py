@@ -6,8 +6,10 @@ import mujoco
 import numpy as np
 
 from gripstack.core.control.trajectory import Curve, Point, Trajectory
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.mujoco.model import build
 from gripstack.sim.scene import Scene
+from gripstack.sim.world import IDEAL
 from support.robots import Simulated
 
 JOINTS = [f"j{number}" for number in range(1, 11)]
@@ -33,7 +35,7 @@ class Ruler:
     """Measures a robot that does not move."""
 
     def __init__(self, rig):
-        self.model = build(rig, Scene())
+        self.model = build(rig, Scene(), Flaws(IDEAL, rig, 0))
         self.model.geom_margin[:] = 2 * ROOMY
         self.data = mujoco.MjData(self.model)
         self._places = [self.model.joint(name).qposadr[0] for name in (*JOINTS, "j6_mirror")]

@@ -11,8 +11,10 @@ from gripstack.core.config.description import load_rig
 from gripstack.core.control.rig import Rig
 from gripstack.core.model.urdf import Box, Cylinder, Limit, Mesh, Mimic, Origin, Shape, Sphere, Urdf
 from gripstack.errors import InputError
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.mujoco.model import build
 from gripstack.sim.scene import Scene
+from gripstack.sim.world import REAL
 
 PACKAGE = Path(gripstack.__file__).parent
 XML_LIBRARIES = {"lxml", "urdf_parser_py", "xml.dom", "xml.sax", "xml.parsers"}
@@ -108,5 +110,5 @@ def test_a_rig_its_guard_and_its_physics_share_one_parse(monkeypatch):
     monkeypatch.setattr(ElementTree, "fromstring", lambda text: texts.append(text) or parse(text))
     rig = load_rig(Path(__file__).parents[3] / "examples/rover/rover.yaml")
     Rig(rig)
-    build(rig, Scene())
+    build(rig, Scene(), Flaws(REAL, rig, 0))
     assert texts == [rig.model.xml]
