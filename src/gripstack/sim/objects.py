@@ -14,6 +14,7 @@ from gripstack.core.model.mesh_files import mesh_corners
 from gripstack.core.model.robot_model import Array
 
 RIM_POINTS = 48
+COLOURS = ((0.2, 0.5, 0.95, 1), (0.85, 0.25, 0.2, 1), (0.95, 0.8, 0.2, 1), (0.3, 0.7, 0.4, 1), (0.6, 0.4, 0.8, 1))
 
 
 @dataclass(frozen=True, kw_only=True)

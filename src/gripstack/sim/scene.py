@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Vector = tuple[float, float, float]
 
+FLOOR_FRICTION = 1.0
 PAD_FRICTION = 0.7  # of the robot's links against the desk and the props, unless the URDF gives one; assumed
 
 

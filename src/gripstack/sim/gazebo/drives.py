@@ -1,7 +1,8 @@
 """The drives' rotors and gears, for which Gazebo's joints have no place.
 
 A geared rotor adds much inertia to its own joint and none to any other, which no link can do. So each rotor is
-integrated here, and turns its joint, and any that mimic it, through a stiff spring.
+integrated here, and turns its joint, and any that mimic it, through a stiff spring. Backlash is a
+dead zone in that spring.
 """
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array
 from gripstack.errors import InputError
+from gripstack.sim.as_built import PLAY_DAMPING
+from gripstack.sim.flaws import Flaws
 
 STEP = 0.001  # s
 FLYWHEEL_SHARE = 0.1  # of a drive's inertia does go on its links, so that even a light one bears a stiff spring
@@ -28,7 +31,7 @@ def _masses(rig: Description) -> dict[str, float]:
 class Drives:
     """`positions` and `torques` are the rotors', as seen at their joints, in the order of `index`."""
 
-    def __init__(self, rig: Description) -> None:
+    def __init__(self, rig: Description, flaws: Flaws) -> None:
         axes = [axis for _, axis in rig.axes()]
         motors = [rig.motor(axis) for axis in axes]
         self.index = {axis.joint: index for index, axis in enumerate(axes)}
@@ -51,6 +54,8 @@ class Drives:
         flywheels = np.where(slides, 0.0, shares)
         self.flywheels = dict(zip(rig.model.joints, flywheels.tolist(), strict=True))
         self._stiffness, self._damping = STIFFNESS * borne, DAMPING * borne
+        self._half_play = np.array([flaws.backlash.get(joint.name, 0.0) / 2 for joint in joints])
+        self._tight, self._play_damping = self._half_play == 0, np.minimum(PLAY_DAMPING, self._damping)
         self._inertias = inertias - flywheels @ self._gears**2
         self._back_emf = np.array([motor.stall_torque_nm / motor.free_speed_rad_s for motor in motors])
         self._frictions = np.array([motor.friction_nm for motor in motors])
@@ -70,8 +75,11 @@ class Drives:
 
     def step(self, positions: Array, speeds: Array) -> Array:
         """Turn the rotors for one step against all the URDF's joints, and give the torque on each of those."""
-        springs = self._stiffness * (self._gears @ self.positions + self._offsets - positions)
-        springs += self._damping * (self._gears @ self._speeds - speeds)
+        lags, slips = self._gears @ self.positions + self._offsets - positions, self._gears @ self._speeds - speeds
+        strains = lags - np.minimum(np.maximum(lags, -self._half_play), self._half_play)
+        teeth = self._stiffness * strains + self._damping * slips
+        pushing = self._tight | (teeth * strains > 0)  # teeth with play between them cannot pull
+        springs = np.where(pushing, teeth, self._play_damping * slips)
         push = self._inertias * self._speeds / STEP + self.torques - springs @ self._gears
         push -= np.minimum(np.maximum(push, -self._frictions), self._frictions)
         self._speeds = push / (self._inertias / STEP + self._back_emf)

@@ -10,40 +10,52 @@ from scipy.spatial.transform import Rotation
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array
 from gripstack.errors import GripstackError
+from gripstack.sim.as_built import pads
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.gazebo import rays
 from gripstack.sim.gazebo.drives import Drives
 from gripstack.sim.gazebo.server import Link, Server
-from gripstack.sim.gazebo.world import CYLINDER, ROBOT, carried_frictions
+from gripstack.sim.gazebo.shapes import object_name
+from gripstack.sim.gazebo.surfaces import Surfaces
+from gripstack.sim.gazebo.world import ROBOT
 from gripstack.sim.scene import Contact, Scene, home_positions
 
-OBJECT = "::cylinder"  # its key in `bodies`, which no link can have
+
+def object_key(name: str) -> str:
+    """An object's key in `GazeboEngine.bodies`, which no link can have."""
+    return f"object::{name}"
 
 
 class GazeboEngine:
-    """`bodies` has the 4×4 pose of all that moves."""
+    """An `Engine`. `bodies` has the 4×4 pose of all that moves."""
 
-    def __init__(self, rig: Description, scene: Scene) -> None:
-        model = rig.model
+    def __init__(self, rig: Description, scene: Scene, flaws: Flaws) -> None:
+        model, surfaces = rig.model, Surfaces(rig, scene)
         self.joints = {name: index for index, name in enumerate(model.joints)}
-        self._drives = Drives(rig)
+        self._drives = Drives(rig, flaws)
         self._drives.place(home_positions(rig))
         self._mounts = {name: model.mount(name) for name in model.links}
-        self._names = [joint.child for joint in model.joints.values()] + ([model.root] if rig.file.base else [])
-        carried = carried_frictions(rig, scene)
-        links = [Link(ROBOT, name, carried.get(name)) for name in self._names]
-        self._solids = list(rays.robot_solids(model))
-        for middle, size in scene.desk.boxes() if scene.desk else ():
-            self._solids.append(rays.Solid("box", np.array(size), None, rays.placed(middle)))
-        if cylinder := scene.cylinder:
-            self._names.append(OBJECT)
-            links.append(Link(CYLINDER, CYLINDER))
-            size = (2 * cylinder.radius, 2 * cylinder.radius, cylinder.height)
-            self._solids.insert(0, rays.Solid("cylinder", np.array(size), OBJECT, np.eye(4)))
+        self._sponges = sponges = {pad.link: pad.name for pad in pads(rig, flaws)}
+
+        links: dict[str, Link] = {}  # the objects come first, as in `Surfaces.carried`
+        for number, name in enumerate(scene.objects):
+            links[object_key(name)] = Link(object_name(number), object_name(number))
+        for name in [joint.child for joint in model.joints.values()] + ([model.root] if rig.file.base else []):
+            links[name] = Link(ROBOT, name, () if name in sponges else surfaces.carried(name))
+        links |= {sponge: Link(ROBOT, sponge, surfaces.carried(name)) for name, sponge in sponges.items()}
+        padded = {sponge: name for name, sponge in sponges.items()}
+        self._owners = [padded.get(key, key) for key in links]  # whose contacts they are
         self._poses = np.tile(np.eye(4), (len(links), 1, 1))
         self.bodies: dict[str | None, Array] = {None: np.eye(4), model.root: np.eye(4)}
-        self.bodies.update(zip(self._names, self._poses, strict=True))
+        self.bodies.update(zip(links, self._poses, strict=True))
 
-        self._start = partial(Server, rig, scene, home_positions(rig), links)
+        self._solids = [rays.FLOOR, *rays.robot_solids(model, sponges)]
+        for middle, size in scene.desk.boxes() if scene.desk else ():
+            self._solids.append(rays.Solid(rays.box(size), None, rays.placed(middle)))
+        for name, thing in scene.objects.items():
+            self._solids += rays.object_solids(thing, object_key(name))
+
+        self._start = partial(Server, rig, scene, flaws, home_positions(rig), list(links.values()))
         self.server = self._start()
         self._stepped = False
         self._read_survey()
@@ -65,20 +77,20 @@ class GazeboEngine:
         self._read_survey()
 
     def contacts(self) -> list[Contact]:
-        return [Contact(self._names[int(row[0])], row[1:4], row[4:7], row[7]) for row in self._contacts.tolist()]
+        return [Contact(self._owners[int(row[0])], row[1:4], row[4:7], row[7]) for row in self._contacts.tolist()]
 
-    def nearest(self, link: str, origin: Array, directions: Array) -> float:
+    def nearest(self, link: str, origin: Array, directions: Array, steepest: float = math.pi / 2) -> float:
         body, mount = self._mounts[link]
         pose = self.bodies[body] @ mount
-        others = [solid for solid in self._solids if solid.body != body]
-        return rays.nearest(others, self.bodies, pose[:3, :3] @ origin + pose[:3, 3], directions @ pose[:3, :3].T)
+        others = [solid for solid in self._solids if solid.body != self._sponges.get(body, body)]
+        start = pose[:3, :3] @ origin + pose[:3, 3]
+        return rays.nearest(others, self.bodies, start, directions @ pose[:3, :3].T, steepest)
 
     def jam(self, joint: str) -> None:
         self._drives.jam(joint)
 
-    def cylinder_pose(self) -> tuple[Array, Array]:
-        pose = self.bodies[OBJECT]
-        return pose[:3, 3].copy(), pose[:3, 2].copy()
+    def object_pose(self, name: str) -> Array:
+        return self.bodies[object_key(name)].copy()
 
     def broadcast(self) -> Server:
         """Start again with a server that publishes its scene. That slows each step, and cannot be added later."""
@@ -95,7 +107,7 @@ class GazeboEngine:
         reply, start = self.server.reply, 2 * len(self.joints)
         if not (math.isfinite(reply.sum()) and self._drives.in_mesh(self.positions)):
             raise GripstackError("the simulation became unstable: check the rig's masses, inertias and gains")
-        end = start + 7 * len(self._names)
+        end = start + 7 * len(self._poses)
         poses, self._contacts = reply[start:end].reshape(-1, 7).copy(), reply[end:].reshape(-1, 8)
         self._poses[:, :3, :3] = Rotation.from_quat(poses[:, 3:]).as_matrix()
         self._poses[:, :3, 3] = poses[:, :3]

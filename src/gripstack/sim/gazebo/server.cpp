@@ -1,9 +1,11 @@
 // A Gazebo server that takes one step for each request on its standard input, which is a socket. It ends when that
 // socket closes, so it cannot outlive its parent.
 //
-//   server WORLD.sdf JOINT_COUNT (JOINT START_POSITION)... (MODEL LINK FRICTION)...
+//   server WORLD.sdf JOINT_COUNT (JOINT START_POSITION)... (MODEL LINK FRICTIONS)...
 //
-// FRICTION is the part of a pad's coefficient that grip.h supplies, or "none" for a link whose contacts nobody feels.//
+// FRICTIONS is one word. It lists the part of a pad's coefficient that grip.h supplies: against the first link, against
+// the second and so on, and last against all else. It is empty for a link whose contacts nobody feels.
+//
 // All numbers are doubles. server.py is the other end.
 //   request: whether a survey is wanted, and each joint's torque
 //   reply:   how many numbers follow; each joint's position; each joint's speed; and in a survey, each link's pose
@@ -30,7 +32,9 @@
 #include <gz/sim/components/Name.hh>
 #include <gz/sim/components/Pose.hh>
 #include <iostream>
+#include <iterator>
 #include <map>
+#include <sstream>
 
 #include "grip.h"
 
@@ -72,7 +76,7 @@ class Lockstep : public System, public ISystemPreUpdate {
  private:
   struct Pad {
     size_t index;  // in links_
-    double friction;
+    std::vector<double> frictions;
     std::vector<Entity> collisions;
   };
   using Pair = std::pair<Entity, Entity>;  // a pad, and the link that it touches
@@ -92,10 +96,11 @@ class Lockstep : public System, public ISystemPreUpdate {
       const Entity model = ecm.EntityByComponents(components::Model(), components::Name(words_[at]));
       const auto found = ecm.ChildrenByComponents(model, components::Link(), components::Name(words_[at + 1]));
       if (found.empty()) fail("it made no link " + words_[at + 1]);
-      if (words_[at + 2] != "none") {
+      if (!words_[at + 2].empty()) {
+        std::istringstream frictions(words_[at + 2]);
         const auto collisions = ecm.ChildrenByComponents(found[0], components::Collision());
         for (const Entity collision : collisions) ecm.CreateComponent(collision, components::ContactSensorData());
-        pads_[found[0]] = {links_.size(), std::stod(words_[at + 2]), collisions};
+        pads_[found[0]] = {links_.size(), {std::istream_iterator<double>(frictions), {}}, collisions};
       }
       links_.push_back(found[0]);
     }
@@ -120,13 +125,19 @@ class Lockstep : public System, public ISystemPreUpdate {
     }
   }
 
+  double friction(const Pair& pair) const {
+    const std::vector<double>& frictions = pads_.at(pair.first).frictions;
+    const auto listed = links_.begin() + (frictions.size() - 1);
+    return frictions[std::find(links_.begin(), listed, pair.second) - links_.begin()];
+  }
+
   void carryFriction(EntityComponentManager& ecm) {
     for (auto it = grips_.begin(); it != grips_.end();) it = it->second.fade() ? std::next(it) : grips_.erase(it);
     for (const auto& [pair, touches] : touches_) {
       if (pads_.count(pair.second) && pair.second < pair.first) continue;  // two pads feel each other
       const Pose3d pad = worldPose(pair.first, ecm), other = worldPose(pair.second, ecm);
       Grip& grip = grips_[pair];
-      grip.update(touches, pads_.at(pair.first).friction, pad.Rot(), other.Rot(),
+      grip.update(touches, friction(pair), pad.Rot(), other.Rot(),
                   std::min(leastInertia(pair.first, ecm), leastInertia(pair.second, ecm)));
       Link(pair.first).AddWorldWrench(ecm, grip.force, grip.torque + (grip.centre - pad.Pos()).Cross(grip.force));
       Link(pair.second).AddWorldWrench(ecm, -grip.force, -grip.torque - (grip.centre - other.Pos()).Cross(grip.force));

@@ -18,17 +18,18 @@ import numpy as np
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array
 from gripstack.errors import GripstackError
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.gazebo.install import server_program
 from gripstack.sim.gazebo.world import write_world
 from gripstack.sim.scene import Scene
 
 
 class Link(NamedTuple):
-    """A link whose pose is surveyed, and its contacts too if it has `carried_friction` (see grip.h)."""
+    """A link whose pose is surveyed, and its contacts too if it has `carried_frictions` (see server.cpp)."""
 
     model: str
     name: str
-    carried_friction: float | None = None
+    carried_frictions: tuple[float, ...] = ()
 
 
 class Server:
@@ -38,6 +39,7 @@ class Server:
         self,
         rig: Description,
         scene: Scene,
+        flaws: Flaws,
         joints: Mapping[str, float],
         links: Sequence[Link],
         broadcast: bool = False,
@@ -48,11 +50,11 @@ class Server:
         try:
             self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="gripstack-gazebo-")))
             self.environment = {**os.environ, "GZ_IP": "127.0.0.1", "GZ_PARTITION": f"gripstack-{uuid.uuid4().hex}"}
-            command = [str(program), str(write_world(rig, scene, self.folder, broadcast)), str(len(joints))]
+            command = [str(program), str(write_world(rig, scene, flaws, self.folder, broadcast)), str(len(joints))]
             for name, position in joints.items():
                 command += [name, str(float(position))]
             for link in links:
-                command += [link.model, link.name, str(link.carried_friction).lower()]
+                command += [link.model, link.name, " ".join(map(str, link.carried_frictions))]
             self._socket, theirs = socket.socketpair()
             self._stack.enter_context(self._socket)
             self._replies = self._stack.enter_context(self._socket.makefile("rb"))

@@ -12,7 +12,7 @@ from gripstack.sim.flaws import Flaws
 from gripstack.sim.meshes import with_meshes
 from gripstack.sim.mujoco.objects import add_object
 from gripstack.sim.objects import Sphere
-from gripstack.sim.scene import PAD_FRICTION, Desk, Scene
+from gripstack.sim.scene import FLOOR_FRICTION, PAD_FRICTION, Desk, Scene
 
 BOX = mujoco.mjtGeom.mjGEOM_BOX
 SOLREF, SOLIMP = (0.01, 1), (0.95, 0.99, 0.001, 0.5, 2)
@@ -177,7 +177,7 @@ def _add_desk(spec: mujoco.MjSpec, desk: Desk) -> None:
 
 def _add_objects(spec: mujoco.MjSpec, scene: Scene) -> None:
     """An object's own friction counts against the robot, and its support's against that."""
-    support, friction = ("desk", scene.desk.friction) if scene.desk else ("floor", 1.0)
+    support, friction = ("desk", scene.desk.friction) if scene.desk else ("floor", FLOOR_FRICTION)
     for number, (name, thing) in enumerate(scene.objects.items()):
         for geom in add_object(spec, name, thing, scene.support, number):
             geom.priority, geom.solref, geom.solimp = OBJECT, SOLREF, SOLIMP

@@ -6,10 +6,9 @@ from typing import Any
 import mujoco
 from scipy.spatial import ConvexHull
 
-from gripstack.sim.objects import Body, Box, Cylinder, Sphere
+from gripstack.sim.objects import COLOURS, Body, Box, Cylinder, Sphere
 
 KINDS = mujoco.mjtGeom
-COLOURS = ((0.2, 0.5, 0.95, 1), (0.85, 0.25, 0.2, 1), (0.95, 0.8, 0.2, 1), (0.3, 0.7, 0.4, 1), (0.6, 0.4, 0.8, 1))
 
 
 def body_name(name: str) -> str:
