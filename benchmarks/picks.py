@@ -1,136 +1,128 @@
-"""Lock-step picks of the paper's objects and of random cylinders, as the tables of docs/results.md."""
+"""Lock-step picks and places, as the tables of docs/results.md."""
 
 import argparse
+import json
 import os
-import re
 import time
-from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measure import header, row
+import pick_tables
+from pick_objects import ASIDE, CENTRED, household, random_cylinders, random_place
 
-from gripstack.core.config.description import load_rig
+from gripstack.core.config.description import Description, load_rig
+from gripstack.errors import InputError
 from gripstack.hand.settings import HandSettings
-from gripstack.hand.sim.campaign import run_trials, wilson_interval
+from gripstack.hand.sim.campaign import run_trials
 from gripstack.hand.sim.pick import OBJECTS, PickObject, Trial
+from gripstack.hand.sim.tidy import TidyTrial
+from gripstack.sim.layout import Layout
+from gripstack.sim.world_file import load_world
 
-RANGES = {
-    "radius_mm": (25, 130),
-    "height_mm": (120, 260),
-    "mass_g": (20, 300),
-    "friction": (0.5, 0.9),
-    "distance_mm": (50, 400),
-    "offset_mm": (0, 0),
+CASES = {  # each one's usual count, and what it is
+    "cylinders": (200, "random cylinders, up to 150 mm aside"),
+    "rougher": (200, "the same, with each of the world's errors 1.5 times as large"),
+    "gazebo": (40, "the first of the same, in Gazebo"),
+    "paper": (200, "the same cylinders, by the strategy `paper`"),
+    "centred": (200, "centred cylinders, by `paper`"),
+    "objects": (20, "each of the paper's six objects, by `paper`"),
+    "household": (3, "each of 20 YCB objects, at any yaw and up to 150 mm aside"),
+    "desks": (40, "the first cylinders, on desks up to 50 mm from the parameter"),
+    "placing": (100, "the first cylinders, put up to 300 mm away; they must stand within 20 mm"),
 }
-HARD_RANGES = RANGES | {
-    "radius_mm": (20, 130),
-    "friction": (0.35, 0.9),
-    "distance_mm": (150, 400),
-    "offset_mm": (-150, 150),
-}
-CASES = {"offset": "up to 150 mm aside", "stress": "aside, twice the noise, motors 20% weak"}
-TABLES = ("objects", "cylinders", *CASES)
+BY_PAPER = ("paper", "centred", "objects")
+ROUGHER, DESK_ERROR, PLACED = 1.5, 0.05, 0.02  # a factor, m and m
 
-Results = list[dict[str, Any]]
+Planned = tuple[Trial | TidyTrial, dict[str, Any]]  # a trial, and what is recorded with its result
 
 
-def random_cylinders(count: int, seed: int, ranges: dict[str, tuple[int | float, ...]]) -> list[PickObject]:
-    """Each property is uniform in its range."""
-    random = np.random.default_rng(seed)
-    return [PickObject(**{key: round(random.uniform(*span), 2) for key, span in ranges.items()}) for _ in range(count)]
+def targets(case: str, count: int, flags: argparse.Namespace) -> list[tuple[str, PickObject | None]]:
+    """A case's objects, with their names. One that is None has no mesh, and still takes up its seed."""
+    if case == "household":
+        return list(household(count, flags.seed + 2, flags.meshes))
+    if case == "objects":
+        return [*OBJECTS.items()] * count
+    seed, ranges = (flags.seed, CENTRED) if case == "centred" else (flags.seed + 1, ASIDE)
+    return [("cylinder", target) for target in random_cylinders(count, seed, ranges)]
 
 
-class Campaign:
-    """Runs batches, and keeps what is printed after the tables."""
-
-    def __init__(self, seed: int, jobs: int | None) -> None:
-        self.simulated, self.failures = 0.0, []
-        self._seed, self._jobs = seed, jobs
-
-    def run(self, name: str, targets: list[PickObject], strategy: str, **stress: float) -> Results:
-        settings = HandSettings(strategy=strategy)
-        trials = [Trial(target, settings, self._seed + number, **stress) for number, target in enumerate(targets)]
-        results = list(run_trials(load_rig("jinzu").path, trials, self._jobs))
-        self.simulated += sum(result["sim_time_s"] for result in results)
-        reasons: dict[str, list[int]] = {}
-        for trial, result in zip(trials, results, strict=True):
-            if not result["success"]:
-                reasons.setdefault(re.sub(r"(?<![\w.])-?\d+(\.\d+)?", "…", result["reason"]), []).append(trial.seed)
-        for reason, seeds in sorted(reasons.items(), key=lambda item: -len(item[1])):
-            self.failures.append((name, f"`{strategy}`", len(seeds), reason, " ".join(map(str, seeds[:3]))))
-        return results
-
-
-def lifted(results: Results) -> tuple[str, str, int, int]:
-    """How many, their interval, and how many of them in each mode."""
-    modes = Counter(result["mode"] for result in results if result["success"])
-    low, high = wilson_interval(modes.total(), len(results))
-    return f"{modes.total()} of {len(results)}", f"{low:.1%}–{high:.1%}", modes["pinch"], modes["grasp"]
-
-
-def baseline(campaign: Campaign, groups: dict[str, list[PickObject]]) -> None:
-    """The paper's strategy, on what it was made for."""
-    header("object", "lifted", "95% interval", "pinched", "grasped", "radius within 5% or 3 mm", "worst error, mm")
-    for name, targets in groups.items():
-        results = campaign.run(name, targets, "paper")
-        errors = [abs((r["radius_mm"] or 0) - target.radius_mm) for target, r in zip(targets, results, strict=True)]
-        close = sum(error <= max(3, 0.05 * target.radius_mm) for error, target in zip(errors, targets, strict=True))
-        row(name, *lifted(results), close, f"{max(errors):.1f}")
+def plan(case: str, rig: Description, flags: argparse.Namespace) -> Iterator[Planned]:
+    """A case's trials. The first runs on the seed, the second on the next, and so on."""
+    settings = HandSettings(strategy=flags.strategy or ("paper" if case in BY_PAPER else "adaptive"))
+    world = load_world(flags.world)
+    world = world.rougher(ROUGHER) if case == "rougher" else world
+    engine = "gazebo" if case == "gazebo" else "mujoco"
+    layout, random = Layout(rig), np.random.default_rng(flags.seed + 3)
+    named = targets(case, flags.count or CASES[case][0], flags)
+    if skipped := dict.fromkeys(name for name, target in named if target is None):
+        print(f"Skipped, since --meshes has no folder for them: {', '.join(skipped)}.")
+    for seed, (name, target) in enumerate(named, flags.seed):
+        if target is None:
+            continue
+        trial = Trial(target, settings, seed, engine=engine, world=world)
+        notes = {"case": case, "world": flags.world, "strategy": settings.strategy, "seed": seed, "name": name}
+        notes["object"] = target.model_dump(mode="json", exclude_none=True)
+        scene = trial.lay_out(layout, 0.0)
+        if case == "desks":
+            error = random.uniform(-DESK_ERROR, DESK_ERROR)
+            yield replace(trial, desk_error=error), notes | {"desk_error_mm": round(error * 1e3, 1)}
+        elif case == "placing":
+            place = random_place(scene, random)
+            yield TidyTrial(trial, {"cylinder": place}, PLACED), notes | {"place_m": place}
+        else:
+            yield trial, notes
 
 
-def comparison(campaign: Campaign, cases: list[str], strategies: list[str], targets: list[PickObject]) -> None:
-    """Each strategy on the same objects and seeds."""
-    columns = ("pinched", "grasped", "tried again", "false claims", "knocked over", "median time, s")
-    header("objects", "strategy", "lifted", "95% interval", *columns)
-    for case in cases:
-        stress = {"noise": 2.0, "strength": 0.8} if case == "stress" else {}
-        for strategy in strategies:
-            results = campaign.run(CASES[case], targets, strategy, **stress)
-            times = [result["sim_time_s"] for result in results if result["success"]]
-            row(
-                CASES[case],
-                f"`{strategy}`",
-                *lifted(results),
-                sum(result["attempts"] > 1 for result in results),
-                sum(result["false_claim"] for result in results),
-                sum(result["knocked_over"] for result in results),
-                f"{np.median(times):.0f}" if times else "",
-            )
+def run(planned: list[Planned], rig: Description, flags: argparse.Namespace) -> pick_tables.Records:
+    """Each result goes into the file of `--results` as it comes."""
+    records = []
+    results = run_trials(rig.path, [trial for trial, _ in planned], flags.jobs)
+    for (_, notes), result in zip(planned, results, strict=True):
+        records.append({**notes, **result})
+        if flags.results:
+            with flags.results.open("a", encoding="utf-8") as file:
+                print(json.dumps(records[-1]), file=file)
+    return records
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--only",
-        nargs="+",
-        choices=TABLES,
-        default=TABLES,
-        help="objects and cylinders: the strategy `paper` on centred objects; the others: the comparison's cases",
+    cases = "\n".join(f"  {case:10} {count:4} × {about}" for case, (count, about) in CASES.items())
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog=f"cases:\n{cases}", formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--strategy", choices=("adaptive", "paper"), help="compare this one alone")
-    parser.add_argument("--each", type=int, default=20, help="trials of each of the paper's objects")
-    parser.add_argument("--random", type=int, default=200, help="how many random cylinders")
+    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES), metavar="CASE")
+    parser.add_argument("--world", default="real", help="real, ideal or a world file")
+    parser.add_argument("--strategy", choices=("adaptive", "paper"), help="in place of each case's own")
+    parser.add_argument("--count", type=int, help="in place of each case's own")
     parser.add_argument("--seed", type=int, default=41000)
+    parser.add_argument("--meshes", type=Path, metavar="DIR", help="with a folder of convex parts for each YCB mesh")
+    parser.add_argument("--results", type=Path, metavar="FILE", help="append each result, as a line of JSON")
     parser.add_argument("--jobs", type=int)
     flags = parser.parse_args()
-    if min(flags.each, flags.random) < 1:
-        parser.error("--each and --random must be 1 or more")
-    campaign, began = Campaign(flags.seed, flags.jobs), time.monotonic()
+    if any(number is not None and number < 1 for number in (flags.count, flags.jobs)) or flags.seed < 0:
+        parser.error("--count and --jobs must be 1 or more, and --seed 0 or more")
+    rig, began = load_rig("jinzu"), time.monotonic()
+    try:
+        plans = {case: list(plan(case, rig, flags)) for case in flags.only}
+        if flags.results:
+            flags.results.touch()
+    except (InputError, OSError) as error:
+        parser.error(str(error))
 
-    groups = {name: [target] * flags.each for name, target in OBJECTS.items() if "objects" in flags.only}
-    if "cylinders" in flags.only:
-        groups["random"] = random_cylinders(flags.random, flags.seed, RANGES)
-    if groups:
-        baseline(campaign, groups)
-    if cases := [case for case in CASES if case in flags.only]:
-        strategies = [flags.strategy] if flags.strategy else ["adaptive", "paper"]
-        comparison(campaign, cases, strategies, random_cylinders(flags.random, flags.seed + 1, HARD_RANGES))
-    if campaign.failures:
-        header("objects", "strategy", "failures", "reason", "first seeds")
-        for failure in campaign.failures:
-            row(*failure)
-    cpu, simulated = sum(os.times()[:4]), campaign.simulated
+    batches = {case: run(planned, rig, flags) for case, planned in plans.items()}
+    print(f"In the world {flags.world}, from the seed {flags.seed}:")
+    pick_tables.summary(batches)
+    if of_cylinders := {case: batches[case] for case in batches if case not in ("household", "placing")}:
+        pick_tables.grips(of_cylinders)
+    for case in (case for case in ("objects", "household") if case in batches):
+        pick_tables.by_object(batches[case])
+    if "placing" in batches:
+        pick_tables.placing(batches["placing"])
+    pick_tables.failures(batches)
+    cpu, simulated = sum(os.times()[:4]), sum(each["sim_time_s"] for records in batches.values() for each in records)
     print(f"\n{simulated:.0f} s simulated in {time.monotonic() - began:.0f} s, with {cpu:.0f} s of CPU:", end=" ")
     print(f"{simulated / cpu:.1f}× real time per core.")
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from gripstack.bags.interruption import Sideline
 from gripstack.cli.bag import note
-from gripstack.core.behaviour.catalog import rig_observer
-from gripstack.core.behaviour.exchange import Status
+from gripstack.core.behaviour.base import BaseBehaviour
+from gripstack.core.behaviour.catalog import node_name, rig_observer
+from gripstack.core.behaviour.exchange import Command, Status
 from gripstack.core.config.description import Description
 from gripstack.errors import GripstackError, require
 from gripstack.ros.isolation import private_domain
@@ -40,6 +41,7 @@ def run_live(
     except GripstackError as error:
         raise GripstackError(f"{error}, or source ROS 2. --no-ros needs neither.") from None
     from gripstack.ros.bag.recorder import Recorder
+    from gripstack.ros.parameter_setter import ParameterSetter
     from gripstack.ros.run_client import RunClient
     from gripstack.ros.sim_clock import SimClock
 
@@ -59,9 +61,11 @@ def run_live(
             common = {"rig": str(hardware.rig.path), "use_sim_time": True}
             processes.start(node, {**common, **own, **parameters.get(node, {})}, quiet=True)
         client = RunClient(clock.node, job.group, job.tasks)
+        setter = ParameterSetter(clock.node, node_name(job.node))
         unready = "the recorder does not hear the robot" if recorder else ""
         began = time.monotonic()
-        for _ in job.tasks:
+        for changes in job.task_changes():
+            setter.begin(changes)
             client.begin()
             while not finished(status := client.status):
                 terminals.step()
@@ -71,7 +75,7 @@ def run_live(
                     if unready and sideline.failure:
                         raise sideline.failure
                     unready = "" if not unready or recorder.hears(*streams) else unready
-                client.poll(unready)
+                client.poll(unready or setter.poll())
                 while client.events:
                     on_status(hardware.time, client.events.popleft())
                 on_step()
@@ -91,5 +95,12 @@ def lockstep_tap(rig: Description, job: Job, record: Path | None) -> Iterator[Ta
 
     with Sideline(note) as sideline, BagWriter(record) as bag:
         services = [f"{job.group}/{task}" for task in job.tasks]
-        transcript = Transcript(bag, rig, rig_observer(rig), services, job.settings.model_dump())
-        yield lambda behaviour, command: sideline.do(lambda: transcript.add(behaviour, command))
+        parameters, to_come = job.settings.model_dump(), list(job.task_changes())
+        transcript = Transcript(bag, rig, rig_observer(rig), services, parameters)  # it reads them as each run starts
+
+        def tap(behaviour: BaseBehaviour, command: Command) -> None:
+            if to_come and any(status.stage == "start" for status in behaviour.events):
+                parameters.update(to_come.pop(0))
+            sideline.do(lambda: transcript.add(behaviour, command))
+
+        yield tap

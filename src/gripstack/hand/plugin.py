@@ -18,6 +18,7 @@ PLUGIN = Plugin(
     },
     demos={
         "pick": "gripstack.hand.cli.demo_pick:pick",
+        "tidy": "gripstack.hand.cli.demo_tidy:tidy",
         **{task: f"gripstack.hand.cli.demo_tasks:{task}" for task in ("palm", "rake", "scoop", "page")},
     },
     commands={

@@ -1,26 +1,46 @@
 """A behaviour's tasks on simulated hardware, with a referee's verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypedDict, TypeVar
 
 from gripstack.core.behaviour.base import BaseBehaviour, Host
 from gripstack.core.behaviour.exchange import Status
 from gripstack.core.config.description import Description
-from gripstack.core.validation import Settings
+from gripstack.core.validation import Settings, validated
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep, Tap
 
 
 @dataclass(frozen=True)
 class Job:
-    """One node's services, to call in turn. `make` gives the behaviour, for a run in lock-step."""
+    """One node's services, to call in turn. `make` gives the behaviour, for a run in lock-step.
+
+    `changes`, if any, has one entry for each task: the parameters that are set before it, and stay so.
+    """
 
     node: str
     group: str
     tasks: Sequence[str]
     make: Callable[[Description], BaseBehaviour]
     settings: Settings
+    changes: Sequence[Mapping[str, object]] = ()
+
+    def __post_init__(self) -> None:
+        self.task_settings()  # refuses a wrong parameter before anything moves
+
+    def task_changes(self) -> Sequence[Mapping[str, object]]:
+        """What is set before each task."""
+        return self.changes or [{}] * len(self.tasks)
+
+    def task_settings(self) -> list[Settings]:
+        """The settings that each task runs with."""
+        each, settings = [], self.settings
+        for changes in self.task_changes():
+            if changes:
+                settings = validated(type(settings), {**dict(settings), **changes})
+            each.append(settings)
+        return each
 
     @classmethod
     def of(
@@ -74,8 +94,8 @@ def run_job(
     loop, behaviour = Lockstep(hardware, tap), job.make(hardware.rig)
     loop.bring_up()
     loop.step_with(behaviour)
-    for task in job.tasks:
-        behaviour.call(task, job.settings)
+    for task, settings in zip(job.tasks, job.task_settings(), strict=True):
+        behaviour.call(task, settings)
         while not referee.watch(behaviour.status):
             loop.step_with(behaviour)
             while behaviour.events:

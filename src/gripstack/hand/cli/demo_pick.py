@@ -85,7 +85,7 @@ def pick(
     for about, trial in trials.items():
         hardware = set_up(description, trial)
         showing.out.print(f"{about} The robot is told none of this.", style="bold")
-        results.append(showing.run(hardware, job, Referee(hardware), _say))
+        results.append(showing.run(hardware, job, Referee(hardware), say))
     return results[0] if len(results) == 1 else _combined(results)
 
 
@@ -105,7 +105,8 @@ def _combined(results: list[dict[str, Any]]) -> dict[str, Any]:
     return {**shown, **times, "picks": results}
 
 
-def _say(status: "Status") -> str:
+def say(status: "Status") -> str:
+    """A stage's reason, after the numbers that the hand decided by."""
     if status.stage != "decide" or not {"mode", "range_mm", "angle_deg", "radius_mm", "contact_mm"} <= set(
         status.values
     ):

@@ -67,6 +67,11 @@ class Watch:
         """The most that any object but this one has moved, in m."""
         return max((fate.moved for name, fate in self.fates.items() if name != but), default=0.0)
 
+    def count_from_here(self, name: str) -> None:
+        """An object has been moved on purpose, so only what happens to it from now on is a shove."""
+        if fate := self.fates.get(name):
+            fate.start, fate.moved = fate.centre, 0.0
+
     @property
     def knocked_over(self) -> bool:
         """Whether any object was."""
