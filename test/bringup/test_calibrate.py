@@ -2,8 +2,10 @@ import math
 
 import pytest
 
-from bringup.workshop import ROVER
+from bringup.workshop import ROVER, only_the_ranger, put_target, rig_file
 from gripstack.core.boards.transducers import counts_from_force, echo_from_range, force_from_counts, range_from_echo
+from gripstack.core.control.rig import Rig
+from gripstack.sim.world import REAL
 
 PINS = {"left_front_1": 18, "left_front_2": 19, "left_post_1": 8}
 
@@ -98,10 +100,26 @@ def test_ctrl_c_keeps_what_was_measured_and_a_later_run_adds_to_it(shop, jinzu):
 def test_the_ranger_then_reads_truly_in_the_doctor_and_a_second_calibration_does_not_stack(shop, jinzu):
     for _ in range(2):
         answers = [shop.stand(100), shop.stand(9000, 300), shop.stand(400), ""]
-        assert "of 15 pings found the target" in shop.run("calibrate", "jinzu", "ranger", answers=answers).out
+        assert "of 50 pings found the target" in shop.run("calibrate", "jinzu", "ranger", answers=answers).out
         assert range_from_echo(left_board(shop).ranger, shop.echo(250)) == pytest.approx(0.25, abs=0.001)
     shown = shop.run("doctor", "jinzu", "--json").findings["ranger"]["message"]
     assert int(shown.split()[0]) == pytest.approx(400, abs=1)
+
+
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
+def test_a_ranger_with_noise_dropouts_and_ghosts_is_calibrated_to_a_percent(workshop, tmp_path, seed):
+    rig = rig_file(tmp_path / "ranger.yaml", only_the_ranger)
+    shop = workshop(rig, seed=seed, world=REAL.rougher(1.5))
+
+    def stand(millimetres):
+        return lambda: put_target(shop, millimetres / 1e3) or millimetres
+
+    result = shop.run("calibrate", rig, "ranger", answers=[stand(100), stand(400), ""])
+    assert result.status == 0 and "Not used" not in result.out
+    true_scale = 1 + shop.hardware.flaws.within("scale ranger", shop.hardware.flaws.world.ranger.scale_error)
+    fit = shop.calibration().ranger
+    assert abs(true_scale - 1) > 0.015
+    assert (fit.scale * true_scale, fit.offset_m) == (pytest.approx(1, abs=0.01), pytest.approx(0, abs=0.003))
 
 
 def test_one_distance_is_too_few(shop, jinzu):
@@ -115,12 +133,16 @@ def test_wheels_of_other_sizes_than_the_urdfs_are_measured_with_a_tape(workshop)
     shop.motor("right_wheel").counts_per_rad /= 0.98
     base, yaws = shop.hardware.engine.data.qpos, [0.0]
     shop.on_step = lambda: yaws.append(yaws[-1] + math.remainder(2 * math.atan2(base[6], base[3]) - yaws[-1], math.tau))
-    marks = []
+    marks, model = [], shop.hardware.engine.model
     answers = ["y", lambda: f"{base[0] * 1e3:.0f}", lambda: f"{base[1] * 1e3:.0f}", lambda: marks.append(yaws[-1])]
     result = shop.run("calibrate", ROVER, answers=[*answers, lambda: f"{math.degrees(yaws[-1] - marks[0]):.0f}"])
     assert result.status == 0, result.err
     fit = shop.calibrated(ROVER).file.base
-    assert (fit.left_scale, fit.right_scale, fit.track_scale) == pytest.approx((1.05, 0.98, 1), abs=0.01)
+    wheels = [model.body(model.joint(name).bodyid[0]) for name in ("left_wheel", "right_wheel")]
+    true_track, rig_track = math.dist(*(wheel.pos for wheel in wheels)), Rig(shop.hardware.rig).wheels.track
+    rolled = 1 - shop.hardware.flaws.wheel_slip
+    assert (fit.left_scale, fit.right_scale) == pytest.approx((1.05 * rolled, 0.98 * rolled), abs=0.005)
+    assert fit.track_scale == pytest.approx(true_track / rig_track, abs=0.01)
 
 
 def test_a_part_that_the_rig_lacks_is_refused(workshop):

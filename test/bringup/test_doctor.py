@@ -1,11 +1,12 @@
 import errno
+import math
 import os
 import re
 
 import pytest
 import serial
 
-from bringup.workshop import ROVER, axis, rig_file
+from bringup.workshop import ROVER, axis, only_the_ranger, put_target, rig_file
 from gripstack.bringup.checks import MAX_EDGE_RATES
 from gripstack.bringup.joints import positive_sense
 from gripstack.core.boards.roster import NO_RIG
@@ -111,6 +112,20 @@ def test_lost_frames_a_brown_out_and_bad_sensors_are_found(workshop):
     assert "does not answer" in found["ranger"]
     assert [result.findings[name]["level"] for name in ("right_front_2", "right_pad")] == ["warning"] * 2
     assert result.findings["right_rake"]["message"] == "open and closed"
+
+
+@pytest.mark.parametrize(
+    ("distance", "said"), [(0.3, r"(2[89]|3[01])\d to (2[89]|3[01])\d mm"), (math.inf, "nothing in range"), (0, ".*near")]
+)
+def test_ghosts_and_dropouts_do_not_change_what_the_ranger_is_said_to_see(workshop, tmp_path, distance, said):
+    rig = rig_file(tmp_path / "ranger.yaml", only_the_ranger)
+    shop, heard = workshop(rig), {}
+    put_target(shop, distance)
+    wires = shop.hardware.boards["sensors_left"].wires
+    shop.on_step = lambda: heard.setdefault(wires.pings, wires.echo_us)
+    assert re.fullmatch(said, doctor(shop, "--listen-s", 6, rig=rig).findings["ranger"]["message"])
+    pulses = sorted(heard.values())
+    assert any(abs(pulse - pulses[len(pulses) // 2]) > 500 and 0 < pulse < 23_000 for pulse in pulses)  # a ghost
 
 
 def test_an_encoder_that_is_too_fast_for_its_board_is_a_warning(workshop, tmp_path):

@@ -77,7 +77,7 @@ def test_a_weight_too_great_for_the_homing_torque_is_neither_dropped_nor_taken_f
 @pytest.mark.slow
 def test_the_arm_lifts_itself_to_its_stop_with_enough_torque(workshop, tmp_path):
     shop = workshop()
-    result = shop.run("home", with_stop(tmp_path, "j2", "lower_stop", homing_torque_nm=19), "j2", "--yes")
+    result = shop.run("home", with_stop(tmp_path, "j2", "lower_stop", homing_torque_nm=20), "j2", "--yes")
     assert result.status == 0, result.err
     assert shop.angle("j2") == pytest.approx(-20, abs=0.6)
 

@@ -64,7 +64,7 @@ def test_a_slide_is_tuned_in_its_motors_units(workshop, stage, tmp_path):
     shop.on_step = lambda: places.append(millimetres(shop, "stage_x") - 20)
     result = shop.run("tune", stage(), "stage_x", "--yes", "--json", "--plot", tmp_path / "x.png")
     assert result.status == 0, result.err
-    assert result.json["free_speed_rad_s"] == pytest.approx(120, rel=0.07)
+    assert result.json["free_speed_rad_s"] == pytest.approx(120 * (1 - shop.hardware.flaws.supply_sag), rel=0.07)
     assert 0.3 < result.json["gains"]["kp"] < 3
     assert result.json["proposed"]["worst_error_mm"] < 0.2
     assert max(map(abs, places)) < 15

@@ -12,6 +12,7 @@ from gripstack.bringup.wiring import loads
 from gripstack.cli.main import build_app
 from gripstack.core.link.ports import VENDORS
 from gripstack.resources import CONFIG
+from gripstack.sim.world import IDEAL
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -24,7 +25,7 @@ def test_the_wiring_page_holds_the_tables_of_the_rig_file():
 
 
 def test_gravitys_torques_are_those_of_the_physics_engine(workshop, jinzu):
-    engine = workshop().hardware.engine
+    engine = workshop(world=IDEAL).hardware.engine
     mujoco.mj_forward(engine.model, engine.data)
     found = {load.joint: load for load in loads(jinzu)}
     for joint in ("j1", "j2", "j3", "j7", "j8"):

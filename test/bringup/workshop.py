@@ -25,6 +25,7 @@ from gripstack.resources import CONFIG
 from gripstack.sim import terminals
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.scene import Scene
+from gripstack.sim.world import REAL
 from support.manual import printed_json
 
 ROVER = CONFIG.resolve().parent / "examples/rover/rover.yaml"
@@ -42,6 +43,16 @@ def rig_file(path, change=lambda rig: None, source=CONFIG / "jinzu.yaml"):
 def axis(rig, joint):
     """A joint's entry in a rig file's data."""
     return next(a for board in rig["boards"].values() for a in board.get("axes", ()) if a["joint"] == joint)
+
+
+def only_the_ranger(rig):
+    """Leaves in JINZU's rig file the board that has its ranger."""
+    rig.update(boards={"sensors_left": rig["boards"]["sensors_left"]}, base=None, nodes={"bridge": {}})
+
+
+def put_target(shop, distance):
+    """All that the ranger can hear from now on is so many m away."""
+    shop.hardware.engine.nearest = lambda *rays: distance
 
 
 @dataclass
@@ -76,8 +87,8 @@ class Owner(io.StringIO):
 class Workshop:
     """`truth` is the robot as it really is, which the rig file that a command reads may describe wrongly."""
 
-    def __init__(self, truth, folder, monkeypatch, capsys, scene=None, seed=0):
-        self.hardware = hardware = Hardware(load_rig(truth), scene or Scene(), seed)
+    def __init__(self, truth, folder, monkeypatch, capsys, scene=None, seed=0, world=REAL):
+        self.hardware = hardware = Hardware(load_rig(truth), scene or Scene(), seed, world=world)
         self.folder, self.ports = folder, f"{folder}/*"
         self.on_step = lambda: None
         self._monkeypatch, self._capsys = monkeypatch, capsys

@@ -98,8 +98,10 @@ def test_a_steady_run_goes_on_until_the_block_is_left(tmp_path):
         assert robot.call("night_watch/circle").stage == "circling"
         with pytest.raises(GripstackError, match="still in its stage circling"):
             robot.call("night_watch/patrol")
-        robot.wait(1)
-        assert robot.state.odometry.turn_rate == pytest.approx(0.5, abs=0.05)
+        robot.wait(0.5)
+        yaw = robot.state.odometry.yaw
+        robot.wait(0.5)
+        assert robot.state.odometry.yaw - yaw == pytest.approx(0.25, abs=0.025)
         raise ZeroDivisionError
 
     assert robot.status("night_watch").stage == "cancelled" and stands(robot)

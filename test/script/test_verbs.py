@@ -19,7 +19,7 @@ def robot():
 
 @pytest.fixture(scope="module")
 def unmoved():
-    with gripstack.simulate("jinzu") as robot:
+    with gripstack.simulate("jinzu", world="ideal") as robot:
         yield robot
 
 
@@ -107,26 +107,28 @@ def test_a_script_that_dies_leaves_the_arm_at_rest(robot):
 
 
 def test_move_tool_keeps_to_a_straight_line_and_leaves_the_fingers_alone(robot):
+    """As far as its encoders tell. The true line may be off by what each joint's play allows at its lever."""
     robot.move({"j2": -0.6, "j3": 0.9, "j5": 0.3})
-    start, fingers = true_pose(robot, "left_f_link")[0], [robot.state.positions[name] for name in ("j6", "j7", "j8")]
+    start, fingers = robot.position_of("left_f_link"), [robot.state.positions[name] for name in ("j6", "j7", "j8")]
     way, trace = np.array([-0.04, 0.1, 0.05]), []
 
-    robot.move_tool("left_f_link", start + way, until=lambda _: trace.append(true_pose(robot, "left_f_link")[0]))
+    robot.move_tool("left_f_link", start + way, until=lambda _: trace.append(robot.position_of("left_f_link")))
 
     off_line = np.linalg.norm(np.cross(np.array(trace) - start, way), axis=1) / np.linalg.norm(way)
     assert off_line.max() < 0.003
-    assert np.linalg.norm(true_pose(robot, "left_f_link")[0] - start - way) < 0.003
+    assert np.linalg.norm(robot.position_of("left_f_link") - start - way) < 0.003
+    assert np.linalg.norm(true_pose(robot, "left_f_link")[0] - start - way) < 0.03
     assert [robot.state.positions[name] for name in ("j6", "j7", "j8")] == pytest.approx(fingers, abs=0.002)
 
 
 def test_move_tool_keeps_the_links_attitude_where_the_joints_allow_it():
-    with gripstack.simulate("puppet") as robot:
+    with gripstack.simulate("puppet", world="ideal") as robot:
         start, attitude = true_pose(robot, "jaw")
 
         robot.move_tool("jaw", np.add(start, (0.05, 0, -0.1)), seconds=1)
 
         assert true_pose(robot, "jaw")[1] == pytest.approx(attitude, abs=0.02)
-        assert robot.position_of("jaw") - start == pytest.approx([0.05, 0, -0.1], abs=0.003)
+        assert true_pose(robot, "jaw")[0] - start == pytest.approx([0.05, 0, -0.1], abs=0.003)
 
 
 def test_move_tool_uses_only_the_joints_that_are_named(robot):

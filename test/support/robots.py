@@ -7,13 +7,14 @@ from gripstack.core.control.trajectory import Trajectory
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep
 from gripstack.sim.scene import Scene
+from gripstack.sim.world import IDEAL
 
 
 class Simulated:
-    """A homed rig, on an empty floor unless its hardware is given."""
+    """A homed rig, on an empty floor in `world` unless its hardware is given."""
 
-    def __init__(self, description, hardware=None):
-        self.hardware = hardware or Hardware(description, Scene())
+    def __init__(self, description, hardware=None, world=IDEAL):
+        self.hardware = hardware or Hardware(description, Scene(), world=world)
         self.loop = Lockstep(self.hardware)
         self.rig = self.loop.rig
         self.loop.bring_up()

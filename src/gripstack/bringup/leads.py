@@ -11,6 +11,7 @@ from gripstack.core.config.specs import Axis
 TRAVEL, WHEEL_TRAVEL = 5, 20  # degrees or mm: enough to see
 STRENGTH = 0.9  # of the hold torque's duty
 REST = 0.1  # s
+REACTION = 0.05  # s for which a push goes on over a slow link, after the sample that ends it was measured
 LEAST = 0.1  # of the travel, which counts as having moved
 
 
@@ -36,7 +37,7 @@ def nudge(control: Control, axis: DcAxis) -> Nudge:
     def push(direction: int) -> float:
         start, began = axis.position, control.now
         for _ in control.during(longest):
-            if abs(axis.position - start) >= travel:
+            if abs(axis.position + axis.velocity * REACTION - start) >= travel:
                 break
             control.rig.jog(axis.name, direction * duty, control.now, open_loop=True)
         speed = (axis.position - start) / (control.now - began)

@@ -9,7 +9,7 @@ import numpy as np
 
 from gripstack.bringup.jog import jog_by
 from gripstack.bringup.joints import boards_of, unit_of
-from gripstack.bringup.leads import nudge, safe_duty
+from gripstack.bringup.leads import REACTION, nudge, safe_duty
 from gripstack.bringup.motor_fit import MotorModel, Trace, fit_motor, propose_gains, rounded
 from gripstack.bringup.session import Control, Session
 from gripstack.core.boards.dc_axis import DcAxis
@@ -151,7 +151,7 @@ def _steps(
     with _recording(axis) as rows:
         for level, direction in zip(LEVELS, cycle((1, -1) if axis.position <= middle else (-1, 1))):
             for _ in control.during(STEP_TIME):
-                if direction * (axis.position + axis.velocity * COAST_TIME - middle) > 0.7 * half:
+                if direction * (axis.position + axis.velocity * (REACTION + COAST_TIME) - middle) > 0.7 * half:
                     break
                 apply(load + direction * level * min(most, most - direction * load))
             for _ in control.during(REST_TIME):
