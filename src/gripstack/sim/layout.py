@@ -107,7 +107,7 @@ def _checked_parts(mesh: Mesh) -> list[Array]:
             f"its mesh {mesh.files[0]} is {size:.4g} m across, over the limit of {LARGEST_MESH:g} m: save it in metres"
         )
     for path, part in zip(mesh.files, parts, strict=True):
-        flattest = np.linalg.svd(part - part.mean(axis=0), full_matrices=False).Vh[-1]
+        flattest = np.linalg.svd(part - part.mean(axis=0), full_matrices=False)[2][-1]
         if np.ptp(part @ flattest) < THINNEST_PART:
             raise InputError(f"{path} is flat: a part must be {THINNEST_PART * 1e3:g} mm thick or more")
     return parts
