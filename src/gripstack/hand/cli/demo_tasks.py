@@ -42,8 +42,9 @@ def _demo(task: str, thing: str, about: str) -> Callable[..., dict[str, Any]]:
         description = options.open_rig(rig)
         Anatomy(description)  # refuses a rig that has no such hand
         settings = hand_settings(description, changes=changes)
-        broken = fault.value if fault else None
-        trial = Trial(task, item, settings, showing.seed, broken, showing.engine, world=showing.world)
+        trial = Trial(
+            task, item, settings, showing.seed, fault.value if fault else None, showing.engine, world=showing.world
+        )
         staged = trial.set_up(description)
         showing.out.print(
             f"{thing}: {item.length_mm:g} × {item.width_mm:g} × {item.height_mm:g} mm, {item.mass_g:g} g, "
