@@ -12,17 +12,15 @@ from gripstack.hand.load import IN_SHAPE, LIGHT_TOUCH
 from gripstack.hand.moves import Moves
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.support import DESK_DOUBT, LOST_FOR
-from gripstack.hand.tasks.fingertips import FLAT, JOINTS, Fingertips
+from gripstack.hand.tasks.fingertips import JOINTS, Fingertips
 
 TIP_GAP = 0.015  # m between a fingertip and what it passes
 GENTLE_SPEED = 0.04  # m/s
 LANDING_SPEED = 0.02  # m/s; if the stop comes late, a U-link that gives way faster looks like a runaway to its board
 YIELDING = 0.6  # N·m: bears a finger's own weight, and gives way to little more
+GIVES = 0.01  # rad by which a U-link gives way, once the arm's play is taken up
+MOST_SAG = 0.04  # m of such play
 PRESS_TRAVEL = 0.06  # rad past the contact, so that a pressing finger follows the surface
-SKIM_HEIGHT = 0.035  # m; the flat palm just clears the desk, and the ranger's cone meets it beyond the fingers
-SEARCH_SPEED = 0.1  # m/s
-SEARCH_LENGTH = 0.5  # m
-STANDS_OUT = 0.025  # m by which an echo comes before the desk's
 
 
 class TaskMoves(Moves):
@@ -77,16 +75,27 @@ class TaskMoves(Moves):
         return surface
 
     def feel_desk(self, sides: Sequence[str]) -> Steps[float]:
-        """Set hanging fingertips down beside an object. Returns how far the desk is above `table_height_m`, in m."""
+        """Set hanging fingertips down beside an object. Returns the desk's height there, in m."""
         desk = yield from self.feel_down(sides, -DESK_DOUBT, "the desk")
         if desk > DESK_DOUBT:
-            raise Failure("a fingertip came down too soon: the object is too wide, or table_height_m is too low")
+            raise Failure("a fingertip came down too soon: the object is too wide, or far off centre")
         return desk
 
     def bear_down(self, side: str, torque: float) -> Steps[None]:
-        """Press down with a fingertip that already touches, with `torque` N·m at its U joint."""
+        """Press down with a fingertip that already touches, with `torque` N·m at its U joint.
+
+        The arm sinks until the U-link gives way: until then, pressing only lifts the arm within its gears' play.
+        """
         joint = JOINTS[side][0]
+        yield from self.ease([joint])
         self.limit_torques([joint], torque)
+        given_way = self.run.seen.positions[joint] + GIVES
+        yield from self.rise(
+            self.height - MOST_SAG,
+            speed=LANDING_SPEED,
+            until=lambda: self.run.seen.positions[joint] > given_way,
+            park=False,
+        )
         yield from self.shape({joint: self.run.seen.positions[joint] - PRESS_TRAVEL}, settle=False)
 
     def slipped(self, side: str) -> Condition:
@@ -101,33 +110,3 @@ class TaskMoves(Moves):
         yield from self.drive(min(reach, self.reach))
         yield from self.end_limits()
         self.run.clear = True
-
-    def find_flat(self) -> Steps[float]:
-        """Skim the desk with the flat palm until an object echoes before the desk does. Returns its edge's reach."""
-        body = self.body
-        self.run.report("search", "skims the desk, and listens for an edge")
-        yield from self.begin(FLAT)
-        yield from self.go(SKIM_HEIGHT)
-        threshold = (SKIM_HEIGHT + body.ranger_height) / math.sin(body.half_cone) - STANDS_OUT
-        pings: list[float] = []
-
-        def hears(something: bool) -> bool:
-            self.hear(pings)
-            return len(pings) > 1 and all((ping < threshold) == something for ping in pings[-2:])
-
-        distance = yield from self.measure(pings=2)
-        if distance < threshold:  # from this near, the echo may be from the top and not the edge
-            back = self.reach - self.tips.length
-            if not (yield from self.drive(back, speed=SEARCH_SPEED, until=lambda: hears(False))):
-                raise Failure("the ranger hears the desk too near: table_height_m is too low")
-            pings.clear()
-        self.listen()
-        goal = self.reach + self.backed + SEARCH_LENGTH
-        if not (yield from self.drive(goal, speed=SEARCH_SPEED, until=lambda: hears(True) or self.touching())):
-            raise Failure(f"the ranger found nothing on the desk in {SEARCH_LENGTH * 1e3:.0f} mm")
-        if self.touching():
-            raise Failure("a finger ran into something that the ranger did not hear")
-        distance = yield from self.measure(pings=4)
-        if not 0 < distance < threshold + STANDS_OUT / 2:
-            raise Failure("the ranger lost the object")
-        return self.reach + body.geometry.ranger_offset + distance * math.cos(body.half_cone)

@@ -15,7 +15,8 @@ from gripstack.hand.tasks.moves import TaskMoves
 
 WEIGHED_FOR = 1.0  # s that a load must lie still, so that its giver has let go
 HEARD_FOR = 3.0  # s, for one that is too light to be felt
-STILL = 0.008  # m by which the range of a load at rest may change
+WINDOW, QUORUM = 9, 4  # pings that are kept, and how many of them must be from over the palm
+STILL = 0.01  # m by which the range of a load at rest may change
 SLID = 0.02  # m of change in the range, from which a carried load has slid
 RIM = math.radians(45)
 CARRY_SPEED = 0.15  # m/s
@@ -34,7 +35,7 @@ class _Load:
 
     def __init__(self, move: TaskMoves) -> None:
         self._move = move
-        self._pings = deque([math.inf] * 3, maxlen=3)
+        self._pings = deque([math.inf] * WINDOW, maxlen=WINDOW)
         self._state, self._since = (False, False, math.inf), move.run.elapsed
         self.felt = self.there = False
         self.range = math.inf  # m to something that is over the palm, or infinity
@@ -44,8 +45,8 @@ class _Load:
         """Read the sensors. Returns the time in s for which nothing has changed."""
         move = self._move
         move.hear(self._pings)
-        middle = max(statistics.median(self._pings), 0.0)
-        self.range = middle if _over_palm(move, middle) else math.inf
+        echoes = [max(ping, 0.0) for ping in self._pings if _over_palm(move, ping)]
+        self.range = statistics.median(echoes) if len(echoes) >= QUORUM else math.inf
         self.felt = _felt(move)
         self.there = self.felt or math.isfinite(self.range)
         there, felt, distance = self._state

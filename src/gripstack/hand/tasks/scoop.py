@@ -12,6 +12,7 @@ from gripstack.hand.limits import force_limits
 from gripstack.hand.moves import CHECK_TIME, SLIPPED_IN_LIFT
 from gripstack.hand.support import Lost, Support
 from gripstack.hand.tasks.moves import GENTLE_SPEED, TIP_GAP, TaskMoves
+from gripstack.hand.tasks.skim import find_flat
 
 DEPTH = 0.12  # m from the hand down to the fingertips
 SLOPES = np.radians(np.linspace(90, 160, 15))  # of the F-links: from upright to where their tips nearly meet
@@ -30,7 +31,7 @@ def scoop(move: TaskMoves) -> Steps[None]:
     """Find the object, straddle it, feel the desk, slide the fingertips together along it, curl them, and lift."""
     run, settings = move.run, move.settings
     curl = move.tips.curl(DEPTH, SLOPES)
-    edge = yield from move.find_flat()
+    edge = yield from find_flat(move)
 
     run.report("straddle", "sets a fingertip down on each side of the object")
     above = DEPTH + TIP_GAP

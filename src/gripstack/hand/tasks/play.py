@@ -1,0 +1,41 @@
+"""Measures the sideways play in the arm's gears, which its encoders cannot see. Lengths are in m."""
+
+from gripstack.core.behaviour.base import Failure, Steps
+from gripstack.hand.tasks.fingertips import JOINTS
+from gripstack.hand.tasks.moves import YIELDING, TaskMoves
+
+SPEED = 0.025  # m/s
+MOST = 0.035  # of play to each side
+BENDING = 0.12  # N·m; the F-link gives way before its tip slides
+BENT = 0.012  # rad
+
+
+def side_play(move: TaskMoves, finger: str) -> Steps[float]:
+    """How far a hanging fingertip can be to either side of where the encoders put it. It must rest on a fixed surface.
+
+    Friction pins the fingertip, while the arm moves to the right and then to the left until the F-link gives way.
+    """
+    run, joint = move.run, JOINTS[finger][1]
+    yield from move.bear_down(finger, YIELDING)
+    height = move.height
+
+    def slack_ends(direction: int) -> Steps[float]:
+        """Where the encoders put the fingertip, once the arm pulls on it."""
+        start, place = run.seen.positions[joint], 0.0
+
+        def bent() -> bool:
+            nonlocal place
+            place = move.side + float(move.tips.middle(finger, run.seen.positions)[1])
+            return abs(run.seen.positions[joint] - start) > BENT
+
+        goal = move.side + direction * 2 * MOST
+        if not (yield from move.elevate(height, side=goal, speed=SPEED, until=bent, park=False)):
+            raise Failure("the arm's play could not be measured: it is too great, or the fingertip slides on the shelf")
+        return place
+
+    move.limit_torques([joint], BENDING)
+    right = yield from slack_ends(-1)
+    yield from move.ease([joint])
+    left = yield from slack_ends(1)
+    yield from move.ease(JOINTS[finger])
+    return max(left - right, 0.0) / 2
