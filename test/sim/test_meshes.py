@@ -9,13 +9,19 @@ import pytest
 
 from gripstack.core.config.description import load_rig
 from gripstack.errors import InputError
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.gazebo.world import robot_urdf
-from gripstack.sim.mujoco.model import build
+from gripstack.sim.mujoco import model as mujoco_model
 from gripstack.sim.scene import Scene
+from gripstack.sim.world import REAL
 
 ROVER = Path(__file__).parents[2] / "examples/rover"
 CORNERS = np.vstack([np.zeros(3), np.eye(3)])
 FACES = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]
+
+
+def build(rig):
+    return mujoco_model.build(rig, Scene(), Flaws(REAL, rig, 0))
 
 
 def write_stl(path, size=0.01):
@@ -61,9 +67,9 @@ def rover(tmp_path, monkeypatch):
 )
 def test_both_engines_find_a_mesh(rover, tmp_path, name):
     rig = rover(("visual", name.format(tmp_path)), ("collision", name.format(tmp_path)))
-    model = build(rig, Scene())
+    model = build(rig)
     assert sorted(model.geom_contype[model.geom_dataid >= 0]) == [0, 1]
-    paths = [Path(mesh.get("filename")) for mesh in robot_urdf(rig, Scene()).iter("mesh")]
+    paths = [Path(mesh.get("filename")) for mesh in robot_urdf(rig, Scene(), Flaws(REAL, rig, 0)).iter("mesh")]
     assert [path.is_absolute() and path.is_file() for path in paths] == [True, True]
 
 
@@ -71,14 +77,14 @@ def test_files_of_one_name_in_two_folders_stay_apart(rover, tmp_path):
     sizes = {"visual/link1.stl": 0.01, "collision/link1.stl": 0.02, "collision/link11.stl": 0.03}
     for name, size in sizes.items():
         write_stl(tmp_path / "bot/urdf" / name, size)
-    model = build(rover(*((name.split("/")[0], name) for name in sizes)), Scene())
+    model = build(rover(*((name.split("/")[0], name) for name in sizes)))
     reach = model.geom_rbound[model.geom_dataid >= 0]
     assert reach / reach[0] == pytest.approx([1, 2, 3])
 
 
 def test_a_urdf_that_was_prepared_for_mujoco_works_too(rover):
     extra = '<mujoco><compiler meshdir="../meshes" strippath="true" balanceinertia="true"/></mujoco>'
-    assert build(rover(("collision", "package://built/hull.stl"), extra=extra), Scene()).nmesh == 1
+    assert build(rover(("collision", "package://built/hull.stl"), extra=extra)).nmesh == 1
 
 
 UNUSABLE = [
@@ -92,11 +98,11 @@ UNUSABLE = [
 
 @pytest.mark.parametrize(("name", "cause"), UNUSABLE)
 def test_a_visual_mesh_that_cannot_be_used_is_left_out_with_a_warning(rover, caplog, name, cause):
-    assert build(rover(("visual", name)), Scene()).nmesh == 0
+    assert build(rover(("visual", name))).nmesh == 0
     assert f"{name} of link base_link is not drawn" in caplog.text and cause in caplog.text
 
 
 @pytest.mark.parametrize(("name", "cause"), UNUSABLE)
 def test_a_collision_mesh_that_cannot_be_used_is_refused_with_the_cause(rover, name, cause):
     with pytest.raises(InputError, match=f"collision mesh {name} of link base_link.*{cause}"):
-        build(rover(("collision", name)), Scene())
+        build(rover(("collision", name)))

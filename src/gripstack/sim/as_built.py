@@ -87,7 +87,7 @@ def stretch_links(urdf: Element, flaws: Flaws) -> None:
 
 
 def add_pad(urdf: Element, model: RobotModel, pad: Pad) -> None:
-    """Move a link's collision shapes onto a slide. The engine must add its spring."""
+    """Move a link's collision shapes onto a slide. The engine must add its spring and its damping."""
     links = {link.attrib["name"]: link for link in urdf.findall("link")}
     for name, skin_name in pad.skins.items():
         link, skin = links[name], SubElement(urdf, "link", name=skin_name)
@@ -108,7 +108,6 @@ def add_pad(urdf: Element, model: RobotModel, pad: Pad) -> None:
     slide = _add_joint(urdf, pad.joint, "prismatic", pad.link, pad.name)
     SubElement(slide, "axis", xyz=_words(pad.normal))
     SubElement(slide, "limit", lower=str(pad.lower), upper=str(pad.upper), effort="1e9", velocity="1e9")
-    SubElement(slide, "dynamics", damping=str(SPONGE_DAMPING))
 
 
 def _add_joint(urdf: Element, name: str, kind: str, parent: str, child: str) -> Element:

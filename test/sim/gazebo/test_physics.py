@@ -6,14 +6,17 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
+import trimesh
 
 from gripstack.core.config.description import load_rig
 from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.errors import GripstackError, InputError
-from gripstack.hand.sim.pick import OBJECTS, pick_scene
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.gazebo.drives import Drives
 from gripstack.sim.hardware import Hardware, open_engine
-from gripstack.sim.scene import Cylinder, Desk, Scene
+from gripstack.sim.objects import Box, Cone, Cylinder, Mesh, Sphere
+from gripstack.sim.scene import Desk, Scene, home_positions
+from gripstack.sim.world import IDEAL, REAL
 from support.robots import Simulated
 
 OPEN = math.radians(25)
@@ -25,7 +28,11 @@ LEVER = CENTRE * math.cos(OPEN) - 0.02 * math.sin(OPEN)
 @pytest.fixture
 def start(has_gazebo):
     with ExitStack() as stack:
-        yield lambda rig, scene=Scene(), name="gazebo": stack.enter_context(closing(open_engine(name, rig, scene)))  # noqa: B008
+
+        def start(rig, scene=None, name="gazebo", world=IDEAL):
+            return stack.enter_context(closing(open_engine(name, rig, scene or Scene(), Flaws(world, rig, 0))))
+
+        yield start
 
 
 def push(engine, joint, torque, milliseconds):
@@ -67,10 +74,11 @@ def test_a_drive_on_a_fixed_base_follows_the_dc_motors_step_response(start, make
     assert push(engine, "left", -10, 100) == pytest.approx(1, abs=0.005)
 
 
-def squeeze(start, tongs, friction):
+def squeeze(start, tongs, friction, world=IDEAL, **others):
     """On a slippery desk, or the jaws could wedge the cylinder down onto it."""
     desk = Desk(height=0.015, edge=-0.2, thickness=0.01, friction=0.02)
-    engine = start(tongs, Scene(desk, Cylinder(RADIUS, 0.12, 0.05, friction, CENTRE, 0.0)))
+    can = Cylinder(RADIUS, 0.12, mass=0.05, friction=friction, x=CENTRE, y=0.0)
+    engine = start(tongs, Scene(desk, {**others, "can": can}), world=world)
     for torque in np.geomspace(0.3, 3, 30):
         push(engine, "left", -torque, 20)
     push(engine, "left", -3, 600)
@@ -89,7 +97,7 @@ def test_a_light_cylinder_inside_the_friction_cone_is_held_and_felt(start, make_
     for _ in range(100):  # rigid contacts chatter, so it is their mean that balances the torque
         push(engine, "left", -3, 7)
         felt += engine.contacts()
-    pushed = engine.cylinder_pose()[0][0] - CENTRE
+    pushed = engine.object_pose("can")[0, 3] - CENTRE
     assert pushed < 0.005
     for link, outwards in (("left_jaw", 1), ("right_jaw", -1)):
         _, points, normals, forces = map(np.array, zip(*(each for each in felt if each.link == link), strict=True))
@@ -100,21 +108,61 @@ def test_a_light_cylinder_inside_the_friction_cone_is_held_and_felt(start, make_
     assert sum(each.force * each.point[0] for each in felt) / 100 == pytest.approx(3, rel=0.07)
 
 
-def test_rays_meet_what_they_meet_in_mujoco(start, jinzu):
-    scene = pick_scene(jinzu, OBJECTS["bucket"], 0.35)
-    engines = [start(jinzu, scene, name) for name in ("mujoco", "gazebo")]
+@pytest.mark.slow
+def test_each_object_has_its_own_friction_against_a_sponge(start, make_tongs):
+    """Whatever that of another, which stands by."""
+    for friction, other, held in ((0.35, 0.9, False), (0.7, 0.2, True)):
+        bystander = Cylinder(0.03, 0.1, mass=0.1, friction=other, x=0.6, y=0.3)
+        engine = squeeze(start, make_tongs(sponge=True), friction, REAL, bystander=bystander)
+        assert bool(engine.object_pose("can")[0, 3] - CENTRE < 0.012) is held
+
+
+@pytest.fixture
+def household(tmp_path):
+    """One object of each shape around JINZU's ranger. The mesh is an L of two boxes, far from its own origin."""
+    for name, bounds in (("foot", [(1, 1, 1), (1.12, 1.06, 1.03)]), ("leg", [(1, 1, 1.03), (1.04, 1.06, 1.3)])):
+        trimesh.creation.box(bounds=bounds).export(tmp_path / f"{name}.stl")
+    common = {"mass": 0.2, "friction": 0.6}
+    objects = {
+        "can": Cylinder(0.06, 0.3, x=1.0, y=0.0, **common),
+        "a cup": Cone(0.05, 0.08, 0.2, x=1.0, y=0.2, **common),
+        "carton": Box(0.1, 0.15, 0.3, x=1.0, y=-0.2, yaw=0.4, **common),
+        "ball": Sphere(0.08, x=0.9, y=0.4, **common),
+        "boot": Mesh((tmp_path / "foot.stl", tmp_path / "leg.stl"), x=0.9, y=-0.4, yaw=2.0, **common),
+    }
+    return Scene(Desk(height=0.35, edge=0.7), objects)
+
+
+@pytest.mark.slow
+def test_objects_of_every_shape_stand_and_are_heard_as_in_mujoco(start, jinzu, household):
+    engines = [start(jinzu, household, name, REAL) for name in ("mujoco", "gazebo")]
     link, pose = jinzu.model.mount("ranger")
-    rays = np.random.default_rng(0).normal(size=(300, 3))
+    random, ranger = np.random.default_rng(0), jinzu.model.chain("ranger").pose(home_positions(jinzu))[:3, 3]
+    aims = [(thing.x, thing.y, 0.35 + thing.top / 2) - ranger for thing in household.objects.values()]
+    rays = np.concatenate([random.normal(size=(200, 3)), *(random.normal(aim, 0.04, (60, 3)) for aim in aims)])
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
-    theirs, ours = (np.array([engine.nearest(link, pose[:3, 3], ray[None]) for ray in rays]) for engine in engines)
-    near = theirs < 2
-    assert near.sum() > 100 and (ours[~near] > 1.99).all()
-    assert ours[near] == pytest.approx(theirs[near], abs=1e-3)
+    heard = []
+    for steepest in (math.pi / 2, math.radians(35)):
+        theirs, ours = (
+            np.array([engine.nearest(link, pose[:3, 3], ray[None], steepest) for ray in rays]) for engine in engines
+        )
+        assert ours.clip(max=2) == pytest.approx(theirs.clip(max=2), abs=1e-3)
+        heard.append((theirs < 2).sum())
+    assert heard[0] - 100 > heard[1] > 30
+
+    for engine in engines:
+        for _, axis in jinzu.axes():
+            engine.jam(axis.joint)
+        engine.advance(500, lambda: None)
+        for name, thing in household.objects.items():
+            pose = engine.object_pose(name)
+            assert pose[:3, 3] == pytest.approx((thing.x, thing.y, 0.35), abs=1e-3), name
+            assert pose[:3, 0] == pytest.approx((math.cos(thing.yaw), math.sin(thing.yaw), 0), abs=0.02), name
 
 
 def test_a_users_rover_drives_as_far_as_its_odometry_says(has_gazebo, request):
     rover = load_rig(request.config.rootpath / "examples/rover/rover.yaml")
-    with closing(Hardware(rover, Scene(), engine="gazebo")) as hardware:
+    with closing(Hardware(rover, Scene(), engine="gazebo", world=IDEAL)) as hardware:
         robot = Simulated(rover, hardware)
         for _ in range(200):
             robot.rig.drive(0.15, 0.5, hardware.time)
@@ -130,7 +178,7 @@ def test_an_arm_with_no_sensors_and_no_scene_follows_a_trajectory(has_gazebo, ma
     controller = """<gazebo><plugin filename="gz-sim-joint-controller-system" name="gz::sim::systems::JointController">
         <joint_name>left</joint_name><initial_velocity>-1</initial_velocity></plugin></gazebo>"""
     tongs = make_tongs(extra=controller, sensors=False)
-    with closing(Hardware(tongs, Scene(), engine="gazebo")) as hardware:
+    with closing(Hardware(tongs, Scene(), engine="gazebo", world=IDEAL)) as hardware:
         robot = Simulated(tongs, hardware)
         robot.rig.follow(Trajectory(("left",), (Point(1.0, (0.8,)),)), hardware.time)
         robot.wait(1.5)
@@ -170,9 +218,9 @@ def test_numbers_that_blow_up_are_an_error(start, make_tongs):
 
 def test_a_mimic_of_a_joint_without_a_motor_is_refused(jinzu):
     with pytest.raises(InputError, match="j6_mirror cannot mimic j6"):
-        Drives(jinzu.only(["motor_j1"]))
+        Drives(jinzu.only(["motor_j1"]), Flaws(IDEAL, jinzu, 0))
 
 
 def test_an_unknown_engine_is_refused(jinzu):
     with pytest.raises(InputError, match=r"unknown engine 'gazbo'.*gazebo"):
-        open_engine("gazbo", jinzu, Scene())
+        Hardware(jinzu, Scene(), engine="gazbo")

@@ -11,7 +11,7 @@ import pytest
 from PIL import ImageGrab
 
 from gripstack.errors import GripstackError
-from gripstack.sim.hardware import Hardware, open_engine
+from gripstack.sim.hardware import Hardware
 from gripstack.sim.scene import Scene
 from gripstack.sim.video import Window
 from support.programs import alive, ending, wait_for
@@ -39,8 +39,8 @@ def screen(programs, monkeypatch):
 def test_its_traffic_is_private_whatever_the_user_has_set(make_tongs, monkeypatch):
     monkeypatch.setenv("GZ_PARTITION", "theirs")
     monkeypatch.delenv("GZ_IP")
-    with closing(open_engine("gazebo", make_tongs(), Scene())) as engine:
-        server = engine.server
+    with closing(Hardware(make_tongs(), Scene(), engine="gazebo")) as hardware:
+        server = hardware.engine.server
         variables = Path(f"/proc/{server.process.pid}/environ").read_text().split("\0")
     assert "GZ_IP=127.0.0.1" in variables
     assert any(variable.startswith("GZ_PARTITION=gripstack-") for variable in variables)
@@ -58,7 +58,7 @@ def test_a_collision_mesh_that_is_missing_is_an_error(make_tongs):
     shape = '<collision><geometry><mesh filename="package://nowhere/hook.stl"/></geometry></collision>'
     mount = '<joint name="mount" type="fixed"><parent link="left_jaw"/><child link="hook"/></joint>'
     with pytest.raises(GripstackError, match=r"hook\.stl"):
-        open_engine("gazebo", make_tongs(extra=f'<link name="hook">{shape}</link>{mount}'), Scene())
+        Hardware(make_tongs(extra=f'<link name="hook">{shape}</link>{mount}'), Scene(), engine="gazebo")
 
 
 @pytest.mark.slow
@@ -85,12 +85,15 @@ def test_a_video_shows_gazebos_state(programs, tmp_path):
 from pathlib import Path
 from gripstack.core.config.description import load_rig
 from gripstack.sim.hardware import Hardware
-from gripstack.sim.scene import Cylinder, Scene
+from gripstack.sim.objects import Cone, Cylinder
+from gripstack.sim.scene import Scene
 from gripstack.sim.video import Video
 video = Video(Path({str(film)!r}))
-hardware = Hardware(load_rig("jinzu"), Scene(cylinder=Cylinder(0.1, 0.3, 1, 0.5, 0.8, 0)), engine="gazebo")
+can = Cylinder(0.1, 0.3, mass=1, friction=0.5, x=0.8, y=0)
+cup = Cone(0.03, 0.04, 0.1, mass=0.1, friction=0.5, x=0.8, y=-0.3)
+hardware = Hardware(load_rig("jinzu"), Scene(objects=dict(can=can, cup=cup)), engine="gazebo")
 video.draw(hardware, "standing")
-hardware.engine.bodies["::cylinder"][2, 3] = -0.2
+hardware.engine.bodies["object::can"][2, 3] = -0.35
 video.draw(hardware, "under the floor")
 video.close()
 """

@@ -3,16 +3,19 @@ import math
 import numpy as np
 import pytest
 
-from gripstack.sim.gazebo.rays import Solid, nearest, placed
+from gripstack.sim.gazebo.rays import FLOOR, Ball, Drum, Solid, box, nearest, placed
 
 HEIGHT = 2.0
+UNIT = {"box": box((1, 1, 1)), "sphere": Ball(0.5), "cylinder": Drum(0.5, 1)}
 
 
-def cast(kind, size, start, *directions):
+def cast(shape, start, *directions, steepest=math.pi / 2):
     rays = np.array(directions, dtype=float)
-    solid = Solid(kind, np.array(size), None, placed((0, 0, HEIGHT)))
+    solid = Solid(shape, None, placed((0, 0, HEIGHT)))
     start = np.add(start, (0, 0, HEIGHT))
-    return nearest([solid], {None: np.eye(4)}, start, rays / np.linalg.norm(rays, axis=1, keepdims=True))
+    return nearest(
+        [FLOOR, solid], {None: np.eye(4)}, start, rays / np.linalg.norm(rays, axis=1, keepdims=True), steepest
+    )
 
 
 @pytest.mark.parametrize(
@@ -31,8 +34,25 @@ def cast(kind, size, start, *directions):
     ],
 )
 def test_a_ray_meets_a_unit_solid(kind, start, direction, distance):
-    assert cast(kind, (1, 1, 1), start, direction) == pytest.approx(distance)
+    assert cast(UNIT[kind], start, direction) == pytest.approx(distance)
 
 
 def test_a_solid_that_only_the_edge_of_a_cone_meets_is_found():
-    assert cast("sphere", (0.1, 0.1, 0.1), (-4, -3, 0), (1, 0, 0), (4, 3, 0), (4, -3, 0)) == pytest.approx(4.95)
+    assert cast(Ball(0.05), (-4, -3, 0), (1, 0, 0), (4, 3, 0), (4, -3, 0)) == pytest.approx(4.95)
+
+
+@pytest.mark.parametrize(
+    ("kind", "start", "direction"),
+    [
+        ("box", (-1.5, -0.75, 0), (4, 3, 0)),
+        ("sphere", (-3, 0.3, 0), (1, 0, 0)),
+        ("cylinder", (-3, 0.3, 0), (1, 0, 0)),
+        ("cylinder", (-1.5, 0, 0.75), (4, 0, -3)),  # onto its wall, with the floor behind it
+        ("cylinder", (-0.75, 0, 1.5), (3, 0, -4)),  # onto its top
+    ],
+)
+def test_a_ray_that_meets_a_solid_too_steeply_is_lost(kind, start, direction):
+    """Each meets it at the smaller angle of a 3-4-5 triangle."""
+    angle = math.atan(3 / 4)
+    assert cast(UNIT[kind], start, direction, steepest=angle + 0.01) < 3
+    assert cast(UNIT[kind], start, direction, steepest=angle - 0.01) == math.inf

@@ -3,6 +3,8 @@
 A geared rotor adds much inertia to its own joint and none to any other, which no link can do. So each rotor is
 integrated here, and turns its joint, and any that mimic it, through a stiff spring. Backlash is a
 dead zone in that spring.
+
+The sponges' springs are here too: in a contact, DART's own give a light body only a share of their force.
 """
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array
 from gripstack.errors import InputError
-from gripstack.sim.as_built import PLAY_DAMPING
+from gripstack.sim.as_built import PLAY_DAMPING, SPONGE_DAMPING, pads
 from gripstack.sim.flaws import Flaws
 
 STEP = 0.001  # s
@@ -28,8 +30,16 @@ def _masses(rig: Description) -> dict[str, float]:
     return masses
 
 
+def least_sprung_mass(flaws: Flaws) -> float:
+    """The kg that a sponge and its link each need, for the spring between them to be stable at this step."""
+    return (flaws.world.sponge.stiffness_n_m * STEP**2 + 2 * SPONGE_DAMPING * STEP) / 1.5
+
+
 class Drives:
-    """`positions` and `torques` are the rotors', as seen at their joints, in the order of `index`."""
+    """`positions` and `torques` are the rotors', as seen at their joints, in the order of `index`.
+
+    It pushes on the URDF's joints, and then on the slides that `sponges` names.
+    """
 
     def __init__(self, rig: Description, flaws: Flaws) -> None:
         axes = [axis for _, axis in rig.axes()]
@@ -54,11 +64,17 @@ class Drives:
         flywheels = np.where(slides, 0.0, shares)
         self.flywheels = dict(zip(rig.model.joints, flywheels.tolist(), strict=True))
         self._stiffness, self._damping = STIFFNESS * borne, DAMPING * borne
-        self._half_play = np.array([flaws.backlash.get(joint.name, 0.0) / 2 for joint in joints])
-        self._tight, self._play_damping = self._half_play == 0, np.minimum(PLAY_DAMPING, self._damping)
         self._inertias = inertias - flywheels @ self._gears**2
         self._back_emf = np.array([motor.stall_torque_nm / motor.free_speed_rad_s for motor in motors])
         self._frictions = np.array([motor.friction_nm for motor in motors])
+
+        self.sponges = [pad.joint for pad in pads(rig, flaws)]  # each is held to zero, as if by no rotor
+        more = (0, len(self.sponges))
+        self._gears, self._offsets = np.pad(self._gears, (more, (0, 0))), np.pad(self._offsets, more)
+        self._stiffness = np.pad(self._stiffness, more, constant_values=flaws.world.sponge.stiffness_n_m)
+        self._damping = np.pad(self._damping, more, constant_values=SPONGE_DAMPING)
+        self._half_play = np.pad([flaws.backlash.get(joint.name, 0.0) / 2 for joint in joints], more)
+        self._tight, self._play_damping = self._half_play == 0, np.minimum(PLAY_DAMPING, self._damping)
 
     def place(self, positions: dict[str, float]) -> None:
         """Put the rotors where their joints start."""
@@ -74,7 +90,7 @@ class Drives:
         return bool((np.abs(strains[self._stiffness > 0]) < MAX_STRAIN).all())
 
     def step(self, positions: Array, speeds: Array) -> Array:
-        """Turn the rotors for one step against all the URDF's joints, and give the torque on each of those."""
+        """Turn the rotors for one step against all the joints, and give the torque on each of those."""
         lags, slips = self._gears @ self.positions + self._offsets - positions, self._gears @ self._speeds - speeds
         strains = lags - np.minimum(np.maximum(lags, -self._half_play), self._half_play)
         teeth = self._stiffness * strains + self._damping * slips

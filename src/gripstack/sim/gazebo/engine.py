@@ -31,9 +31,10 @@ class GazeboEngine:
 
     def __init__(self, rig: Description, scene: Scene, flaws: Flaws) -> None:
         model, surfaces = rig.model, Surfaces(rig, scene)
-        self.joints = {name: index for index, name in enumerate(model.joints)}
         self._drives = Drives(rig, flaws)
         self._drives.place(home_positions(rig))
+        starts = home_positions(rig) | dict.fromkeys(self._drives.sponges, 0.0)
+        self.joints = {name: index for index, name in enumerate(starts)}
         self._mounts = {name: model.mount(name) for name in model.links}
         self._sponges = sponges = {pad.link: pad.name for pad in pads(rig, flaws)}
 
@@ -55,7 +56,7 @@ class GazeboEngine:
         for name, thing in scene.objects.items():
             self._solids += rays.object_solids(thing, object_key(name))
 
-        self._start = partial(Server, rig, scene, flaws, home_positions(rig), list(links.values()))
+        self._start = partial(Server, rig, scene, flaws, starts, list(links.values()))
         self.server = self._start()
         self._stepped = False
         self._read_survey()

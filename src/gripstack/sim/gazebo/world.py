@@ -12,7 +12,7 @@ from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array, Joint, RobotModel
 from gripstack.sim.as_built import Pad, add_pad, pads, stretch_links
 from gripstack.sim.flaws import Flaws
-from gripstack.sim.gazebo.drives import MIN_MASS, STEP, Drives
+from gripstack.sim.gazebo.drives import MIN_MASS, STEP, Drives, least_sprung_mass
 from gripstack.sim.gazebo.shapes import INERTIA_KEYS, desk_model, floor_model, object_model
 from gripstack.sim.gazebo.surfaces import Surfaces, collision_masks
 from gripstack.sim.meshes import with_meshes
@@ -45,7 +45,11 @@ BROADCASTER = '<plugin filename="gz-sim-scene-broadcaster-system" name="gz::sim:
 
 def write_world(rig: Description, scene: Scene, flaws: Flaws, folder: Path, broadcast: bool = False) -> Path:
     """Write `world.sdf`, and beside it the `robot.urdf` and the meshes that it includes. A window needs `broadcast`."""
-    ElementTree.ElementTree(robot_urdf(rig, scene, flaws)).write(folder / "robot.urdf", encoding="utf-8")
+    urdf = robot_urdf(rig, scene, flaws)
+    if not broadcast:  # even what is never drawn slows each step
+        for link in urdf.findall("link"):
+            link[:] = [tag for tag in link if tag.tag != "visual"]
+    ElementTree.ElementTree(urdf).write(folder / "robot.urdf", encoding="utf-8")
     surfaces, models = Surfaces(rig, scene), [floor_model()]
     if scene.desk:
         models.append(desk_model(scene.desk))
@@ -67,15 +71,13 @@ def robot_urdf(rig: Description, scene: Scene, flaws: Flaws) -> Element:
     stretch_links(urdf, flaws)
     for pad in sponges:
         add_pad(urdf, model, pad)
-        spring = SubElement(urdf, "gazebo", reference=pad.joint)
-        SubElement(spring, "springStiffness").text = str(flaws.world.sponge.stiffness_n_m)
     _add_surfaces(urdf, model, Surfaces(rig, scene), sponges)
 
     links = {link.attrib["name"]: link for link in urdf.findall("link")}
     flywheels, padded = Drives(rig, flaws).flywheels, {pad.link: pad.name for pad in sponges}
     for name in (*padded, *padded.values()):
         if name != "world":
-            _add_inertia(links[name], np.zeros((3, 3)))
+            _add_inertia(links[name], np.zeros((3, 3)), least_sprung_mass(flaws))
     for tag in urdf.findall("joint"):
         if joint := model.joints.get(tag.attrib["name"]):
             for mimic in tag.findall("mimic"):
@@ -117,10 +119,10 @@ def _add_flywheel(link: Element, joint: Joint, inertia: float) -> None:
     _add_inertia(link, inertia / 2 * (np.eye(3) + np.outer(joint.axis, joint.axis)))
 
 
-def _add_inertia(link: Element, extra: Array) -> None:
+def _add_inertia(link: Element, extra: Array, least_mass: float = MIN_MASS) -> None:
     inertial = _child(link, "inertial")
     mass, inertia = _child(inertial, "mass"), _child(inertial, "inertia")
-    mass.set("value", str(max(float(mass.get("value", 0)), MIN_MASS)))
+    mass.set("value", str(max(float(mass.get("value", 0)), least_mass)))
     turn = Rotation.from_euler("xyz", np.array(_child(inertial, "origin").get("rpy", "0 0 0").split(), dtype=float))
     extra = turn.as_matrix().T @ extra @ turn.as_matrix() + 1e-9 * np.eye(3)
     for key, place in INERTIA_KEYS.items():

@@ -7,7 +7,16 @@ import numpy as np
 
 from gripstack.core.config.description import Description
 from gripstack.errors import InputError
-from gripstack.sim.as_built import PLAY_DAMPING, Pad, add_pad, kept_apart, link_frictions, pads, stretch_links
+from gripstack.sim.as_built import (
+    PLAY_DAMPING,
+    SPONGE_DAMPING,
+    Pad,
+    add_pad,
+    kept_apart,
+    link_frictions,
+    pads,
+    stretch_links,
+)
 from gripstack.sim.flaws import Flaws
 from gripstack.sim.meshes import with_meshes
 from gripstack.sim.mujoco.objects import add_object
@@ -88,10 +97,12 @@ def _add_drives(spec: mujoco.MjSpec, rig: Description) -> None:
         spec.body(rig.model.root).add_freejoint()
     for _, axis in rig.axes():
         motor = rig.motor(axis)
-        mimics = [j.name for j in rig.model.joints.values() if j.mimic and j.mimic.joint == axis.joint]
-        for name in (axis.joint, *mimics):
+        ratios = {
+            j.name: j.mimic.multiplier for j in rig.model.joints.values() if j.mimic and j.mimic.joint == axis.joint
+        }
+        for name in (axis.joint, *ratios):
             joint = spec.joint(name)
-            joint.armature = motor.inertia_kg_m2 / (1 + len(mimics))
+            joint.armature = motor.inertia_kg_m2 / (1 + sum(ratio**2 for ratio in ratios.values()))
             joint.solref_limit = (0.004, 1)
             joint.actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE  # the firmware limits the torque, not the physics
         joint = spec.joint(axis.joint)
@@ -114,7 +125,7 @@ def _add_springs(spec: mujoco.MjSpec, rig: Description, sponges: list[Pad], stif
     apart = kept_apart(rig.model, sponges)
     for pad in sponges:
         slide = spec.joint(pad.joint)
-        slide.stiffness[0] = stiffness
+        slide.stiffness[0], slide.damping[0] = stiffness, SPONGE_DAMPING
         _set_stops(slide, pad.lower, pad.upper)
         if pad.link == rig.model.root and not rig.file.base:
             apart.append((spec.worldbody.name, pad.name))
