@@ -3,10 +3,12 @@
 import pytest
 from typer.testing import CliRunner
 
+import gripstack
 from gripstack.cli.main import build_app
 from gripstack.errors import InputError
 from gripstack.launch import rig_launch
 from gripstack.ros.isolation import private_domain
+from gripstack.sim.scene import home_positions
 from gripstack.sim.world import REAL
 
 CAN = "can: {radius_mm: 30, height_mm: 100, mass_g: 100, friction: 0.6, distance_mm: 200, offset_mm: 0}"
@@ -79,6 +81,15 @@ def test_a_launch_file_hands_its_simulator_whole_paths(has_ros, tmp_path):
         given = {"sim": "mujoco", "world": "loose.yaml", "scene": "desk.yaml", "state_publisher": "false"}
         simulator = rig_launch("jinzu").plan(given, tmp_path)[0]
     assert {f"--world={tmp_path}/loose.yaml", f"--scene={tmp_path}/desk.yaml"} <= set(simulator.command)
+
+
+@pytest.mark.slow
+def test_a_rig_that_is_up_hears_the_scenes_object(probe, programs, jinzu, tmp_path):
+    (tmp_path / "post.yaml").write_text(f"objects:\n  {CAN.replace('height_mm: 100', 'height_mm: 600')}\n")
+    programs("up", "jinzu", "--sim", "--world", "ideal", "--scene", "post.yaml", cwd=tmp_path)
+    tips, ranger = (jinzu.model.chain(link).pose(home_positions(jinzu))[0, 3] for link in ("left_tip", "ranger"))
+    with gripstack.connect("jinzu", timeout=120) as robot:
+        assert robot.state.range.distance == pytest.approx(tips - ranger + 0.2, abs=0.006)
 
 
 @pytest.mark.parametrize("given", [{"world": "real"}, {"scene": "desk.yaml"}])
