@@ -63,7 +63,7 @@ def main() -> None:
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        measure(*GRIPSTACK, "demo", "pick", "--no-ros", "--record", folder / "pick")
+        measure(*GRIPSTACK, "demo", "pick", "--no-ros", "--world", "ideal", "--record", folder / "pick")
         for minutes in arguments.minutes:
             path = folder / f"{minutes:g}"
             cells = [

@@ -1,8 +1,9 @@
 """Random JINZU trajectories before the collision guard, with MuJoCo as the judge; and what a check costs.
 
-python benchmarks/collisions.py [TRAJECTORIES]
+python benchmarks/collisions.py [TRAJECTORIES] [--world real]
 """
 
+import argparse
 import sys
 import time
 from collections import Counter
@@ -15,16 +16,18 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
 
 from gripstack.core.config.description import Description, load_rig
 from gripstack.core.model.collision.guard import rig_guard
+from gripstack.sim.world import World
+from gripstack.sim.world_file import load_world
 from support.colliding import JOINTS, Ruler, try_trajectories
 
 FIRST_SEED, EACH = 1000, 50  # the tests' seeds are lower
 FINE = 0.001  # m that the hand moves between the poses that MuJoCo is asked about
 
 
-def verdicts(rig: Description, count: int) -> None:
+def verdicts(rig: Description, count: int, world: World) -> None:
     tally: Counter[str] = Counter()
     for seed in range(FIRST_SEED, FIRST_SEED + count // EACH):
-        tally += try_trajectories(rig, seed, EACH)
+        tally += try_trajectories(rig, seed, EACH, world)
     keys = ("tried", "would_collide", "refused", "collided", "cut_short", "roomy", "roomy_refused")
     header(*keys)
     row(*(tally[key] for key in keys))
@@ -50,6 +53,9 @@ def cost(rig: Description) -> None:
 
 
 if __name__ == "__main__":
-    jinzu = load_rig("jinzu")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trajectories", type=int, nargs="?", default=3000)
+    parser.add_argument("--world", type=load_world, default="ideal", help="real, ideal or a world file")
+    arguments, jinzu = parser.parse_args(), load_rig("jinzu")
     cost(jinzu)
-    verdicts(jinzu, int(sys.argv[1]) if len(sys.argv) > 1 else 3000)
+    verdicts(jinzu, arguments.trajectories, arguments.world)

@@ -36,6 +36,8 @@ from gripstack.ros.launching.processes import Process, Processes, ros_arguments
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.tasks import run_job
 from gripstack.sim.terminals import Terminals
+from gripstack.sim.world import IDEAL, World
+from gripstack.sim.world_file import load_world
 
 FIRST_SEED = 100  # the filter and the fit were tuned on seeds below 10
 FIRST_SEQUENCE = 1000  # and the gripper and the guard's margins on seeds below 400
@@ -47,13 +49,15 @@ FAULTS = {
 }
 
 
-def trial(rig: Description, seed: int, seconds: float, bend: float, noise: float) -> dict[str, dict[str, float]]:
+def trial(
+    rig: Description, seed: int, seconds: float, bend: float, noise: float, world: World
+) -> dict[str, dict[str, float]]:
     """One puppet, calibrated and then mirrored. The two-point scale gets the same readings, and the same stops."""
-    with closing(default_hardware(rig, seed, "mujoco")) as hardware, tempfile.TemporaryDirectory() as folder:
+    with closing(default_hardware(rig, seed, "mujoco", world)) as hardware, tempfile.TemporaryDirectory() as folder:
         puppet = puppet_of(hardware)
         for servo in puppet.servos.values():
             servo.nonlinearity = bend
-        bench = PuppetBench(rig, seed, puppet.servos)
+        bench = PuppetBench(rig, seed, puppet.servos, world)
         bench.devices.noise = puppet.noise = noise
         fits = bench.calibrate()
         hardware.rig = with_fits(rig, fits, Path(folder))
@@ -81,12 +85,12 @@ def two_point(angles: np.ndarray, pot: Potentiometer, fit: ServoFit) -> np.ndarr
     return lower + (counts - fit.counts[0]) / (fit.counts[-1] - fit.counts[0]) * (upper - lower)
 
 
-def accuracy(rig: Description, seeds: int, seconds: float) -> None:
+def accuracy(rig: Description, seeds: int, seconds: float, world: World) -> None:
     figures = ("worst at rest, °", "puppets within 0.5°", "in motion, ° RMS", "lag, ms", "jitter, ° RMS")
     header("bend", "noise, counts", "against the puppet's true angles", *figures)
     usual = hobby_servos.NONLINEARITY, hobby_servos.NOISE
     for bend, noise in (usual, (usual[0] / 3, usual[1]), (usual[0], 2 * usual[1])):
-        trials = [trial(rig, FIRST_SEED + seed, seconds, bend, noise) for seed in range(seeds)]
+        trials = [trial(rig, FIRST_SEED + seed, seconds, bend, noise, world) for seed in range(seeds)]
         for name in trials[0]:
             rest, motion, lag, jitter = (np.array([each[name][key] for each in trials]) for key in Score._fields)
             rms = [math.sqrt(np.mean(errors**2)) for errors in (motion, jitter)]
@@ -162,7 +166,7 @@ def live_times(hardware: Hardware, seconds: float) -> tuple[np.ndarray, np.ndarr
 
 def latency(rig: Description, seconds: float) -> None:
     header("at 100 Hz, ms", "samples", "median", "99th percentile", "worst")
-    with closing(default_hardware(rig, FIRST_SEED, "mujoco")) as hardware:
+    with closing(default_hardware(rig, FIRST_SEED, "mujoco", IDEAL)) as hardware:
         job, costs = mirror_job(MirrorSettings()), []
         mirror = job.make(rig)
         step = mirror.step
@@ -177,7 +181,7 @@ def latency(rig: Description, seconds: float) -> None:
         run_job(hardware, type(job)(**{**vars(job), "make": lambda _: mirror}), Referee(hardware, FIRST_SEED, seconds))
     spread("the mirror's CPU time for a sample", np.array(costs))
 
-    with closing(default_hardware(rig, FIRST_SEED, "mujoco")) as hardware:
+    with closing(default_hardware(rig, FIRST_SEED, "mujoco", IDEAL)) as hardware:
         hardware.boards["servo_board"].wires.clock_rate = 1  # or its samples would slide through the simulator's steps
         left, published, answers = live_times(hardware, seconds)
     spread("`puppet/joint_states` to `joint_trajectory`", answers - published)
@@ -197,27 +201,26 @@ def faults() -> None:
         row(name, summary.partition(" in ")[0])
 
 
-def loads(count: int) -> None:
+def loads(count: int, world: World) -> None:
     """Any drop, stall, excess squeeze or false claim raises."""
-    happened, strikes, squeezes = zip(
-        *map(gripping.try_sequence, range(FIRST_SEQUENCE, FIRST_SEQUENCE + count)), strict=True
-    )
+    sequences = [gripping.try_sequence(FIRST_SEQUENCE + number, world=world) for number in range(count)]
+    happened, strikes, squeezes = zip(*sequences, strict=True)
     header("sequences", "events", "hardest squeeze, N·m", "hardest strike, N·m")
     row(count, sum(happened, Counter()).total(), f"{max(squeezes):.2f}", f"{max(strikes):.2f}")
     print()
     header("max_closing_speed_rad_s", "strike, N·m")
     for speed in (3.0, 1.0, 0.3):
-        table = gripping.Table(FIRST_SEED, max_closing_speed_rad_s=speed)
+        table = gripping.Table(FIRST_SEED, world=world, max_closing_speed_rad_s=speed)
         table.engage()
         table.move(0.3, gripper=gripping.SHUT)
         table.wait(2.0)
         row(speed, f"{table.strike:.2f}")
 
 
-def collisions(count: int) -> None:
+def collisions(count: int, world: World) -> None:
     """Any contact, or any refusal by the bridge, raises."""
     rig = load_rig("jinzu")
-    tally = sum((jinzu.try_reaches(rig, FIRST_SEQUENCE + seed, 6) for seed in range(count // 6)), Counter())
+    tally = sum((jinzu.try_reaches(rig, FIRST_SEQUENCE + seed, 6, world) for seed in range(count // 6)), Counter())
     header("reaches", "held back")
     row(tally["reaches"], tally["held_back"])
 
@@ -228,13 +231,16 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5, help="puppets in each row")
     parser.add_argument("--duration-s", type=float, default=20, help="of the hand's motion")
     parser.add_argument("--count", type=int, default=300, help="of sequences with a load, and of reaches")
+    parser.add_argument(
+        "--world", type=load_world, default="ideal", help="real, ideal or a world file; not for `latency`"
+    )
     flags, rig = parser.parse_args(), load_rig("puppet")
     tables = {
-        "accuracy": lambda: accuracy(rig, flags.seeds, flags.duration_s),
+        "accuracy": lambda: accuracy(rig, flags.seeds, flags.duration_s, flags.world),
         "latency": lambda: latency(rig, flags.duration_s),
         "faults": faults,
-        "loads": lambda: loads(flags.count),
-        "collisions": lambda: collisions(flags.count),
+        "loads": lambda: loads(flags.count, flags.world),
+        "collisions": lambda: collisions(flags.count, flags.world),
     }
     for name in flags.tables:
         tables[name]()

@@ -16,6 +16,7 @@ from gripstack.hand.limits import force_limits
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.pick import OBJECTS, Trial, set_up
 from gripstack.sim.hardware import Hardware
+from gripstack.sim.world import IDEAL
 
 STOPPED = 0.1  # of the duty, or of the speed, while closing
 
@@ -64,7 +65,8 @@ def main() -> None:
     parser.add_argument("--touches", type=int, default=25)
     parser.add_argument("--strategy", default="paper")
     flags, chance = parser.parse_args(), random.Random(0)
-    trial = Trial(OBJECTS["bottle-a"].model_copy(update={"distance_mm": 20}), HandSettings(strategy=flags.strategy))
+    bottle = OBJECTS["bottle-a"].model_copy(update={"distance_mm": 20})
+    trial = Trial(bottle, HandSettings(strategy=flags.strategy), world=IDEAL)
     with closing(set_up(load_rig("jinzu"), trial)) as hardware:
         pads = Pads(hardware)
         speed = force_limits(Anatomy(hardware.rig), trial.settings)[0].closing_speed

@@ -14,7 +14,7 @@ import numpy as np
 from cables import Cable
 from live import LiveRobot
 from measure import header, memory_mb, row
-from picks import HARD_RANGES, random_cylinders
+from pick_objects import ASIDE, random_cylinders
 
 from gripstack.core.behaviour.exchange import ENDINGS
 from gripstack.core.config.description import load_rig
@@ -22,6 +22,8 @@ from gripstack.core.link.messages import WATCHDOG_MS
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.pick import Referee, Trial, set_up
 from gripstack.sim.hardware import Hardware
+from gripstack.sim.world import World
+from gripstack.sim.world_file import load_world
 
 FAULTS = ("noise", "noise", "deaf", "all deaf", "mute", "unplugged")
 FAULT_EVERY, FAULT_TIME = 30.0, (0.05, 1.5)  # s on average, and how long one lasts
@@ -35,19 +37,19 @@ RIG = load_rig("jinzu")
 class Soak:
     """The nodes run throughout. Each pick has a new object, before a robot that has just been switched on."""
 
-    def __init__(self, seed: int) -> None:
-        self.chance, self.seed = random.Random(seed), seed
+    def __init__(self, seed: int, world: World) -> None:
+        self.chance, self.seed, self._world = random.Random(seed), seed, world
         self.counts: Counter[str] = Counter()
         self.memory: list[list[float]] = []  # each second: of each process
         self.ran_on: dict[str, float] = {}  # by joint: the longest that it was driven on without hearing the host
-        self._targets = iter(random_cylinders(10_000, seed, HARD_RANGES))
+        self._targets = iter(random_cylinders(10_000, seed, ASIDE))
         self._fault_at, self._aimed = FAULT_EVERY, True
         self._unplugged: dict[str, float] = {}  # by board: when it is plugged in again
         self._caught: set[tuple[str, float]] = set()
 
     def new_hardware(self, milliseconds: int = 0) -> Hardware:
         self.seed += 1
-        hardware = set_up(RIG, Trial(next(self._targets), HandSettings(), self.seed))
+        hardware = set_up(RIG, Trial(next(self._targets), HandSettings(), self.seed, world=self._world))
         hardware.milliseconds = milliseconds
         hardware.boards = {name: Cable(board, hardware, self.chance) for name, board in hardware.boards.items()}
         self._drives = [(name, axis, hardware.engine.data.joint(axis.joint).qvel) for name, axis in RIG.axes()]
@@ -139,12 +141,12 @@ class Soak:
             self._unplugged[name] = end
 
 
-def allowed(joint: str) -> float:
+def allowed(joint: str, world: World) -> float:
     """The seconds after the host's last frame by which a drive must be at rest."""
     axis = next(axis for _, axis in RIG.axes() if axis.joint == joint)
     limits = RIG.model.joints[joint]
     ramp = limits.max_speed / RIG.motor(axis).max_acceleration_rad_s2 if limits.continuous else 0.0
-    return WATCHDOG_MS / 1e3 + ramp + BRAKING
+    return WATCHDOG_MS / 1e3 + world.latency_ms[1] / 1e3 + ramp + BRAKING
 
 
 def sessions() -> set[int]:
@@ -162,8 +164,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=60, help="of simulated time")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--world", type=load_world, default="ideal", help="real, ideal or a world file")
     flags = parser.parse_args()
-    soak = Soak(flags.seed)
+    soak = Soak(flags.seed, flags.world)
     with LiveRobot(soak.new_hardware()) as robot:
         soak.run(robot, flags.minutes * 60)
     left = [name for name, pid in soak.pids.items() if name != "simulator" and pid in sessions()]
@@ -174,7 +177,7 @@ def main() -> None:
     row("processes left", len(left))
     header("joint", "driven on after the host's last frame, ms", "allowed, ms")
     for joint, seconds in sorted(soak.ran_on.items()):
-        row(joint, round(seconds * 1e3), round(allowed(joint) * 1e3))
+        row(joint, round(seconds * 1e3), round(allowed(joint, flags.world) * 1e3))
     header("anonymous memory, MB", *(f"quarter {n}" for n in range(1, 5)))
     quarters = np.array([np.median(part, axis=0) for part in np.array_split(soak.memory, 4)])
     memory = dict(zip(soak.pids, quarters.T, strict=True))
@@ -182,7 +185,9 @@ def main() -> None:
         row(name, *(f"{value:.1f}" for value in values))
 
     problems = [f"{name} was left" for name in left]
-    problems += [f"{joint} ran past its watchdog" for joint, ran in soak.ran_on.items() if ran > allowed(joint)]
+    problems += [
+        f"{joint} ran past its watchdog" for joint, ran in soak.ran_on.items() if ran > allowed(joint, flags.world)
+    ]
     problems += [f"{name} grew" for name in robot.processes.children if memory[name][3] - memory[name][1] > GROWTH]
     problems += ["a claim was false"] * bool(soak.counts["false claims"])
     problems += ["nothing was lifted"] * (not soak.counts["picks lifted"])

@@ -21,6 +21,8 @@ from measure import header, row
 from gripstack.core.config.description import load_rig
 from gripstack.core.model.robot_model import Array
 from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.world import World
+from gripstack.sim.world_file import load_world
 from gripstack.terrain.board.driver import pin_board
 from gripstack.terrain.files import PressLog, read_map
 from gripstack.terrain.gripper import Gripper
@@ -42,9 +44,9 @@ THREE = TerrainSettings(x_min_m=-0.048, x_max_m=0.048, x_step_m=0.006)  # in the
 CLEAR_BULGE = 0.010  # m
 
 
-def scans(terrain: Terrain, seed: int, *areas: TerrainSettings) -> tuple[list[Presses], TerrainReferee]:
+def scans(terrain: Terrain, seed: int, world: World, *areas: TerrainSettings) -> tuple[list[Presses], TerrainReferee]:
     """Each area's presses, made by the scan behaviour through the firmware, with MuJoCo's pins."""
-    with closing(set_up(RIG, terrain, seed)) as hardware:
+    with closing(set_up(RIG, terrain, seed, world=world)) as hardware:
         loop, gripper, referee = Lockstep(hardware), Gripper(RIG), TerrainReferee(hardware, SCAN)
         loop.bring_up()
         made = []
@@ -59,13 +61,13 @@ def scans(terrain: Terrain, seed: int, *areas: TerrainSettings) -> tuple[list[Pr
         return made, referee
 
 
-def maps(count: int) -> None:
+def maps(count: int, world: World) -> None:
     """Both mappers on the same presses, scored at the same points."""
     scores: dict[tuple[str, bool], list[Array]] = {}
     shares, dragged, deepest, accused, shapes = [], 0.0, 0.0, 0, Counter()
     for number in range(count):
         kind, seed = list(KINDS)[number % len(KINDS)], FIRST_SEED + number
-        (plate, presses), referee = scans(make_terrain(kind, seed), seed, PLATE, SCAN)
+        (plate, presses), referee = scans(make_terrain(kind, seed), seed, world, PLATE, SCAN)
         truth = referee.terrain.heights
         for flat in (plate, None):
             means, fused = (make_map(presses, method, plate=flat) for method in ("cell-mean", "fused"))
@@ -107,7 +109,7 @@ def ridge(sign: int, angle_deg: float, top: float) -> Terrain:
     return Terrain(np.tile(profile, (41, 1)), -np.array(SIZE) / 2, np.array(SIZE))
 
 
-def shapes(count: int) -> None:
+def shapes(count: int, world: World) -> None:
     """Single presses of uncalibrated pins, with a new array for each terrain."""
     header("shape", "presses", "convex", "concave", "slope", "flat")
     for sign, name in ((1, "convex"), (-1, "concave")):
@@ -115,12 +117,12 @@ def shapes(count: int) -> None:
         for seed in range(FIRST_SEED, FIRST_SEED + count):
             random = np.random.default_rng([seed, sign + 1])
             terrain = ridge(sign, random.uniform(30, 75), random.uniform(0.015, 0.035))
-            (presses,), _ = scans(terrain, seed + count * (sign + 2), THREE)
+            (presses,), _ = scans(terrain, seed + count * (sign + 2), world, THREE)
             found.update(classify(presses[index : index + 1]).kind for index in range(len(presses)))
         row(name, found.total(), *(found[kind] for kind in ("convex", "concave", "slope", "flat")))
 
 
-def force(_: int) -> None:
+def force(*_: object) -> None:
     """The model on the true shape, averaged over where the pins happen to fall."""
     angles = (15, 30, 45, 60, 89)
     positions = np.column_stack([np.arange(-7, 7) * 1e-3, np.zeros(14)]) - ARRAY.centre
@@ -130,7 +132,7 @@ def force(_: int) -> None:
         row(name, *(f"{each.mean():.1f} ({each.min():.1f}–{each.max():.1f})" for each in forces))
 
 
-def scale(_: int) -> None:
+def scale(*_: object) -> None:
     """The whole command, on lines of 100 presses, 26 mm apart. The presses come from geometry, not from MuJoCo."""
 
     def ground(places: Array) -> Array:
@@ -161,6 +163,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--terrains", type=int, default=24)
+    parser.add_argument("--world", type=load_world, default="ideal", help="real, ideal or a world file")
     arguments = parser.parse_args()
     for name in arguments.parts or parts:
-        parts[name](arguments.terrains)
+        parts[name](arguments.terrains, arguments.world)

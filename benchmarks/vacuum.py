@@ -20,6 +20,8 @@ from gripstack.hand.sim.campaign import wilson_interval
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep
 from gripstack.sim.scene import Scene
+from gripstack.sim.world import World
+from gripstack.sim.world_file import load_world
 from gripstack.vacuum.board.driver import SETPOINT
 from gripstack.vacuum.board.pneumatics import Pneumatics
 from gripstack.vacuum.design import Impossible, Task, search
@@ -49,7 +51,7 @@ def printed(seed: int, width: float, length: float, offset: float = 0.0) -> Bloc
     return Block(width_mm=width, length_mm=length, mass_g=mass, offset_mm=offset, bearing_deg=bearing, yaw_deg=yaw)
 
 
-def carries(first: int, count: int) -> None:
+def carries(first: int, count: int, world: World) -> None:
     rig, trials = load_rig("vacuum"), [random_trial(seed) for seed in range(first, first + count)]
     corner, few = {"width_mm": 12, "mass_g": 100, "offset_mm": 5}, trials[: count // 5]
     heavy = VacuumSettings(carry_x_m=0.04)
@@ -63,7 +65,7 @@ def carries(first: int, count: int) -> None:
     }
     header("blocks", "carried", "95% interval", "the others", "CPU s per simulated s")
     for name, group in groups.items():
-        began, results = time.process_time(), [run_trial(rig, trial) for trial in group]
+        began, results = time.process_time(), [run_trial(rig, trial, world) for trial in group]
         cost = (time.process_time() - began) / sum(result["sim_time_s"] for result in results)
         failed = [result for result in results if not result["success"]]
         causes = Counter(r["failure"] or ("lost on the way" if r["lifted"] else "not lifted") for r in failed)
@@ -72,12 +74,13 @@ def carries(first: int, count: int) -> None:
         row(name, f"{len(results) - len(failed)} of {len(results)}", f"{low:.0%}–{high:.0%}", others, f"{cost:.2f}")
 
 
-def faults(first: int, count: int) -> None:
+def faults(first: int, count: int, world: World) -> None:
     """With the fitted load, under which a block of 100 g does fall when the vacuum fades."""
     rig, settings = load_rig("vacuum"), VacuumSettings(carry_x_m=0.15)
     header("fault as the carry begins", "failure", "the block fell", "the cycle says that it may have")
     for fault in FAULTS:
-        result = run_trial(rig, Trial(Block(mass_g=100), settings, first, fault, "carry", 400e3, 0.5, FITTED_SHARE))
+        trial = Trial(Block(mass_g=100), settings, first, fault, "carry", 400e3, 0.5, FITTED_SHARE)
+        result = run_trial(rig, trial, world)
         row(
             fault,
             result["failure"],
@@ -85,20 +88,20 @@ def faults(first: int, count: int) -> None:
         )
 
 
-def presses(first: int, count: int) -> None:
+def presses(first: int, count: int, world: World) -> None:
     """What a slower creep would buy on a block that stops the pins, and what it would cost on the usual one."""
     rig, tall = load_rig("vacuum"), Block(width_mm=40, height_mm=28, mass_g=100)
     header("creep, mm/s", "peak at a cap of 12 N", "at a cap of 7 N", "a pick of the usual block, s")
     for speed in (6, 3):  # under 2 mm/s, a creep can pass for a blocked stage
         with patch("gripstack.core.behaviour.touchdown.CREEP_SPEED", speed / 1e3):
             trials = [Trial(tall, VacuumSettings(press_force_n=cap), first) for cap in (12, 7)]
-            peaks = [VacuumRig(rig, trial).peak_of_a_press() for trial in trials]
-            usual = VacuumRig(rig, Trial(Block(), seed=first))
+            peaks = [VacuumRig(rig, trial, world=world).peak_of_a_press() for trial in trials]
+            usual = VacuumRig(rig, Trial(Block(), seed=first), world=world)
             began = usual.hardware.time
             row(speed, *(f"{peak:.1f}" for peak in peaks), f"{usual.hold().hardware.time - began:.1f}")
 
 
-def pin(first: int, count: int) -> None:
+def pin(first: int, count: int, world: World) -> None:
     hand, ratios = PinHand(), defaultdict(list)
     wide = replace(hand, pins=8 * hand.pins, radius=8 * hand.radius)  # the same load, with the axis out of reach
     for suction, gap, contact in itertools.product((5e3, 15.2e3, 40e3), (0.002, 0.0045, 0.0075), (0.02, 0.025, 0.03)):
@@ -112,7 +115,7 @@ def pin(first: int, count: int) -> None:
         row(name, len(found), f"{min(found):.2f} to {max(found):.2f}", int(sum(abs(r - 1) <= 0.15 for r in found)))
 
 
-def pulls(first: int, count: int) -> None:
+def pulls(first: int, count: int, world: World) -> None:
     def pulled(pins: int, width: float, length: float, suction: float, share: float) -> str:
         benches = (Bench(PinHand(pins), printed(first + n, width, length), suction, share) for n in range(3))
         return f"{np.mean([bench.pull_out() for bench in benches]):.2f}"
@@ -127,7 +130,7 @@ def pulls(first: int, count: int) -> None:
         row("{} × {}".format(*size), *(pulled(12, *size, PAPER_SUCTION, share) for share in (1.0, FITTED_SHARE)))
 
 
-def offsets(first: int, count: int) -> None:
+def offsets(first: int, count: int, world: World) -> None:
     header("lifts in 10, at an offset in mm of", *map(str, OFFSETS))
     for pins, paper in TABLE_6.items():
         row(f"{pins} pins, paper", *paper)
@@ -137,7 +140,7 @@ def offsets(first: int, count: int) -> None:
             row(f"{pins} pins, {name}", *lifts)
 
 
-def designs(first: int, count: int) -> None:
+def designs(first: int, count: int, world: World) -> None:
     """Random tasks. Each hand that the search gives must lift its task's smallest and largest block, off centre."""
     lifts = []
     for seed in range(first, first + count // 5):
@@ -153,12 +156,12 @@ def designs(first: int, count: int) -> None:
     row(count // 5, len(lifts), *map(sum, zip(*lifts, strict=True)))
 
 
-def air(first: int, count: int) -> None:
+def air(first: int, count: int, world: World) -> None:
     rig, open_valve = load_rig("vacuum").only(["vacuum_board"]), Pneumatics()
     open_valve.step(10, True, False)
     header("leak at -50 kPa, L/min", "air in 10 s, L", "of an open valve's", "vacuum, kPa")
     for leak in (0.05, 0.5, 2, 5):
-        loop = Lockstep(Hardware(rig, Scene(), first))
+        loop = Lockstep(Hardware(rig, Scene(), first, world=world))
         hand = parts_of(loop.hardware).air
         hand.leak_l_min = leak
         loop.bring_up()
@@ -174,6 +177,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}; by default, all")
     parser.add_argument("--seed", type=int, default=1000, help="the first seed")
     parser.add_argument("--trials", type=int, default=100)
+    parser.add_argument("--world", type=load_world, default="ideal", help="real, ideal or a world file")
     arguments = parser.parse_args()
     for name in arguments.parts or parts:
-        parts[name](arguments.seed, arguments.trials)
+        parts[name](arguments.seed, arguments.trials, arguments.world)

@@ -115,7 +115,8 @@ def test_lost_frames_a_brown_out_and_bad_sensors_are_found(workshop):
 
 
 @pytest.mark.parametrize(
-    ("distance", "said"), [(0.3, r"(2[89]|3[01])\d to (2[89]|3[01])\d mm"), (math.inf, "nothing in range"), (0, ".*near")]
+    ("distance", "said"),
+    [(0.3, r"(2[89]|3[01])\d to (2[89]|3[01])\d mm"), (math.inf, "nothing in range"), (0, ".*near")],
 )
 def test_ghosts_and_dropouts_do_not_change_what_the_ranger_is_said_to_see(workshop, tmp_path, distance, said):
     rig = rig_file(tmp_path / "ranger.yaml", only_the_ranger)

@@ -8,6 +8,7 @@ import numpy as np
 from gripstack.puppet.board.driver import JointSample
 from gripstack.puppet.mirror import Mirror, follower_of
 from gripstack.puppet.settings import MirrorSettings
+from gripstack.sim.world import IDEAL, REAL
 from support.colliding import JOINTS, touches
 from support.robots import Simulated
 
@@ -15,8 +16,8 @@ from support.robots import Simulated
 class Puppeteer:
     """The puppet has JINZU's own joints. Each command is late by up to `jitter` periods, and none overtakes another."""
 
-    def __init__(self, rig, seed=0, jitter=0, **settings):
-        self.robot, self.settings = Simulated(rig), MirrorSettings(**settings)
+    def __init__(self, rig, seed=0, jitter=0, world=IDEAL, **settings):
+        self.robot, self.settings = Simulated(rig, world=world), MirrorSettings(**settings)
         self.mirror = Mirror(*follower_of(rig, self.settings), self.settings)
         self.puppet = {name: self.robot.angles()[name] for name in JOINTS}
         self.touched, self.refusals = set(), []
@@ -51,10 +52,10 @@ class Puppeteer:
             self.step()
 
 
-def try_reaches(rig, seed, count):
+def try_reaches(rig, seed, count, world=REAL):
     """Random reaches of all ten joints, most of them low down. Counts how they went."""
     random, tally = np.random.default_rng(seed), Counter()
-    stage = Puppeteer(rig, seed, jitter=seed % 4, approach_speed_rad_s=random.choice([0.3, 1.0])).engage()
+    stage = Puppeteer(rig, seed, jitter=seed % 4, world=world, approach_speed_rad_s=random.choice([0.3, 1.0])).engage()
     lower, upper = np.array([(rig.model.joints[name].lower, rig.model.joints[name].upper) for name in JOINTS]).T
     for _ in range(count):
         goal = random.uniform(lower, upper)

@@ -9,7 +9,7 @@ from gripstack.core.control.trajectory import Curve, Point, Trajectory
 from gripstack.sim.flaws import Flaws
 from gripstack.sim.mujoco.model import build
 from gripstack.sim.scene import Scene
-from gripstack.sim.world import IDEAL
+from gripstack.sim.world import IDEAL, REAL
 from support.robots import Simulated
 
 JOINTS = [f"j{number}" for number in range(1, 11)]
@@ -81,9 +81,9 @@ def planned_clearance(ruler, rig, start, trajectory):
     return least
 
 
-def try_trajectories(rig, seed, count):
+def try_trajectories(rig, seed, count, world=REAL):
     """One after another, through the firmware and the physics. Counts how they went."""
-    robot, ruler, random, tally = Simulated(rig), Ruler(rig), np.random.default_rng(seed), Counter()
+    robot, ruler, random, tally = Simulated(rig, world=world), Ruler(rig), np.random.default_rng(seed), Counter()
     engine = robot.hardware.engine
     for _ in range(count):
         start = [robot.rig.axes[name].position for name in JOINTS]

@@ -5,6 +5,7 @@ import numpy as np
 from gripstack.core.behaviour.stage import Z
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.scene import Scene
+from gripstack.sim.world import REAL
 from gripstack.vacuum.board.driver import SETPOINT
 from gripstack.vacuum.board.spec import VacuumFit
 from gripstack.vacuum.cycle import VacuumHand
@@ -27,8 +28,8 @@ class VacuumRig(StageRig):
 
     board = "vacuum_board"
 
-    def __init__(self, rig, trial=None, seed=0):
-        hardware = set_up(rig, trial) if trial else Hardware(rig, Scene(), seed)
+    def __init__(self, rig, trial=None, seed=0, world=REAL):
+        hardware = set_up(rig, trial, world=world) if trial else Hardware(rig, Scene(), seed, world=world)
         self.trial, self.settings, self.parts = trial, trial.settings if trial else VacuumSettings(), parts_of(hardware)
         self.air, self.weakest_aloft = self.parts.air, np.inf
         if not trial:
@@ -88,7 +89,7 @@ class VacuumOrdeal(Ordeal, VacuumRig):
         ("break_air", 1.5), ("mend_air", 2), ("obstacle", 1.5), ("pit", 1), ("overload", 0.7),
     )  # fmt: skip
 
-    def __init__(self, rig, seed):
+    def __init__(self, rig, seed, world=REAL):
         self.prepare(seed)
         settings = VacuumSettings(carry_x_m=self.random.choice([0, 0.02]))
         share = self.random.choice([FITTED_SHARE, 1.0])
@@ -96,7 +97,7 @@ class VacuumOrdeal(Ordeal, VacuumRig):
         self._table, self._extra_kg, self._was_venting = TABLE, 0.0, False
         self._missed = ""  # the last reason that said so, which later statuses repeat
         self._evidence = self._rescue_due = self._overloaded = False
-        super().__init__(rig, trial, seed)
+        super().__init__(rig, trial, seed, world)
         self.settings = settings
         self.air.leak_l_min = self._leak = self.random.choice([0.05, 0.3])
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gripstack.sim.world import REAL
 from gripstack.terrain.board.driver import LOCK
 from gripstack.terrain.gripper import Gripper
 from gripstack.terrain.settings import TerrainSettings
@@ -25,9 +26,9 @@ class TerrainRig(StageRig):
 
     board = "pin_array"
 
-    def __init__(self, rig, profile=RIDGE, seed=0, exact=True):
+    def __init__(self, rig, profile=RIDGE, seed=0, exact=True, world=REAL):
         self.settings = TerrainSettings(x_min_m=-0.047, x_max_m=0.047)
-        hardware = set_up(rig, Terrain(np.tile(profile, (41, 1)), np.zeros(2), np.array(SIZE)), seed)
+        hardware = set_up(rig, Terrain(np.tile(profile, (41, 1)), np.zeros(2), np.array(SIZE)), seed, world=world)
         referee = TerrainReferee(hardware, self.settings)
         self.pins, self.terrain = referee.pins, referee.terrain
         self._tips = [hardware.engine.model.body(name).id for name in ARRAY.names]
@@ -89,11 +90,11 @@ class TerrainOrdeal(Ordeal, TerrainRig):
         ("go_up", 6), ("take_ridge_away", 1),
     )  # fmt: skip
 
-    def __init__(self, rig, seed):
+    def __init__(self, rig, seed, world=REAL):
         self.prepare(seed)
         self._was_open = False
         ridge = 0.025 + 0.02 * np.exp(-((X / self.random.uniform(0.012, 0.02)) ** 2))
-        super().__init__(rig, ridge if seed % 8 else FLAT, seed, exact=False)
+        super().__init__(rig, ridge if seed % 8 else FLAT, seed, exact=False, world=world)
 
     def score(self):
         pins, values = self.pins, self.status.values
