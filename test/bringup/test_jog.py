@@ -6,10 +6,12 @@ import threading
 import pytest
 
 from bringup.workshop import ROVER
+from gripstack.bringup.session import Session
 from gripstack.core.config.description import load_rig
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.scene import Scene
 from gripstack.sim.terminals import Terminals
+from gripstack.sim.world import World
 from support.colliding import touches
 from support.programs import wait_for
 
@@ -168,3 +170,12 @@ def test_a_jog_stops_short_of_the_floor_by_where_the_other_joints_are(workshop):
     shop.wait(0.3)
     engine = shop.hardware.engine
     assert shop.angle("j2") > 20 and not touches(engine.model, engine.data)
+
+
+def test_a_step_does_not_take_the_late_halt_of_the_one_before_for_a_broken_link(workshop):
+    shop = workshop(ROVER, world=World(latency_ms=(20, 20)))
+    with Session(shop.ports) as session:
+        for periods in range(5, 25):  # so that one of them ends as the board's next Hello is on its way
+            with session.control(load_rig(ROVER)) as control:
+                control.pause(periods / 100)
+                assert control.rig.status.state == "ready"

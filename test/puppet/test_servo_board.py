@@ -17,6 +17,8 @@ from gripstack.puppet.sim.bench import PuppetBench
 from gripstack.puppet.stops import between_stops
 from gripstack.puppet.sweep import sweep
 from gripstack.resources import CONFIG
+from gripstack.sim.flaws import Flaws
+from gripstack.sim.world import IDEAL, World
 
 
 def one_servo(folder, name="waist", model="leonardo", **changes):
@@ -91,6 +93,18 @@ def test_a_sweep_into_the_table_is_refused_before_a_servo_moves():
     with pytest.raises(GripstackError, match=r"sweep of shoulder, .* would hit the floor: change park_deg"):
         next(sweep(bench.board, dict.fromkeys(servos, (700, 3400)), list(servos)))
     assert not bench.board.widths
+
+
+def test_a_servo_runs_slower_by_the_sag_of_its_supply(tmp_path):
+    rig, sagging, travels = load_rig(one_servo(tmp_path)), World(supply_sag=0.5, latency_ms=(0, 0)), []
+    for world in (IDEAL, sagging):
+        bench = PuppetBench(rig, world=world)
+        bench.hold("waist", -1.2)
+        bench.board.widths["waist"] = 2200
+        bench.wait(0.3)
+        travels.append(bench.devices.angles[0] + 1.2)
+    sag = Flaws(sagging, rig, 0).supply_sag
+    assert sag > 0.1 and travels[1] / travels[0] == pytest.approx(1 - sag, rel=0.03)
 
 
 def test_a_blocked_servo_ends_the_sweep(bench):

@@ -10,6 +10,7 @@ from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.errors import GripstackError, InputError
 from gripstack.resources import CONFIG
 from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.world import IDEAL, REAL
 from gripstack.terrain.board.driver import LOCK, SENSORS
 from gripstack.terrain.board.records import Lock
 from gripstack.terrain.files import open_log, read_presses
@@ -40,9 +41,9 @@ def load(tmp_path):
 
 
 class Table:
-    def __init__(self, rig, profile=RIDGE, exact=True, **settings):
+    def __init__(self, rig, profile=RIDGE, exact=True, world=IDEAL, **settings):
         self.settings = TerrainSettings(**{**MIDDLE, **settings})
-        self.hardware = set_up(rig, Terrain(np.tile(profile, (41, 1)), np.zeros(2), np.array(SIZE)))
+        self.hardware = set_up(rig, Terrain(np.tile(profile, (41, 1)), np.zeros(2), np.array(SIZE)), world=world)
         self.referee = TerrainReferee(self.hardware, self.settings)
         self.pins, self.loop = self.referee.pins, Lockstep(self.hardware)
         if exact:
@@ -120,7 +121,7 @@ def test_an_interrupted_scan_has_saved_each_press(load, tmp_path):
 
 
 def test_a_spike_under_one_column_never_drives_its_pins_to_their_stops(load):
-    table = Table(load(), np.where(np.abs(X) < 0.004, 0.045, 0.002))
+    table = Table(load(), np.where(np.abs(X) < 0.004, 0.045, 0.002), world=REAL)
     table.run("scan")
     assert 0.036 < table.referee.deepest < ARRAY.travel_mm / 1e3 - 0.002
 
@@ -135,7 +136,7 @@ def test_stuck_and_shorted_pins_are_named_in_the_air_and_left_out(load):
 
 
 def test_with_no_sensor_answering_the_press_ends_at_its_force_limit(load):
-    table = Table(load())
+    table = Table(load(), world=REAL)
     table.pins.broken = dict.fromkeys(range(21), math.inf)
     assert table.run("scan").stage == "failed"
     assert abs(table.hardware.engine.data.actuator("stage_z").ctrl[0]) < 1.1 * table.settings.press_force_n

@@ -10,6 +10,7 @@ from gripstack.core.behaviour.stage import Z
 from gripstack.core.config.calibration import Calibration, calibrated
 from gripstack.core.config.description import load_rig
 from gripstack.errors import GripstackError
+from gripstack.sim.world import World
 from gripstack.terrain.board.spec import PinSensor
 from gripstack.terrain.heights import Presses
 from support.stage_ordeal import MOTOR_SPREAD, lowered
@@ -211,6 +212,14 @@ def test_an_obstacle_above_the_grips_height_is_no_support(held):
     lift(held)
     held.model.joint(Z).range[0] = held.z - 0.005
     assert "above its support" in held.call("release").reason and not held.told_open
+
+
+def test_an_order_that_takes_back_one_still_on_its_way_is_carried_out(rig):
+    table = TerrainRig(rig, world=World(latency_ms=(20, 20)))
+    for locked, seconds in ((True, 0.2), (False, 0.02), (True, 0.2)):
+        table.set_lock(locked)
+        table.wait(seconds)
+    assert table.pulse_us == LOCKED_US
 
 
 def test_pins_that_were_locked_in_the_air_hold_nothing_and_open_there(rig):

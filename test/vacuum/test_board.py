@@ -10,6 +10,7 @@ from gripstack.core.config.description import load_rig
 from gripstack.errors import InputError
 from gripstack.resources import CONFIG
 from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.world import IDEAL, World
 from gripstack.vacuum.anatomy import Anatomy
 from gripstack.vacuum.board.driver import PRESSURE, SETPOINT, SUPPLY
 from gripstack.vacuum.board.pneumatics import Pneumatics
@@ -21,8 +22,8 @@ AMBIENT = 101_325
 
 
 class Board(Simulated):
-    def __init__(self, rig):
-        super().__init__(rig.only(["vacuum_board"]))
+    def __init__(self, rig, world=IDEAL):
+        super().__init__(rig.only(["vacuum_board"]), world=world)
         self.parts, self.host = parts_of(self.hardware), self.rig.boards["vacuum_board"]
         self.air = self.parts.air
 
@@ -118,6 +119,14 @@ def test_a_vent_that_was_on_its_way_at_a_stop_is_never_carried_out(board):
     assert min(board.suctions(1)) > 39e3
     board.set(AMBIENT)
     assert board.air.suction < 100
+
+
+def test_a_setpoint_that_takes_back_a_vent_still_on_its_way_is_carried_out():
+    board = Board(load_rig("vacuum"), World(latency_ms=(20, 20)))
+    board.set(AMBIENT - 40e3)
+    board.set(AMBIENT, wait=0.02)
+    board.set(AMBIENT - 40e3)
+    assert board.air.suction > 39e3
 
 
 def test_a_lost_setpoint_is_sent_again(board):

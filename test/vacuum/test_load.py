@@ -8,6 +8,7 @@ from pytest import approx
 from gripstack.core.behaviour.stage import X, Z
 from gripstack.core.config.description import load_rig
 from gripstack.errors import GripstackError
+from gripstack.sim.world import REAL
 from gripstack.vacuum.settings import VacuumSettings
 from gripstack.vacuum.sim.pins import Block
 from gripstack.vacuum.sim.task import Trial
@@ -206,6 +207,14 @@ def test_it_stays_closed_on_an_obstacle_and_over_a_pit(held, height, failure):
     held.put_surface(height)
     assert held.call("release").values["failure"] == failure and held.air.suction > 40e3
     assert held.hardest_push < MOTOR_SPREAD * 12
+
+
+@slow
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_jitter_of_a_link_that_is_rougher_still_is_not_taken_for_the_table(rig, seed):
+    cycle = VacuumRig(rig, seed=seed, world=REAL.rougher(1.5)).hold()
+    cycle.put_surface(-0.02)
+    assert cycle.call("release").values["failure"] == "no_support" and cycle.air.suction > 40e3
 
 
 def test_support_force_0_trusts_the_tables_height(held):

@@ -23,6 +23,7 @@ from gripstack.puppet.settings import MirrorSettings
 OPENING = 0.1  # rad by which the puppet's jaw must open, for `PROOF_TIME`, to let a load go
 NEAR = 0.02  # rad within which a jaw is at a limit, or at an object's surface
 STILL = 0.005  # rad that a jaw at rest may move in `PROOF_TIME`
+MOVING = 0.15  # rad/s from which a jaw is not at rest, though a late link repeats its last position
 PROOF_TIME = 0.08  # s for which a sign must last; longer than a glitch, or a board's test of its encoder
 CLAIM_TIME = 0.2  # s; a heavy jaw that turns back under its cap also stands and presses, for less than this
 TOUCH_SHARE = 0.02  # of the URDF's effort limit: what counts as a load on another maker's gripper
@@ -107,7 +108,8 @@ class Gripper:
         moved = not abs(self._position - self._still_at) < STILL * self.radian
         self._still_at = self._position if moved else self._still_at
         self._still = self._lasts("still", not moved)
-        way = 0.0 if moved else self._pressing_way()
+        fast = bool(self._motor) and abs(seen.velocities.get(self.name, 0.0)) > MOVING * self.radian
+        way = 0.0 if moved or fast else self._pressing_way()
         firm = bool(way) and abs(self._effort) > self.cap / 2 and not self._is_at_limit(way)
         blind = math.isnan(self._position)
         if self._is_settled("way", way) or blind:

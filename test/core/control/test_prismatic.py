@@ -6,6 +6,7 @@ from gripstack.core.config.description import load_rig
 from gripstack.core.control.trajectory import Point
 from gripstack.errors import InputError
 from gripstack.resources import CONFIG
+from gripstack.sim.world import REAL
 from support.robots import Simulated
 
 URDF = f"""<robot name="stage" xmlns:xacro="http://www.ros.org/wiki/xacro">
@@ -73,7 +74,7 @@ def test_an_effort_limit_is_in_newtons(stage):
 
 
 def test_a_slide_homes_against_its_stop(stage):
-    robot = Simulated(stage("joint: stage_y,", "joint: stage_y, homing: upper_stop, home_mm: 50,"))
+    robot = Simulated(stage("joint: stage_y,", "joint: stage_y, homing: upper_stop, home_mm: 50,"), world=REAL)
     assert robot.rig.axes["stage_y"].position == pytest.approx(robot.angles()["stage_y"], abs=2e-4)
     assert robot.angles()["stage_y"] == pytest.approx(0.05, abs=5e-4)
 

@@ -19,6 +19,7 @@ from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.pick import OBJECTS, pick_scene
 from gripstack.hand.strategy import Hand
 from gripstack.sim.hardware import Hardware
+from gripstack.sim.world import REAL
 from support.picking import Picking, cylinder
 from support.programs import wait_for
 from support.robots import Simulated
@@ -32,7 +33,7 @@ def robot(jinzu):
 def test_an_empty_trajectory_stops_the_base_as_stop_does(jinzu):
     rolled = []
     for end in (lambda robot: robot.follow([]), lambda robot: robot.rig.stop()):
-        robot = Simulated(jinzu)
+        robot = Simulated(jinzu, world=REAL)
         for _ in range(60):
             robot.rig.drive(0.25, 0.0, robot.hardware.time)
             robot.step()

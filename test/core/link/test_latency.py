@@ -2,9 +2,11 @@
 
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from firmware.testbed import Bed
 
+from gripstack.core.control.trajectory import Trajectory
 from gripstack.core.link.messages import Halt
 from gripstack.sim.world import REAL, World
 
@@ -58,3 +60,32 @@ def test_stamps_are_steadier_than_the_cable_and_no_watchdog_bites(jinzu):
     steps = [(later - earlier) / 0.01 for earlier, later in pairwise(sorted(stamps))]  # in sample periods
     assert not bed.stopped and board.link_facts()["lost_frames"] == 0
     assert len(steps) > 500 and sum(abs(step - round(step)) > 0.1 for step in steps) < 0.1 * len(steps)
+
+
+def creeping(rig, capped):
+    """A finger at a tenth of its top speed, and that speed."""
+    bed, speed = Bed(rig, "motor_j7", world=REAL), rig.model.joints["j7"].max_speed / 10
+    bed.rig.limit_efforts({"j7": 1.0} if capped else {})
+    bed.move(3, j7=3 * speed)
+    bed.run(0.5)
+    return bed, speed
+
+
+def test_a_joint_that_creeps_under_a_cap_is_jolted_less_by_late_setpoints(jinzu):
+    def jolts(capped):
+        (bed, _), torques = creeping(jinzu, capped), []
+        bed.run(2, lambda: torques.append(bed.shafts["j7"].torque))
+        return np.std(torques)
+
+    assert jolts(capped=True) < jolts(capped=False) / 2
+
+
+@pytest.mark.parametrize(("how", "seconds"), [("halt", 0.0), ("cancel", 0.04)])
+def test_a_creep_that_is_ended_does_not_go_on_to_its_far_setpoint(jinzu, how, seconds):
+    bed, speed = creeping(jinzu, capped=True)
+    if how == "halt":
+        bed.rig.follow(Trajectory(["j7"]), bed.time)
+    else:
+        bed.rig.motions.cancel(["j7"], "a test", "taken_over")
+    bed.run(0.5)
+    assert bed.shafts["j7"].position / speed == pytest.approx(0.5 + seconds, abs=0.02)

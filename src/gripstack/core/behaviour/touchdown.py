@@ -26,6 +26,7 @@ LADEN_SPEED = 0.015  # m/s, for a stage whose weight leaves little of its cap fo
 STILL_SPEED, STILL_TIME = 0.002, 0.3  # m/s and s: a stage that pushes, and is this slow for so long, has met something
 PUSHING = 0.7  # of the force cap: a downward effort above this is a push
 FEEL_TIME = 0.25  # s over which the effort is averaged
+FREE_TIME = 1.0  # s, at the most, over which the effort in the air is averaged
 ARRIVED = 0.0005  # m from a goal
 BACK_OFF, BACK_OFF_TIME = 0.0008, 0.6  # m by which a stage shows that it is not jammed, and the s that it has for that
 HAIR = 0.00005  # m that the stage rises while it weighs its load
@@ -120,18 +121,20 @@ class Touchdown:
         """Go down to `goal` m at the creep speed. `until` gets the mean effort in N, or NaN before that is steady."""
         run = self._run
         efforts: deque[tuple[float, float]] = deque()
+        longer: deque[tuple[float, float]] = deque()
         steady_from = run.elapsed + RAMP  # till then it may still brake, or rest with friction bearing its weight
         steady_until = run.elapsed + (self._z - goal) / self.creep_speed  # from then on it brakes
 
         def ended() -> bool:
             if efforts or (run.elapsed > steady_from and run.seen.velocities[Z] < -CREEP_SPEED / 2):
                 efforts.append((run.elapsed, self._effort))
+                longer.append(efforts[-1])
             if not _trim(efforts, FEEL_TIME):
                 return until(math.nan)
-            effort = fmean(effort for _, effort in efforts)
             if run.elapsed < steady_until:
-                self.free_effort = max(self.free_effort, effort)
-            return until(effort)
+                _trim(longer, FREE_TIME)
+                self.free_effort = max(self.free_effort, fmean(effort for _, effort in longer))
+            return until(fmean(effort for _, effort in efforts))
 
         yield from self.lower(goal, self.creep_speed, ended)
 
@@ -185,13 +188,18 @@ class Touchdown:
     def _feel(self, support: Support) -> Steps[bool]:
         """Creep down until something bears `support.force` N or blocks the stage. Returns whether something did.
 
-        A push above `support.highest` does not end the creep.
+        A push above `support.highest` does not end the creep. It is averaged over two spans of `FEEL_TIME`, since on
+        a link that delays samples unevenly, the encoder's ripple does not average out in one.
         """
         self.free_effort, felt = support.free_effort, False
+        means: deque[tuple[float, float]] = deque()
 
         def supported(effort: float) -> bool:
             nonlocal felt
-            felt = self.free_effort - effort >= support.force
+            if not math.isnan(effort):
+                means.append((self._run.elapsed, effort))
+            earlier = means[0][1] if _trim(means, FEEL_TIME) else self.free_effort
+            felt = self.free_effort - (earlier + effort) / 2 >= support.force
             return (felt or not support.force) and self._z <= support.highest - ARRIVED
 
         yield from self.creep(support.lowest, supported)

@@ -20,6 +20,8 @@ MAX_JITTER = 0.25  # s by which a behaviour's piece is put off, so that it need 
 STOPPED = "stopped by an empty trajectory"  # the reason of the empty trajectory's own status
 HALTED = "cancelled by an empty trajectory"  # the reason of those that it ends
 SETTLE_TIME = 1.0  # s after the last point
+FAR_LEAD = 0.18  # s by which the setpoints of a creep are sent ahead; a behaviour's piece holds good for 0.2 s
+STEADY = 0.25  # the share by which a creep's speed may change in that time
 STRETCH = 1.0  # s of the paths that are checked at a time, beyond a horizon
 
 Ending = Literal["cancelled", "failed"]
@@ -48,6 +50,7 @@ class _Motion:
     around: Mapping[str, float]  # where the joints were when it was checked
     watched: bool  # whether that check no longer suffices
     all_sent: bool = False  # whether the actuators have had its last point
+    creeping: dict[Actuator, float] = field(default_factory=dict)  # those aimed far ahead, and their usual setpoints
 
 
 def _by_name(curve: Curve, time: float) -> dict[str, float]:
@@ -144,6 +147,7 @@ class Motions:
             if names.intersection(motion.curve.names):
                 for actuator, position in zip(motion.actuators, motion.curve.at(now).positions, strict=True):
                     actuator.go_to(position, self._lead)
+                motion.creeping = {}
         self.cancel(names, reason, cause, state)
 
     def refuse(self, source: str, reason: str, now: float) -> None:
@@ -167,10 +171,26 @@ class Motions:
             if ending:
                 self._end(motion, ending)
                 continue
-            due = now + self._lead
-            for actuator, position in zip(motion.actuators, motion.curve.at(due).positions, strict=True):
-                actuator.go_to(position, self._lead)
-            motion.all_sent = due >= motion.curve.end
+            self._send_setpoints(motion, now)
+
+    def _send_setpoints(self, motion: _Motion, now: float) -> None:
+        """A joint that creeps under an effort cap is aimed further along its line, though no further than a fast one.
+
+        A setpoint that comes 10 ms late changes the speed by a quarter at the usual lead. The jolts would hide the
+        small change of effort that such a joint is feeling for.
+        """
+        near, beyond = motion.curve.at(now + self._lead), FAR_LEAD - self._lead
+        motion.all_sent, motion.creeping = now + self._lead >= motion.curve.end, {}
+        for index, actuator in enumerate(motion.actuators):
+            position, speed = near.positions[index], near.velocities[index]
+            slow = 0 < abs(speed) * FAR_LEAD < actuator.joint.max_speed * self._lead
+            if slow and actuator.squeezing and not actuator.held_back:
+                far = motion.curve.at(now + FAR_LEAD).positions[index]
+                if abs(far - position - speed * beyond) < STEADY * abs(speed) * beyond:
+                    motion.creeping[actuator] = position
+                    actuator.go_to(far, FAR_LEAD)
+                    continue
+            actuator.go_to(position, self._lead)
 
     def _begin(self, trajectory: Trajectory, curve: Curve, now: float, checked: Preview) -> MotionStatus:
         actuators = [self._actuators[name] for name in trajectory.joints]
@@ -256,6 +276,8 @@ class Motions:
     def _end(self, motion: _Motion, status: MotionStatus) -> None:
         self._running.remove(motion)
         self.events.append(status)
+        for actuator, position in motion.creeping.items():
+            actuator.go_to(position, self._lead)
         for actuator in motion.actuators:
             # A joint that lags must not go on to catch up, unless it was sent to squeeze.
             lag = 0.0 if actuator.target is None else abs(actuator.target - actuator.reference)
