@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 
 from gripstack.core.behaviour.base import Failure, Steps
-from gripstack.core.behaviour.glide import Pose
-from gripstack.core.behaviour.waiting import Condition, lasting
+from gripstack.core.behaviour.glide import Path, Pose, glide
+from gripstack.core.behaviour.waiting import Condition, lasting, never
 from gripstack.hand.anatomy import SIDES
 from gripstack.hand.holder import Holder
 from gripstack.hand.load import IN_SHAPE, LIGHT_TOUCH
-from gripstack.hand.moves import Moves
+from gripstack.hand.moves import BASE_BRAKING, BASE_SPEED, Moves
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.support import DESK_DOUBT, LOST_FOR
 from gripstack.hand.tasks.fingertips import JOINTS, Fingertips
@@ -29,6 +29,24 @@ class TaskMoves(Moves):
     def __init__(self, run: Holder, settings: HandSettings) -> None:
         super().__init__(run, settings)
         self.tips = Fingertips(run.body)
+        self._set_off_at = -math.inf
+
+    def drive(self, reach: float, *, speed: float = BASE_SPEED, until: Condition = never) -> Steps[bool]:
+        """Like a pick's drive, but gathering speed slowly: a wheel that skids turns the base, unseen by odometry."""
+        self._set_off_at = self.run.elapsed
+        return (yield from super().drive(reach, speed=speed, until=until))
+
+    def _steer(self, reach: float, speed: float = 2 * BASE_SPEED) -> float:
+        return super()._steer(reach, min(speed, BASE_BRAKING * (self.run.elapsed - self._set_off_at)))
+
+    def swing(self, height: float, side: float, *, speed: float = math.inf, until: Condition = never) -> Steps[bool]:
+        """Like `elevate`, for a short way. The base stands still, since it would throw the arm about in its play."""
+        here = {name: self.run.seen.positions[name] for name in self.body.arm}
+        there = self.body.level_pose(self.desk + height, side, here)
+        if there is None:
+            raise Failure(f"the arm cannot hold the hand level {height * 1e3:.0f} mm above the desk")
+        distance = math.hypot(height - self.height, side - self.side)
+        return (yield from glide(self.run, Path(self.body.model, [here, there], distance / speed), until))
 
     def back_feels(self, side: str) -> bool:
         """Whether anything at all presses on the back of an F-link."""
@@ -70,7 +88,7 @@ class TaskMoves(Moves):
                 surface = self.height - depth()
             return touches
 
-        if not (yield from self.rise(lowest + depth(), speed=LANDING_SPEED, until=felt)):
+        if not (yield from self.swing(lowest + depth(), self.side, speed=LANDING_SPEED, until=felt)):
             raise Failure(f"the fingertip did not feel {what}")
         return surface
 

@@ -1,14 +1,24 @@
-"""Fig. 1H: draw the book that is straight ahead out of its row, with one fingertip on its top."""
+"""Fig. 1H: draw the book that is straight ahead out of its row, with one fingertip on its top.
+
+The play in the arm's gears can be as wide as a book. So the hand measures it, and takes it up from one side just
+before the fingertip lands. Afterwards it feels both sides of the book that came out, to know that it is the right one.
+"""
 
 import math
 
 from gripstack.core.behaviour.base import Failure, Steps
-from gripstack.hand.anatomy import SCISSOR
-from gripstack.hand.tasks.fingertips import pointing
-from gripstack.hand.tasks.moves import TIP_GAP, TaskMoves
+from gripstack.core.behaviour.waiting import lasting
+from gripstack.hand.anatomy import FEELER, SCISSOR, U_JOINTS
+from gripstack.hand.desk import DROOP, FEELING_SPEED
+from gripstack.hand.load import LIGHT_TOUCH
+from gripstack.hand.moves import DESK_RANGE
+from gripstack.hand.tasks.fingertips import JOINTS, pointing
+from gripstack.hand.tasks.moves import TIP_GAP, YIELDING, TaskMoves
+from gripstack.hand.tasks.play import side_play
 
 FINGER = "left"
 POSE = pointing(FINGER, 0.0, other=(0.0, -math.pi))
+FLAT_POSE = {**POSE, JOINTS[FINGER][1]: 0.0}  # the F-link lies level, and its front edge spans several books
 TOUCH_HEIGHT = 0.03  # m of the fingertip above the shelf, and later below the book's top
 FARTHEST = 0.6  # m; beyond this the shelf's own board echoes
 UNEVEN = 0.03  # m by which a spine may lie behind the nearest thing that echoes
@@ -16,64 +26,151 @@ CREEP_SPEED = 0.025  # m/s
 TOUCH_TORQUE = 0.8  # N·m; the scissor joint gives way to a book that cannot
 REACH_IN = 0.12  # m; pulled from nearer its spine, a book tips and does not slide
 REACH_SPEED = 0.12  # m/s
+HOVER = 0.008  # m above the highest top, from which the fingertip lands before the arm has drifted in its play
+SWING = 0.04  # m; more than the play
 PRESS_TORQUE = 2.0  # N·m, or about 19 N: the fingertip must grip better than the shelf, which bears the book too
 PULL_SPEED = 0.04  # m/s
 SLACK = 0.004  # m more to pull, for the give in the arm and for the last touch, which pushes the book back
 CAME_ALONG = 0.8  # of the pull, by which the book must have come out
+BESIDE = 0.045  # m from the centre line, from which the fingertip feels for a side of the book
+SIDE_SPEED = 0.025  # m/s
+PUSH_TIME = 0.2  # s; an arm that only drifts against the book bounces off sooner
 
 
 def rake(move: TaskMoves) -> Steps[None]:
-    """Touch the spine, reach over it, press on the top, pull, and touch the spine again."""
-    run, settings, tips = move.run, move.settings, move.tips
-    depth, side = tips.depth(FINGER, POSE), -float(tips.middle(FINGER, POSE)[1])
-    run.report("approach", "points one finger, and listens for the row of books")
-    yield from move.begin(POSE)
-    yield from move.go(depth + TOUCH_HEIGHT)
-    yield from move.come_back()
-    distance = yield from move.measure(pings=4)
-    if not 0 < distance < FARTHEST:
-        raise Failure(f"there is no book within {FARTHEST * 1e3:.0f} mm of the ranger")
-    row = move.reach + move.body.geometry.ranger_offset + distance - tips.length
-    outside = row - 2 * TIP_GAP
-    if move.reach > outside:
-        yield from move.drive(outside)
-    yield from move.go(depth + TOUCH_HEIGHT, side)
-    yield from move.advance(outside + TIP_GAP)
-    spine = yield from _touch_spine(move, row + UNEVEN)
-
-    run.report("reach", "has touched the spine, and reaches over it")
-    above = settings.max_height_m + TIP_GAP + depth
-    yield from move.drive(outside)
-    yield from move.reshape(POSE)
-    yield from move.go(above, side)
-    run.clear = False
-    if (yield from move.drive(spine + REACH_IN, speed=REACH_SPEED, until=move.touching)):
-        raise Failure(f"the finger cannot get over the book: it is taller than {settings.max_height_m * 1e3:.0f} mm")
-    top = yield from move.feel_down([FINGER], 2 * TOUCH_HEIGHT, "the top of a book")
-
-    run.report("pull", f"presses on the top, {top * 1e3:.0f} mm up, and pulls", height_mm=top * 1e3)
-    yield from move.bear_down(FINGER, PRESS_TORQUE)
-    goal = move.reach - settings.rake_m - SLACK
-    if (yield from move.drive(goal, speed=PULL_SPEED, until=move.slipped(FINGER))):
-        raise Failure("the fingertip slipped off the book")
-
-    clear = spine - settings.rake_m - SLACK - TIP_GAP
-    yield from move.back_out(top + depth + TIP_GAP, clear)
-    run.report("check", "touches the spine again")
-    yield from move.reshape(POSE)
-    yield from move.go(top + depth - TOUCH_HEIGHT, side)
-    new_spine = yield from _touch_spine(move, spine + TIP_GAP)
-    drawn = spine - new_spine
-    yield from move.drive(clear)
-    yield from move.reshape(POSE)
-    if drawn < CAME_ALONG * settings.rake_m:
-        raise Failure(f"the book came out by only {max(drawn, 0.0) * 1e3:.0f} mm: it is too heavy, or wedged in")
-    run.report("done", f"the book stands out by {drawn * 1e3:.0f} mm", claimed=True, drawn_mm=drawn * 1e3)
+    """Touch the spine, reach over it, press on the top, pull, and feel what has come out."""
+    yield from _Rake(move).draw()
 
 
-def _touch_spine(move: TaskMoves, farthest: float) -> Steps[float]:
-    """Creep forward until the rake switch closes. Returns the hand's reach at that moment, in m."""
-    move.limit_torques([SCISSOR], TOUCH_TORQUE)
-    if not (yield from move.drive(farthest, speed=CREEP_SPEED, until=lambda: move.closed(f"{FINGER}_rake"))):
-        raise Failure("the finger felt no spine: there is a gap in the row, or the book is too light")
-    return move.reach
+class _Rake:
+    """One run. Its heights and sides are the fingertip's, in m."""
+
+    def __init__(self, move: TaskMoves) -> None:
+        self._move = move
+        self._depth = move.tips.depth(FINGER, POSE)
+        self._centre = -float(move.tips.middle(FINGER, POSE)[1])  # the hand's side, with the fingertip in the middle
+        self._play = 0.0
+
+    def draw(self) -> Steps[None]:
+        move, run, asked = self._move, self._move.run, self._move.settings.rake_m
+        run.report("approach", "points one finger, listens for the row of books, and feels the shelf")
+        row = yield from self._hear_row()
+        yield from self._feel_shelf()
+        yield from self._go(TOUCH_HEIGHT)
+        yield from move.advance(row - TIP_GAP)
+        spine = yield from self._touch_spine(row + UNEVEN)
+
+        run.report("reach", "has touched the spine, and reaches over it")
+        yield from move.drive(spine - 2 * TIP_GAP)
+        top = yield from self._land(spine)
+        run.report("pull", f"presses on the top, {top * 1e3:.0f} mm up, and pulls", height_mm=top * 1e3)
+        yield from move.bear_down(FINGER, PRESS_TORQUE)
+        if (yield from move.drive(move.reach - asked - SLACK, speed=PULL_SPEED, until=move.slipped(FINGER))):
+            raise Failure("the fingertip slipped off the book")
+
+        clear = spine - asked - SLACK - TIP_GAP
+        yield from move.back_out(top + self._depth + TIP_GAP, clear)
+        run.report("check", "touches the spine again, and both sides of the book")
+        yield from move.reshape(FLAT_POSE)
+        yield from move.go(top - TOUCH_HEIGHT, -float(move.body.locate(f"{FINGER}_rake", FLAT_POSE)[1]))
+        drawn = spine - (yield from self._touch_spine(spine + TIP_GAP))
+        yield from move.drive(clear)
+        yield from move.reshape(POSE)
+        yield from self._go(top - TOUCH_HEIGHT, -BESIDE)
+        if drawn < CAME_ALONG * asked:
+            raise Failure(f"the book came out by only {max(drawn, 0.0) * 1e3:.0f} mm: it is too heavy, or wedged in")
+        for sign, other in ((-1, "left"), (1, "right")):
+            if not (yield from self._reaches_out(sign, clear, spine - drawn / 2)):
+                raise Failure(f"the book that came out is to the {other} of the one straight ahead")
+        run.report("done", f"the book stands out by {drawn * 1e3:.0f} mm", claimed=True, drawn_mm=drawn * 1e3)
+
+    def _go(self, height: float, side: float = 0.0) -> Steps[None]:
+        yield from self._move.go(height + self._depth, self._centre + side)
+
+    def _hear_row(self) -> Steps[float]:
+        """Stop short of the books, above any likely shelf. Returns the reach at which the finger would touch them."""
+        move = self._move
+        yield from move.begin(POSE)
+        yield from move.go(self._depth + DESK_RANGE + DROOP)
+        yield from move.come_back()
+        distance = yield from move.measure(pings=5)
+        if not 0 < distance < FARTHEST:
+            raise Failure(f"there is no book within {FARTHEST * 1e3:.0f} mm of the ranger")
+        row = move.reach + move.body.geometry.ranger_offset + distance - move.tips.length
+        outside = row - 2 * TIP_GAP
+        if move.reach > outside:
+            yield from move.drive(outside)
+        yield from self._go(DESK_RANGE + DROOP)
+        yield from move.advance(outside)
+        return row
+
+    def _feel_shelf(self) -> Steps[None]:
+        """Find the shelf's height in front of the books, and measure the play on it."""
+        move = self._move
+        move.found_desk((yield from move.feel_down([FINGER], -DESK_RANGE - DROOP / 2, "the shelf before the books")))
+        self._play = yield from side_play(move, FINGER)
+        move.run.note(play_mm=self._play * 1e3)
+        yield from move.rise(self._depth + TOUCH_HEIGHT, park=False)
+        yield from move.reshape(POSE)
+
+    def _touch_spine(self, farthest: float) -> Steps[float]:
+        """Creep forward until the rake switch closes. Returns the hand's reach at that moment."""
+        move = self._move
+        move.limit_torques([SCISSOR], TOUCH_TORQUE)
+        if not (yield from move.drive(farthest, speed=CREEP_SPEED, until=lambda: move.closed(f"{FINGER}_rake"))):
+            raise Failure("the finger felt no spine: there is a gap in the row, or the book is too light")
+        return move.reach
+
+    def _land(self, spine: float) -> Steps[float]:
+        """Reach over the row, and set the fingertip down on the book. Returns the height of its top."""
+        move, body, tallest = self._move, self._move.body, self._move.settings.max_height_m
+        yield from move.end_limits()
+        yield from move.elevate(tallest + TIP_GAP + body.feeler_depth, side=-body.feeler_side, fingers=FEELER)
+        move.run.clear = False
+        if (yield from move.drive(spine + REACH_IN, speed=REACH_SPEED, until=move.touching)):
+            raise Failure(f"the finger cannot get over the book: it is taller than {tallest * 1e3:.0f} mm")
+        highest = yield from self._feel_tops()
+        yield from move.rise(tallest + TIP_GAP + body.sweep_depth, park=False)
+        yield from move.reshape(POSE)
+        yield from move.elevate(highest + HOVER + self._depth, side=self._centre + self._play + SWING)
+        # The arm swings to the right. As its motors stop, it coasts on to the end of its play.
+        yield from move.swing(move.height, self._centre + self._play)
+        return (yield from move.feel_down([FINGER], 2 * TOUCH_HEIGHT, "the top of a book"))
+
+    def _feel_tops(self) -> Steps[float]:
+        """Lay a folded finger flat on the book and its neighbours. Returns the height of the highest."""
+        move, body = self._move, self._move.body
+        move.limit_torques(U_JOINTS, YIELDING)
+        highest = math.nan
+
+        def felt() -> bool:
+            nonlocal highest
+            highest = move.height - body.feeler_depth
+            return move.force(body.fronts) > LIGHT_TOUCH
+
+        if not (yield from move.rise(2 * TOUCH_HEIGHT + body.feeler_depth, speed=FEELING_SPEED, until=felt, park=False)):
+            raise Failure("the finger did not feel the top of a book")
+        return highest
+
+    def _reaches_out(self, sign: int, clear: float, alongside: float) -> Steps[bool]:
+        """Whether the book that stands out reaches to the left of the centre line, or with a `sign` of -1 to the right.
+
+        The finger drives from the reach `clear` to the reach `alongside`, and moves in towards the book there.
+        """
+        move, height = self._move, self._move.height
+        faces = [*move.body.finger_fronts[0], *move.body.backs[0]]
+        start = self._centre + sign * BESIDE
+        # The fingertip trails by the play, and touches with its face.
+        end = self._centre + sign * (move.tips.thickness / 2 - self._play)
+
+        def touches() -> bool:
+            return move.force(faces) > LIGHT_TOUCH
+
+        yield from move.go(height, start)
+        found = yield from move.drive(alongside, speed=PULL_SPEED, until=move.touching)
+        if not found:
+            pushes = lasting(move.run, PUSH_TIME, touches)
+            found = (yield from move.elevate(height, side=end, speed=SIDE_SPEED, until=pushes, park=False)) or touches()
+            yield from move.elevate(height, side=start, park=False)
+        yield from move.drive(clear)
+        return found

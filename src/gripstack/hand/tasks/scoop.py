@@ -1,13 +1,13 @@
 """Fig. 1I: scoop a flat object off the desk, with both fingertips sliding in from its sides."""
 
-import statistics
+import math
 
 import numpy as np
 
 from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.core.behaviour.glide import RAMP
 from gripstack.core.behaviour.waiting import wait
-from gripstack.hand.anatomy import F_JOINTS, SIDES, U_JOINTS
+from gripstack.hand.anatomy import F_JOINTS, SCISSOR, SIDES, U_JOINTS
 from gripstack.hand.limits import force_limits
 from gripstack.hand.moves import CHECK_TIME, SLIPPED_IN_LIFT
 from gripstack.hand.support import Lost, Support
@@ -20,9 +20,12 @@ EDGE_AT = 0.025  # m along the fingers, for the object's near edge
 HOVER = 0.002  # m above the desk, so that whatever the fingertips feel is the object
 CURL_SPEED = 0.5  # rad/s
 UNDER = 0.2  # rad that the F-links curl on after they touch
-CURL_TORQUE = 1.4  # N·m, or 15 to 20 N at the fingertip; with less, a slab pivots between them
+TOE_TORQUE, TOE_IN = 1.5, 0.06  # N·m and rad
+CURL_TORQUE = 1.0  # N·m, or 15 to 20 N at the fingertip; with less, a slab pivots between them
+U_TORQUE = 2.5  # N·m
 HITCH = 0.03  # rad that the U-links rise meanwhile; a fingertip that is forced back would wedge against the desk
-SQUEEZE = 0.03  # rad past an edge that stops them
+UNEQUAL = 0.03  # rad by which one F-link may get ahead of the other
+SQUEEZE = 0.1  # rad past an edge that stops them, and past all that their sponge gives
 STALLED = 0.1  # of the curl's speed, under which an F-link has stopped
 SETTLE_TIME = 0.1  # s for the switches to open, once the fingertips hover
 
@@ -44,7 +47,7 @@ def scoop(move: TaskMoves) -> Steps[None]:
     low = desk + DEPTH + HOVER
     yield from move.rise(low)
     move.limit_torques(F_JOINTS, CURL_TORQUE)
-    move.limit_torques(U_JOINTS, 2 * CURL_TORQUE)
+    move.limit_torques(U_JOINTS, U_TORQUE)
 
     def held() -> bool:
         return all(move.closed(f"{side}_scoop") or move.back_feels(side) for side in SIDES)
@@ -82,8 +85,11 @@ def _curl_under(move: TaskMoves) -> Steps[None]:
     def blocked() -> bool:
         left, right = (run.seen.positions[name] for name in F_JOINTS)
         stopped = all(run.seen.velocities[name] > -STALLED * CURL_SPEED for name in F_JOINTS)
-        return (stopped and run.elapsed - began > RAMP) or abs(left - right) > SQUEEZE
+        return (stopped and run.elapsed - began > RAMP) or abs(left - right) > UNEQUAL
 
     if (yield from move.shape(under, speed=CURL_SPEED, until=blocked, settle=False)):
-        middle = statistics.fmean(run.seen.positions[name] for name in F_JOINTS)
-        yield from move.shape(dict.fromkeys(F_JOINTS, middle - SQUEEZE), settle=False)
+        anvil, hammer = sorted(F_JOINTS, key=run.seen.positions.__getitem__)
+        yield from move.ease([anvil, *U_JOINTS])
+        move.limit_torques([anvil, *U_JOINTS], math.inf)
+        move.limit_torques([SCISSOR], TOE_TORQUE)
+        yield from move.shape({hammer: run.seen.positions[hammer] - SQUEEZE, SCISSOR: -TOE_IN}, settle=False)
