@@ -11,6 +11,7 @@ import numpy as np
 from scipy.optimize import brentq, least_squares
 from scipy.spatial.transform import Rotation
 
+from gripstack.core.behaviour.exchange import Observation
 from gripstack.core.behaviour.glide import Pose
 from gripstack.core.boards.transducers import RANGER_TYPES
 from gripstack.core.config.description import Description
@@ -88,6 +89,7 @@ class Anatomy:
         self.feeler_depth = -float(self.locate("left_front_1", FEELER)[2])
         self.feeler_side = float(self.locate("left_pad", FEELER)[1])  # the middle of one finger
         self.sweep_depth = -float(self.locate("left_scoop", pincers(0.0))[2])  # of an F-link as it unfolds
+        self._tip_depth = float(self.locate("left_scoop", pincers(0.0))[1]) - self._grasp_radius(0.0)  # half a plate
         self.max_grasp_radius = self._grasp_radius(0.0)
         self.lifter = max(self.arm, key=lambda joint: abs(self.lever(joint, {})))  # its effort shows a vertical force
         swings = (joint for joint in reversed(self.arm) if abs(self.hand({joint: 1.0})[1]) > SWINGS)
@@ -128,6 +130,10 @@ class Anatomy:
         """
         parallel, toed_in = (float(self.locate("left_scoop", pincers(0.0, each))[1]) for each in (0.0, -TOE_IN))
         return pincers(self.grasp_angle(radius + parallel - toed_in), splay)
+
+    def half_gap(self, seen: Observation) -> float:
+        """Half the distance between the inner edges of the hanging F-links' tips."""
+        return sum(abs(float(self.locate(f"{side}_scoop", seen.positions)[1])) for side in SIDES) / 2 - self._tip_depth
 
     def level_pose(self, height: float, side: float, near: Pose, yaw: float = 0.0) -> Pose | None:
         """Inverse kinematics: the arm pose closest to `near` that holds the hand level, or None if there is none.

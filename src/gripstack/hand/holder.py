@@ -7,10 +7,12 @@ from typing import NamedTuple
 from gripstack.core.behaviour.base import BaseBehaviour, Steps
 from gripstack.core.behaviour.exchange import Command
 from gripstack.core.config.description import Description
+from gripstack.core.control.wheels import Odometry
 from gripstack.hand.anatomy import Anatomy
 from gripstack.hand.claim import ClaimWatch
 from gripstack.hand.echoes import RunningRange
 from gripstack.hand.load import Load, read_load
+from gripstack.hand.sightings import Sighting
 
 LOADING_TIME, UNLOADING_TIME = 0.05, 0.3  # s for which the sensors must agree, before the status changes
 
@@ -36,6 +38,8 @@ class Holder(BaseBehaviour):
         self.clear: bool | None = None  # whether the last run left it clear of all objects; None if that is not known
         self.spot: Spot | None = None
         self.desk: float | None = None  # its top above the floor in m, as the arm felt it in this task
+        self.neighbours: list[Sighting] = []  # what else the last pick heard on the desk
+        self.origin: Odometry | None = None  # where the base stood as the last pick began
         self._range = RunningRange()
         self._watch: ClaimWatch | None = None
         self._agreed_at = 0.0  # when the status last agreed with the sensors

@@ -17,7 +17,7 @@ GRASP_SHARE = 0.8  # less, for F-links that chatter as they slide off an object
 MOST_FRICTION = 1.0  # between a pad and an object
 CLOSING_SPEED, LIFT_SPEED = 0.3, 0.05  # rad/s and m/s, at the most
 SMOOTH_SPEED = 0.005  # m/s; more slowly the arm sticks and slips, which is no gentler
-LIFT_PER_NEWTON = 0.001  # m/s of lifting speed for each N of the limit
+LIFT_PER_NEWTON = 0.0016  # m/s of lifting speed for each N of the limit
 TRIAL_SHARE = 0.7  # of the cap, at the most, so that a reserve is left
 CHATTER = 3.7  # the peaks of a sliding pad's force, over what it presses with at rest
 TOUCH_TORQUE = 0.8  # N·m; trips the switches, and hardly dents an object
@@ -45,7 +45,7 @@ class ForceLimit:
 class PinchLimit(ForceLimit):
     """The torque caps of a pinch, in N·m. One motor drives both fingers of the scissors."""
 
-    closing_per_newton, sliding_per_newton = 0.004, 0.0004
+    closing_per_newton, sliding_per_newton = 0.008, 0.0008
 
     def touch_cap(self, stand_off: float) -> float:
         """The cap for closing on an object of unknown size at `stand_off` m, which one finger may meet alone."""
@@ -74,7 +74,7 @@ class GraspLimit(ForceLimit):
     The U joints only hold their places: an object that will not rise would drag them shut.
     """
 
-    closing_per_newton, sliding_per_newton = 0.012, 0.001
+    closing_per_newton, sliding_per_newton = 0.012, 0.0014
 
     def lever(self, radius: float) -> float:
         """The distance in m from an F joint down to where its link touches a cylinder of this radius."""

@@ -1,4 +1,4 @@
-"""What the hand holds, read from one observation and the range. Nothing here is remembered, so a restart loses nothing."""
+"""What the hand holds, read from one observation and the range. So a restart loses nothing."""
 
 import math
 from dataclasses import dataclass

@@ -258,12 +258,29 @@ class Moves:
             self.run.command.twist = (0.0, 0.0)
         return ended_early
 
-    def drive(self, reach: float, *, speed: float = BASE_SPEED, until: Condition = never) -> Steps[bool]:
-        """Drive at up to `speed` m/s until the hand is at this reach. Returns whether `until` ended it."""
+    def travel(self, reach: float, fingers: Pose, until: Condition = never) -> Steps[bool]:
+        """Drive to a reach while the fingers go to a pose. Returns whether `until` ended it."""
+
+        def done() -> bool:
+            self._steer(reach, BASE_SPEED)
+            return until()
+
+        if (yield from self.shape(fingers, until=done)):
+            self.run.command.twist = (0.0, 0.0)
+            return True
+        return (yield from self.drive(reach, until=until, within=CLEARANCE / 4))
+
+    def drive(
+        self, reach: float, *, speed: float = BASE_SPEED, until: Condition = never, within: float = BASE_ARRIVED
+    ) -> Steps[bool]:
+        """Drive at up to `speed` m/s until the hand is at this reach. Returns whether `until` ended it.
+
+        With a wider tolerance `within`, in m, it does not wait for the base to rest.
+        """
         deadline = self.run.elapsed + 2 * abs(reach - self.reach) / speed + BASE_PATIENCE
         while not (ended_early := until()):
             error = self._steer(reach, speed)
-            if abs(error) < BASE_ARRIVED and abs(self.run.seen.odometry.speed) < BASE_STILL:
+            if abs(error) < within and (within > BASE_ARRIVED or abs(self.run.seen.odometry.speed) < BASE_STILL):
                 break
             if self.run.elapsed > deadline:
                 raise Stuck(f"the base stopped {abs(reach - self.reach) * 1e3:.0f} mm short: it is blocked")
@@ -306,6 +323,11 @@ class Moves:
     def axle(self) -> complex:
         """The base's position in `odom`, as x + iy in m."""
         return complex(self.run.seen.odometry.x, self.run.seen.odometry.y)
+
+    @property
+    def ahead(self) -> complex:
+        """The unit direction in `odom` in which the base faces."""
+        return cmath.rect(1, self.run.seen.odometry.yaw)
 
     def heading_to(self, point: complex) -> float:
         """The heading in rad at which the base would face a point of `odom`."""

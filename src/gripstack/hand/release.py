@@ -16,7 +16,7 @@ from gripstack.hand.moves import CLEARANCE, Moves
 from gripstack.hand.support import LOST_FOR, Lost, Support
 from gripstack.hand.tasks.fingertips import FLAT, Fingertips
 
-SPLAY = math.radians(10)  # guides the object in between the F-links
+SPLAY = math.radians(14)  # guides the object in between the F-links
 OVERLAP = 0.04  # m from a grasped object's top down to the F-links' edges
 UNCURL_SPEED, UNCURL_POSES = 0.5, 8  # rad/s, and the number of waypoints
 HOVER = 0.002  # m by which uncurling fingertips stay above where they were

@@ -1,83 +1,208 @@
-"""Finds an object that is off to one side, by turning the base and watching the range."""
+"""Finds the object, the desk under it and its neighbours, by turning the base and by touch. Lengths are in m."""
 
+import cmath
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 from gripstack.core.behaviour.base import Failure, Steps
-from gripstack.hand.moves import TOO_NEAR_RANGER, Moves
+from gripstack.hand.anatomy import SIDES
+from gripstack.hand.moves import DESK_RANGE, TOO_NEAR_RANGER
+from gripstack.hand.sightings import GAP_DEPTH, Ping, Point, Sighting, deepest_gap, sightings
+from gripstack.hand.stages import FEELING_RANGE, PINCH_HEIGHT, Stages
 
-LOST = 3  # pings in a row without the object; a thin one far away returns no echo now and then
-WIDEST = 0.55  # rad of turn through which an object that fits in the hand can stay in the ranger's cone
+FAR_SPEED, NEAR_SPEED, CLOSE_SPEED = 0.35, 0.22, 0.1  # rad/s of a sweep: the nearer, the finer
+QUICK_TURN = 0.4  # rad/s, between sweeps
+ROUGHLY = 0.012  # rad within which a sweep begins and ends
+IN_VIEW = math.radians(6)  # of turn, from where an object comes into the cone to where it is ahead
+LOW_LOOK = DESK_RANGE + 0.035  # m; the lowest that the hand may be over a desk that it has not felt
+NEAR_RANGE = 0.13  # m, from which the wide open fingers pass in front of an object
+PAST_SIDE = 0.06  # m by which a near sweep goes beyond a side: the cone's half, and the error of the far one
+WIDEST_VIEW = 0.2  # m to each side, of what a near sweep takes in
+BESIDE = 0.3  # m to each side, in which a nearer neighbour is in the way of a sweep
+DEPTH_VIEW = 0.045  # m behind the object's front, to which a near sweep must hear
+GAP_PINGS = 10  # with which each place is measured, where there may be a gap
+DESK_EDGE = 0.12  # m by which the hand passes an echo that was the desk's edge
+
+
+class Missed(Failure):
+    """The object was not where it had seemed to be. Nothing is held, and it is worth another search."""
+
+
+class Found(NamedTuple):
+    """The object that is wanted, and the others."""
+
+    target: Sighting
+    neighbours: list[Sighting]
 
 
 class Search:
-    """Finds the object's bearing, within `horizon` m of the ranger.
+    """The search of one pick. It looks for the object that is nearest to the direction `bearing_deg`."""
 
-    A ranger's cone is wide, but symmetric: the object is midway between the two headings at which its echo is lost.
-    """
+    def __init__(self, pick: Stages) -> None:
+        self._pick, self._move, self._hand = pick, pick.move, pick.hand
+        self._start, self._bearing = pick.move.axle, math.radians(pick.settings.bearing_deg)
+        self._wanted = cmath.rect(1, pick.hand.seen.odometry.yaw + self._bearing)
+        self._half = math.radians(pick.settings.search_deg) + IN_VIEW
+        self._aim: Point | None = None  # where the object seemed to be, in the last try
+        self._feeling_range = FEELING_RANGE
 
-    def __init__(self, move: Moves, horizon: float) -> None:
-        self._move, self._horizon = move, horizon
-        self._sightings: list[float] = []  # the headings, in rad, at which the object echoed
-        self._misses = 0
+    @property
+    def first_heading(self) -> float:
+        """The heading in rad at which the first sweep begins."""
+        return self._bearing - math.copysign(self._half, self._bearing)
 
-    def line_up(self) -> Steps[None]:
-        """Turn the base to face the object."""
-        move, reach = self._move, math.radians(self._move.settings.search_deg)
-        distance = yield from move.measure(pings=3)
-        if distance < 0:
-            raise Failure(TOO_NEAR_RANGER)
-        if distance < self._horizon:
-            self._sight(move.heading, distance)
-            sides: tuple[int, ...] = (1, -1)
+    def find(self) -> Steps[Found]:
+        """Look from afar, feel for the desk, and look again from nearby. Ends facing the object, ready to pinch."""
+        move = self._move
+        self._hand.report("search", "turns the base to hear what stands on the desk")
+        far = yield from self._look()
+        side = far.target.aside(self._wanted_at(far.target))
+        self._aim = aim = far.target.beside(min(max(side, -far.target.half_width), far.target.half_width))
+        nearby = [each for each in far.neighbours if abs(far.target.aside(each.front)) - each.radius < BESIDE]
+        lead = max(abs(far.target.front - move.axle) - abs(each.front - move.axle) for each in (far.target, *nearby))
+
+        right = max(-far.target.half_width, far.target.aside(aim) - WIDEST_VIEW) - PAST_SIDE
+        left = min(far.target.half_width, far.target.aside(aim) + WIDEST_VIEW) + PAST_SIDE
+        yield from move.turn(move.heading_to(far.target.beside((left + right) / 2)), speed=QUICK_TURN, within=ROUGHLY)
+        front = move.reach_of(far.target.front)
+        if self._hand.desk is None:
+            yield from self._find_desk(front - lead, far)
+        distance = NEAR_RANGE + lead
+        height = max(PINCH_HEIGHT, self._pick.height_to_hear(distance + DEPTH_VIEW))
+        self._hand.report("search", "turns the base to find both sides of the object")
+        ahead = front - self._pick.geometry.ranger_offset - distance - move.reach
+        yield from self._pick.open_at(height, min(ahead, 0.0))
+        yield from move.drive(front - self._pick.geometry.ranger_offset - distance, until=self._bumped)
+        return (yield from self._look_closely(far, right, left, distance + DEPTH_VIEW))
+
+    def has_gap(self, target: Sighting, distance: float) -> Steps[bool]:
+        """Sweep a wide object at the range `distance`. Returns whether it is two, and ends facing it again."""
+        move, heading = self._move, self._move.heading
+        half = target.half_width / abs(target.front - move.axle)
+        pings: list[Ping] = []
+        yield from move.turn(heading - half, until=self._bumped, within=ROUGHLY)
+        yield from move.turn(heading + half, speed=CLOSE_SPEED, until=self._listener(pings), within=ROUGHLY)
+        farthest, readings = distance + DEPTH_VIEW, []
+        for ping in deepest_gap(pings, farthest) or ():
+            yield from move.turn(move.heading + ping.yaw - self._yaw, until=self._bumped)
+            readings.append((yield from move.read(GAP_PINGS)))
+        yield from move.turn(heading, until=self._bumped)
+        if not readings:
+            return False
+        right, middle, left = readings
+        sides = max(right, left)
+        depth = min(middle.distance, farthest) - sides.distance
+        return depth > max(GAP_DEPTH, 3 * math.hypot(middle.doubt, sides.doubt))
+
+    def _look(self) -> Steps[Found]:
+        """Sweep from above the highest likely desk; and if that shows nothing near enough, from lower down."""
+        move, pick = self._move, self._pick
+        heading = self._bearing if self._aim is None else move.heading_to(self._aim)
+        heard: list[Sighting] = []
+        for height in (None, LOW_LOOK if self._hand.desk is None else 2 * PINCH_HEIGHT):
+            if height:
+                yield from move.go(height)
+            pings: list[Ping] = []
+            yield from self._sweep(heading - self._half, heading + self._half, FAR_SPEED, pings)
+            if sum(ping.distance < 0 for ping in pings) > len(pings) / 2:
+                raise Failure(TOO_NEAR_RANGER)
+            latest = sightings(pings, move.axle, pick.body.half_cone, pick.horizon(move.height))
+            heard = latest + [each for each in heard if not any(_overlap(each, other) for other in latest)]
+            if min(map(self._off_bearing, heard), default=math.inf) < self._half - IN_VIEW:
+                break
+        target = min(heard, key=self._off_bearing, default=None)
+        if target is None or self._off_bearing(target) > self._half:
+            yield from move.turn(0.0, until=self._bumped)
+            raise Failure(
+                f"there is nothing in front of the hand that echoes, within {pick.farthest * 1e3:.0f} mm of the "
+                f"ranger and {pick.settings.search_deg:g}° of turn. A low object, or a slanted face, gives no echo",
+                "nothing_heard",
+            )
+        return Found(target, [each for each in heard if each is not target])
+
+    def _find_desk(self, front: float, far: Found) -> Steps[None]:
+        """Feel for the desk before the reach `front`, on the side that has fewer neighbours."""
+        move, pick = self._move, self._pick
+        nearest = min(far.neighbours, key=lambda each: abs(each.front - far.target.front), default=None)
+        side = SIDES[nearest is not None and far.target.aside(nearest.front) > 0]
+        if (yield from pick.find_desk(front, side, self._feeling_range)):
+            return
+        if (yield from move.measure(pings=5)) < FEELING_RANGE + DEPTH_VIEW:  # it stands at the desk's very edge
+            self._feeling_range = pick.geometry.finger_length + 0.01
         else:
-            for side in (1, -1):
-                if (yield from move.turn(side * reach, until=self._found)):
-                    break
-            else:
-                yield from move.turn(0.0, until=self._bumped)
-                raise Failure(
-                    f"there is nothing in front of the hand, within {self._horizon * 1e3:.0f} mm of the ranger "
-                    f"and {move.settings.search_deg:g}° of turn"
-                )
-            sides = (side,)  # it came into view at its other edge
-        for side in sides:
-            if not (yield from self._pass_edge(side)):
-                yield from move.turn(0.0, until=self._bumped)
-                raise Failure(f"the object is too large to take: it stays in view for {math.degrees(WIDEST):.0f}°")
-        yield from move.turn((min(self._sightings) + max(self._sightings)) / 2, until=self._bumped)
+            yield from move.drive(move.reach + DESK_EDGE, speed=0.1, until=self._bumped)
+        raise Missed(pick.no_desk(), "no_desk")
 
-    def _pass_edge(self, side: int) -> Steps[bool]:
-        """Turn left (`side` 1) or right (-1) until the echo is lost. Returns whether it was, within `WIDEST`."""
+    def _look_closely(self, far: Found, right: float, left: float, horizon: float) -> Steps[Found]:
+        """Sweep from `right` to `left` m beside the far target, and on while the wanted object echoes."""
+        move, aim = self._move, self._aim or far.target.front
+        headings = [move.heading_to(far.target.beside(side)) for side in (right, left)]
+        lever = abs(aim - move.axle)
+        pings: list[Ping] = []
+        yield from self._sweep(*headings, NEAR_SPEED, pings)
+        while True:
+            heard = sightings(pings, move.axle, self._pick.body.half_cone, horizon)
+            target = min(heard, key=lambda each: abs(each.aside(aim)) - each.half_width, default=None)
+            if target is None:
+                raise Missed("the ranger lost the object during the approach: it is low, or has a slanted face", "lost")
+            if not any(target.cut):
+                break
+            end, step = (0, -PAST_SIDE / lever) if target.cut[0] else (1, PAST_SIDE / lever)
+            if abs(headings[end] - move.heading_to(aim)) * lever > WIDEST_VIEW + 2 * PAST_SIDE:
+                raise Failure("the object is too large to take, or is several in a row: it has no side", "too_large")
+            yield from move.turn(headings[end], speed=QUICK_TURN, until=self._bumped, within=ROUGHLY)
+            headings[end] += step
+            yield from move.turn(headings[end], speed=NEAR_SPEED, until=self._listener(pings), within=ROUGHLY)
+        self._aim = target.front
+        yield from move.turn(move.heading_to(target.front), speed=QUICK_TURN, until=self._bumped)
+        beyond = [each for each in far.neighbours if not any(_overlap(each, other) for other in heard)]
+        return Found(target, [each for each in heard if each is not target] + beyond)
 
-        def lost() -> bool:
-            self._found()
-            if side * self._move.heading <= max(side * heading for heading in self._sightings):
-                self._misses = 0  # still on the way back from the other edge
-            return self._misses >= LOST
+    def _sweep(self, right: float, left: float, speed: float, pings: list[Ping]) -> Steps[None]:
+        """Turn to the nearer of two headings, and then to the other. Appends the pings on the way between them."""
+        move = self._move
+        first, last = sorted((right, left), key=lambda heading: abs(heading - move.heading))
+        yield from move.turn(first, speed=QUICK_TURN, until=self._bumped, within=ROUGHLY)
+        yield from move.turn(last, speed=speed, until=self._listener(pings), within=ROUGHLY)
 
-        other_edge = side * min(side * heading for heading in self._sightings)
-        self._misses = 0
-        return (yield from self._move.turn(other_edge + side * WIDEST, until=lost))
+    def _listener(self, pings: list[Ping]) -> Callable[[], bool]:
+        """A condition for a turn that is never true, and appends each ping with where the ranger was."""
+        move, offset = self._move, self._pick.geometry.ranger_offset
+        move.listen()
 
-    def _found(self) -> bool:
-        """Note a new ping, and return whether the object has echoed yet. Call it at each step."""
-        self._bumped()
-        move, seen = self._move, self._move.run.seen
-        if (distance := move.new_ping()) is not None and seen.range:
-            self._misses += 1
-            if distance < self._horizon:
-                age = seen.time - seen.range.stamp
-                self._sight(move.heading - seen.odometry.turn_rate * age, distance)
-        return bool(self._sightings)
+        def listen() -> bool:
+            seen = self._hand.seen
+            if (distance := move.new_ping()) is not None and seen.range:
+                yaw = self._yaw - seen.odometry.turn_rate * (seen.time - seen.range.stamp)
+                origin = move.axle + cmath.rect(move.body.hand(seen.positions)[0] + offset, yaw)
+                pings.append(Ping(origin, yaw, distance))
+            return self._bumped()
 
-    def _sight(self, heading: float, distance: float) -> None:
-        if not self._sightings:  # what is much further away than this is something else
-            self._horizon = min(self._horizon, distance + self._move.body.max_grasp_radius)
-        self._sightings.append(heading)
-        self._misses = 0
+        return listen
+
+    @property
+    def _yaw(self) -> float:
+        """The base's yaw in `odom`, which does not wrap within the search."""
+        return cmath.phase(self._wanted) - self._bearing + self._move.heading
+
+    def _wanted_at(self, sighting: Sighting) -> Point:
+        """The point in the wanted direction that is as far away as this."""
+        return self._start + self._wanted * abs(sighting.front - self._start)
+
+    def _off_bearing(self, sighting: Sighting) -> float:
+        """The angle in rad from the wanted direction to the nearer side of this; negative if it is within it."""
+        beside = abs(sighting.aside(self._wanted_at(sighting))) - sighting.half_width
+        return beside / abs(sighting.front - self._start)
 
     def _bumped(self) -> bool:
-        """A condition for a turn that is never true, but fails the run if the hand touches something."""
+        """A condition for a move that is never true, but fails the run if the hand touches something."""
         if self._move.touching():
-            raise Failure("the hand touched something as the base turned")
+            raise Failure("the hand touched something as it searched", "touched")
         return False
+
+
+def _overlap(one: Sighting, other: Sighting) -> bool:
+    """Whether two sightings from different places are of one object."""
+    offset = (other.front - one.front) / one.away
+    return abs(offset.real) < DEPTH_VIEW and abs(offset.imag) < one.half_width + other.half_width + PAST_SIDE

@@ -5,7 +5,6 @@ came and went. Only surfaces that face the ranger echo: the object may be wider 
 """
 
 import cmath
-import math
 import statistics
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Tells from the range and the fingers' angle whether a pinched object stays where it was."""
+"""Tells from the range and the fingers' angle whether an object stays where it was between the scissors."""
 
 import math
 import statistics
@@ -6,28 +6,73 @@ from collections import deque
 
 from gripstack.core.behaviour.base import Steps
 from gripstack.hand.anatomy import SCISSOR
-from gripstack.hand.claim import LOST_ANGLE, SLIPPED
+from gripstack.hand.echoes import Reading, consensus
 from gripstack.hand.moves import Moves
 
-CREPT, MEAN_PINGS = 0.003, 10  # m that the mean of so many pings may move
-SHIFTED, MEDIAN_PINGS = 0.006, 5  # m that the median of so many latest pings may move
-CREPT_ANGLE = 0.012  # rad of the scissors
+MEDIAN_PINGS = 7
+PUSHED_AWAY = 0.018  # m; less may come from one finger that slides the object to the middle
+SHIFTED = 0.006  # m that the median of the latest pings may move, beyond its noise
+SHIFTED_SIGMAS = 1.5  # of one ping; the median's own noise is half of that one's
+CREPT_ANGLE = 0.04  # rad of the scissors; sponge gives less than that as the load comes on
+CHECK_PINGS, CHECKS = 10, 3  # in one check of the range, and how many checks may be pooled
+SURE = 2.5  # standard deviations from the limit, at which a check needs no more pings
+
+
+class _Latest:
+    """The latest pings, without lost echoes unless most are. Call `median` at each step."""
+
+    def __init__(self, move: Moves, distance: float) -> None:
+        self._move = move
+        self.all: list[float] = []
+        self._pings = deque([distance] * MEDIAN_PINGS, maxlen=MEDIAN_PINGS)
+        move.listen()
+
+    def median(self) -> float:
+        if (ping := self._move.new_ping()) is not None:
+            self._pings.append(ping)
+            self.all.append(ping)
+        echoes = [ping for ping in self._pings if ping < math.inf]
+        return statistics.median_low(echoes) if len(echoes) > 2 else math.inf
+
+
+class PushWatch:
+    """Notices that the closing scissors push away an object which was about `before` m from the ranger."""
+
+    def __init__(self, move: Moves, before: float) -> None:
+        self.before, self._length = before, move.body.geometry.finger_length
+        self._latest = _Latest(move, before)
+
+    def pushed(self) -> bool:
+        """Whether the range has grown by more than noise and centring explain. Call it at each step."""
+        distance, pings = self._latest.median(), self._latest.all
+        if len(pings) == MEDIAN_PINGS and 0 < (first := consensus(pings).distance) < self._length:
+            self.before = first
+        return len(pings) >= MEDIAN_PINGS and self.before + PUSHED_AWAY < distance < self._length
 
 
 class PinchWatch:
     """Notices an object that moves between the scissors: the range changes, or the fingers close after it."""
 
-    def __init__(self, move: Moves, distance: float) -> None:
+    def __init__(self, move: Moves, reading: Reading) -> None:
         self._hand, self._move = move.run, move
-        self.distance, self.angle = distance, move.run.seen.positions[SCISSOR]
-        self._pings = deque([distance] * MEDIAN_PINGS, maxlen=MEDIAN_PINGS)
-        self._move.listen()
+        self._reference, self._latest = reading, _Latest(move, reading.distance)
+        self.angle = move.run.seen.positions[SCISSOR]
 
-    def settle(self) -> Steps[None]:
-        """Measure the object's range and the scissors' angle again, as the reference for later checks."""
-        self.distance = yield from self._move.measure(MEAN_PINGS)
+    @property
+    def distance(self) -> float:
+        """The range in m at which the object should stay."""
+        return self._reference.distance
+
+    def settle(self) -> None:
+        """Take the scissors' angle as the reference for later checks, and begin to gather pings for `fix`."""
         self.angle = self._hand.seen.positions[SCISSOR]
-        self._pings.extend([self.distance] * MEDIAN_PINGS)
+        self._latest.all.clear()
+
+    def fix(self) -> None:
+        """Take the pings since `settle` as the reference for later checks, if they agree on a range."""
+        reading = consensus(self._latest.all)
+        if math.isfinite(reading.distance) and reading.pings >= CHECK_PINGS:
+            self._reference = reading
 
     def outward(self, shift: float) -> float:
         """`shift` m along the hand's line, signed in the direction that helps the fingers to squeeze the object out."""
@@ -35,24 +80,29 @@ class PinchWatch:
 
     def pushed(self) -> bool:
         """Whether the object has moved away from the ranger. Call it at each step."""
-        return self._shift() > SHIFTED
+        return self._latest.median() - self.distance > self._tolerance
 
     def moved(self) -> bool:
         """Whether the object has moved either way, or tilted. Call it at each step."""
-        return abs(self._shift()) > SHIFTED or abs(self._hand.seen.positions[SCISSOR] - self.angle) > CREPT_ANGLE
+        turned = abs(self._hand.seen.positions[SCISSOR] - self.angle)
+        return abs(self._latest.median() - self.distance) > self._tolerance or turned > CREPT_ANGLE
 
-    def crept(self) -> Steps[bool]:
-        """Average `MEAN_PINGS` new pings, and return whether the object has moved even slightly, or has gone."""
-        distance = yield from self._move.measure(MEAN_PINGS)
-        return not abs(distance - self.distance) < CREPT or self.moved() or not self.holds()
+    def crept(self, limit: float) -> Steps[bool]:
+        """Listen until it is clear whether the range has changed by `limit` m. Returns that, or that the pads let go."""
+        pings, shift = self._latest.all, math.inf
+        pings.clear()
+        for check in range(1, CHECKS + 1):
+            while len(pings) < check * CHECK_PINGS:
+                if self.moved():
+                    return True
+                yield
+            reading = consensus(pings)
+            shift = abs(reading.distance - self.distance)
+            noise = max(reading.noise, self._reference.noise)
+            if abs(shift - limit) > SURE * noise * math.sqrt(1 / reading.pings + 1 / self._reference.pings):
+                break
+        return not (shift < limit and self._move.pinching())
 
-    def holds(self) -> bool:
-        """Whether the object is there, from the latest observation alone."""
-        seen = self._hand.seen
-        near = seen.range is None or not abs(seen.range.distance - self.distance) > SLIPPED
-        return self._move.pinching() and near and seen.positions[SCISSOR] > self.angle - LOST_ANGLE
-
-    def _shift(self) -> float:
-        """How far the range has grown from its reference, in m."""
-        self._move.hear(self._pings)
-        return statistics.median(self._pings) - self.distance
+    @property
+    def _tolerance(self) -> float:
+        return SHIFTED + SHIFTED_SIGMAS * self._reference.noise

@@ -1,46 +1,43 @@
 """The stages of a pick that both strategies go through. Lengths are in m, and heights are above the desk."""
 
 import math
+import statistics
+from collections import deque
 from typing import NamedTuple
 
 from gripstack.core.behaviour.base import Failure, Steps, Stuck
-from gripstack.core.behaviour.waiting import Condition, never, wait
+from gripstack.core.behaviour.waiting import Condition, never
 from gripstack.hand import pinch
 from gripstack.hand.anatomy import F_JOINTS, FEELER, SCISSOR, U_JOINTS, pincers, scissors
-from gripstack.hand.claim import SLIPPED
+from gripstack.hand.desk import feeler, feeling_height, touch_desk
 from gripstack.hand.holder import Holder
 from gripstack.hand.limits import force_limits
-from gripstack.hand.moves import CLEARANCE, TOO_NEAR_RANGER, Moves
-from gripstack.hand.release import OVERLAP, SPLAY
+from gripstack.hand.moves import CLEARANCE, DESK_RANGE, Moves
+from gripstack.hand.release import SPLAY
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.slip import PinchWatch
 from gripstack.hand.support import SAME_HEIGHT
 
-PINCH_HEIGHT = 0.02  # m above the desk; from higher up, closing topples a thin object
+PINCH_HEIGHT = 0.018  # m above the desk; from higher up, closing topples a thin object
 LOOK_HEIGHT = 0.13  # m; the ranger's cone clears the desk for 0.6 m, and still meets a low object nearby
-SLOW_FROM = 0.06  # m before the stand-off, where the range is measured again
-SLOW_SPEED = 0.06  # m/s
-ENCLOSING_SPEED = 0.1  # m/s
-GAUGE_PINGS = 16
-SETTLE_TIME = 0.3  # s from the touch until the object is gauged
+LOOK_ANGLE = math.radians(20)  # of the scissors, at which they are well out of the ranger's cone
+EARLY_TURN = 0.3  # rad; a wider turn waits until the hand is folded
+FEELING_RANGE = 0.2  # m from the object, at which a finger feels for the desk
+FINGER_UP = 0.035  # m below the hand, from where that finger rises faster than the hand sinks
+APPROACH_SPEED, SLOW_SPEED = 0.12, 0.06  # m/s
+FACE_PINGS, FACE_DOUBT = 7, 0.04  # the latest pings place the object, but for those this many m off
+ENCLOSING_SPEED = 0.08  # m/s
+SETTLE_TIME = 0.15  # s from the touch until the object is gauged
 FEEL_TORQUE = 1.2  # N·m; the fingers give way to more
-OVERSHOT = 0.008  # m within the stand-off, at which the base stops at once
-RANGE_DOUBT = 0.004  # m by which a range may be wrong
+OVERSHOT = 0.003  # m within the stand-off, at which the base stops at once
+RANGE_DOUBT = 0.015  # m by which a range may be wrong
 DESK_ECHO = 0.96  # of the range at which the ranger's cone meets the desk; an echo from further is the desk's
-OVERTRAVEL = 0.1  # rad past the contact, so that a squeeze follows an object that gives
-SHUT = 0.2  # rad past where the F-links should meet the object
+OVERTRAVEL = 0.15  # rad past the contact, so that a squeeze follows an object that gives
 GRASP_MARGIN = 0.005  # m of radius that the open hand must have to spare
 THIN = 0.05  # m of radius; a thinner object may pass between the fingers that feel for it
-PROOF_DROP, PROOF_SHIFT = 0.02, 0.008  # m; so steep a push cannot drag an object along the desk
-PROOF_CLEAR = 0.005  # m above the desk, at the end of that push
-SLID_OFF = 0.01  # m more than the overlap: by then, fingers that only slid have left the object
-
-
-class Measurement(NamedTuple):
-    """The paper's decision for an object that both pads touch, and its range in m."""
-
-    decision: pinch.Decision
-    distance: float
+PROOF_DROP, PROOF_SHIFT = 0.025, 0.014  # m; so steep a push cannot drag an object along the desk
+PROOF_LIMIT = 0.0055  # m of change in the range, from which the object has stayed behind
+PROOF_CLEAR = 0.006  # m above the desk, at the end of that push
 
 
 class PinchCaps(NamedTuple):
@@ -59,50 +56,89 @@ class Stages:
         self.move = Moves(hand, settings)
         self.pinch_limit, self.grasp_limit = force_limits(hand.body, settings)
         self.touch_torque = self.pinch_limit.touch_cap(settings.stand_off_m)
-        self.horizon = DESK_ECHO * (LOOK_HEIGHT + self.body.ranger_height) / math.sin(self.body.half_cone)
+        self.farthest = self.horizon(LOOK_HEIGHT)
+        self.open_angle = self.geometry.max_angle  # rad of the scissors, as they come round the object
 
-    def fold(self) -> Steps[None]:
-        """Fold the fingers into open scissors, and bring the ranger down to where it sees the object."""
+    def horizon(self, height: float) -> float:
+        """The range in m beyond which an echo may be the desk's, with the hand at this height."""
+        return DESK_ECHO * (height + self.body.ranger_height) / math.sin(self.body.half_cone)
+
+    def height_to_hear(self, distance: float) -> float:
+        """The hand's height at which the `horizon` is `distance` m."""
+        return distance * math.sin(self.body.half_cone) / DESK_ECHO - self.body.ranger_height
+
+    def fold(self, heading: float = 0.0) -> Steps[None]:
+        """Fold the fingers into scissors, and bring the ranger down to where it hears the object.
+
+        Meanwhile the base turns to `heading` rad, if the hand is clear of everything.
+        """
         move = self.move
+        self.hand.origin = self.hand.seen.odometry
         yield from move.start_empty()
         self.hand.report("fold", "folds the fingers into scissors")
         yield from move.end_limits()
-        room = self.body.sweep_depth + CLEARANCE
-        if move.height < room:
-            yield from move.elevate(room)
-        yield from move.shape(scissors(0.0))
-        yield from move.shape({SCISSOR: self.geometry.max_angle})
-        yield from move.go(LOOK_HEIGHT)
+        if self.hand.load.shape not in ("palm", "scissors"):
+            room = self.body.sweep_depth + CLEARANCE + DESK_RANGE
+            if move.height < room:
+                yield from move.elevate(room)
+            yield from move.shape(scissors(0.0))
+        if not move.backed and abs(heading) < EARLY_TURN:
+            move.take_line(heading)
+        if (yield from move.elevate(LOOK_HEIGHT, fingers=scissors(LOOK_ANGLE), until=move.touching, park=False)):
+            raise Failure("the hand touched something on its way", "touched")
         yield from move.come_back()
 
-    def approach(self) -> Steps[float]:
-        """Drive up to the object ahead, until it is at the stand-off. Returns its range in m."""
-        move, stand_off = self.move, self.settings.stand_off_m
-        distance = yield from move.measure(pings=5)
-        if distance > self.horizon:
-            raise Failure(f"there is nothing in front of the hand, within {self.horizon * 1e3:.0f} mm of the ranger")
-        if distance < 0:
-            raise Failure(TOO_NEAR_RANGER)
-        self.hand.report("approach", f"the object is {distance * 1e3:.0f} mm from the ranger")
-        yield from move.go(PINCH_HEIGHT)
+    def find_desk(self, front: float, side: str, distance: float = FEELING_RANGE) -> Steps[bool]:
+        """Feel for the desk with the finger on `side`, at a range of `distance` m from the reach `front`.
+
+        Returns whether it is there. If not, the hand is back at the height from which it looks.
+        """
+        move = self.move
+        self.hand.report("desk", "lets a finger down, and feels for the desk")
+        ahead = front - self.geometry.ranger_offset - distance - move.reach
+        pose = feeler(side, LOOK_ANGLE if distance >= FEELING_RANGE else 0.0)
+        if move.height < feeling_height(move) - SAME_HEIGHT:
+            yield from move.go(feeling_height(move))
+        if (yield from move.travel(move.reach + ahead, pose, until=move.touching)):
+            raise Failure("the hand touched something on its way", "touched")
+        if (yield from touch_desk(move, side)):
+            return True
+        yield from move.end_limits()
+        yield from move.elevate(LOOK_HEIGHT)
+        yield from move.shape(scissors(LOOK_ANGLE))
+        return False
+
+    def no_desk(self) -> str:
+        """The reason why the run fails, if the desk was not felt."""
+        height = self.settings.table_height_m * 1e3
+        return f"the finger felt no desk before the object, within {DESK_RANGE * 1e3:.0f} mm of {height:.0f} mm"
+
+    def open_at(self, height: float, forward: float = 0.0) -> Steps[None]:
+        """Take the finger off the desk, and bring the wide open scissors to a height, and `forward` m along."""
+        move, wide = self.move, scissors(self.geometry.max_angle)
+        lifted = {name: wide[name] for name in (*U_JOINTS, *F_JOINTS)}
+        yield from move.ease(lifted)
+        yield from move.end_limits()
+        yield from move.shape(lifted, until=lambda: self.body.depth(self.hand.seen.positions) < FINGER_UP)
+        if (yield from move.elevate(height, forward=forward, fingers=wide, until=move.touching, park=False)):
+            raise Failure("the hand touched something on its way down to the desk", "touched")
+
+    def drive_up(self, face: float, distance: float) -> Steps[float]:
+        """Drive to a range of `distance` m from an object, or until a finger touches it.
+
+        `face` is the reach at which the ranger would meet the object. Returns that, as the pings have corrected it.
+        """
+        move, faces = self.move, deque([face] * FACE_PINGS, maxlen=FACE_PINGS)
 
         def blocked() -> bool:
-            ping = move.new_ping()
-            return move.touching() or (ping is not None and ping < stand_off - OVERSHOT)
+            if (ping := move.new_ping()) is not None and abs(move.reach + ping - face) < FACE_DOUBT:
+                faces.append(move.reach + ping)
+            return move.touching() or move.reach > statistics.median(faces) - distance + OVERSHOT
 
-        if distance > stand_off + SLOW_FROM:
-            move.listen()
-            yield from move.drive(move.reach + distance - stand_off - SLOW_FROM, until=blocked)
-        distance = yield from move.measure(pings=4)
-        if not 0 < distance < stand_off + 2 * SLOW_FROM:
-            raise Failure("the ranger lost the object during the approach")
-        yield from move.drive(move.reach + distance - stand_off, speed=SLOW_SPEED, until=blocked)
-        if move.touching():
-            raise Failure("the object touched the wide open fingers: it is too large to take, or far off centre")
-        distance = yield from move.measure(pings=6)
-        if abs(distance - stand_off) > SLIPPED:
-            raise Failure("the object moved away from the open fingers: it is too large to take, or far off centre")
-        return distance
+        move.listen()
+        if not (yield from move.drive(face - distance, speed=APPROACH_SPEED, until=blocked, within=2 * OVERSHOT)):
+            yield from move.drive(statistics.median(faces) - distance, until=blocked, within=OVERSHOT)
+        return statistics.median(faces)
 
     def close(self, touched: Condition) -> Steps[bool]:
         """Close the scissors gently. Returns whether `touched` ended it."""
@@ -117,22 +153,9 @@ class Stages:
         angle = self.hand.seen.positions[SCISSOR]
         if angle > self.geometry.min_angle + pinch.ANGLE_TOLERANCE:
             return Stuck(f"the fingers stopped at {math.degrees(angle):.1f}° without touching: {SCISSOR} is jammed")
-        return Failure("the fingers closed on nothing")
+        return Failure("the fingers closed on nothing", "lost")
 
-    def gauge(self, pings: int = GAUGE_PINGS) -> Steps[Measurement]:
-        """Measure the object between the pads, and decide by the paper's equations how to take it."""
-        settings = self.settings
-        yield from wait(self.hand, SETTLE_TIME)
-        distance = yield from self.move.measure(pings)
-        if not 0 < distance < self.geometry.finger_length:
-            raise Failure("the ranger lost the object as the fingers closed")
-        angle = self.hand.seen.positions[SCISSOR]
-        decision = pinch.decide(angle, distance, settings.friction, settings.max_contact_ratio, self.geometry)
-        if decision.radius <= 0:
-            raise Failure(decision.reason)
-        return Measurement(decision, distance)
-
-    def announce(self, decision: pinch.Decision, distance: float, **values: float) -> None:
+    def announce(self, decision: pinch.Decision, distance: float, **values: float | bool) -> None:
         """Report a decision with its numbers."""
         self.hand.report(
             "decide",
@@ -148,11 +171,6 @@ class Stages:
             **values,
         )
 
-    def back_off(self) -> Steps[None]:
-        """Give up the pinch, and open the scissors wide. The object must be standing."""
-        self.hand.report("retreat", "opens the fingers and backs away")
-        yield from self.loosen(self.geometry.max_angle)
-
     def loosen(self, angle: float) -> Steps[None]:
         """Open the scissors to `angle` rad round a standing object, and go back to the pinching height.
 
@@ -163,16 +181,24 @@ class Stages:
         if abs(self.move.height - PINCH_HEIGHT) > SAME_HEIGHT:
             yield from self.move.elevate(PINCH_HEIGHT)
 
+    def check_size(self, radius: float) -> None:
+        """Fail the run if an object of this radius, in m, does not fit between the F-links."""
+        largest = self.body.max_grasp_radius - GRASP_MARGIN
+        if radius > largest:
+            self.hand.note(mode="none")
+            raise Failure(
+                f"the object is too large to take: its radius is {radius * 1e3:.0f} mm or more, "
+                f"and the hand grasps up to {largest * 1e3:.0f} mm",
+                "too_large",
+            )
+
+    def too_tall(self) -> Failure:
+        """The failure to raise for an object that the hand cannot get over."""
+        return Failure(f"the object is too tall to grasp: over {self.settings.max_height_m * 1e3:.0f} mm", "too_tall")
+
     def feel_for_top(self, radius: float, surface: float) -> Steps[float]:
         """Go over the object whose near side is at the reach `surface`, and come down on it. Returns its height."""
         hand, move, body, geometry = self.hand, self.move, self.body, self.geometry
-        if radius > body.max_grasp_radius - GRASP_MARGIN:
-            hand.note(mode="none")
-            raise Failure(
-                f"the object is too large to take: its radius is {radius * 1e3:.0f} mm, "
-                f"and the hand grasps up to {(body.max_grasp_radius - GRASP_MARGIN) * 1e3:.0f} mm"
-            )
-
         # From this far back, the ranger's cone covers all that the fingers will pass over.
         gap = max(
             geometry.finger_length + CLEARANCE, (body.ranger_height + body.feeler_depth) / math.tan(body.half_cone)
@@ -183,9 +209,9 @@ class Stages:
         above = self.settings.max_height_m + CLEARANCE + body.feeler_depth
         side = -body.feeler_side if radius < THIN else 0.0
         yield from move.elevate(above)
-        distance = yield from move.measure(pings=3)
+        distance = yield from move.measure(pings=5)
         if distance < gap / math.cos(body.half_cone) - RANGE_DOUBT:
-            raise Failure(f"the object is too tall to grasp: over {self.settings.max_height_m * 1e3:.0f} mm")
+            raise self.too_tall()
         yield from move.end_limits()
         yield from move.shape({SCISSOR: 0.0})
         yield from move.shape(FEELER)
@@ -217,19 +243,6 @@ class Stages:
         yield from move.end_limits()
         yield from move.shape(pincers(0.0, SPLAY), body.grasp_pose(radius, SPLAY))
 
-    def enclose(self, radius: float, top: float, torque: float = math.inf) -> Steps[None]:
-        """Lower the open hand, close the F-links on the object, and leave them pressing with at most `torque` N·m."""
-        move, body = self.move, self.body
-        height = top - overlap_on(top) + body.depth(body.grasp_pose(radius))
-        move.limit_torques(U_JOINTS, body.hold_torque[U_JOINTS[0]])
-        move.limit_torques(F_JOINTS, min(torque, self.grasp_limit.cap(radius)))
-        if (yield from move.elevate(height, speed=ENCLOSING_SPEED, until=move.touching)):
-            raise Failure("a finger came down on the object")
-        shut = {name: body.grasp_pose(radius)[name] - SHUT for name in F_JOINTS}
-        if not (yield from move.press(shut, speed=self.grasp_limit.closing_speed, until=move.grasping)):
-            raise Failure("the fingers closed without feeling the object on both sides")
-        yield from move.shape({name: self.hand.seen.positions[name] - OVERTRAVEL for name in F_JOINTS}, settle=False)
-
     def pinch_caps(self, decision: pinch.Decision) -> PinchCaps:
         """The scissors' torque caps for a pinch at the decision's contact."""
         contact = decision.contact - (PROOF_SHIFT if decision.angle < 0 else 0.0)  # the test moves it inward there
@@ -244,12 +257,13 @@ class Stages:
         move, speed = self.move, self.pinch_limit.trial_speed
         self.hand.spot, clear = move.spot, move.height + PROOF_CLEAR
         move.limit_torques([self.body.swivel], self.pinch_limit.swivel_cap())
-        yield from hold.settle()
+        hold.settle()
         shift = hold.outward(PROOF_SHIFT)
-        aloft = not (
-            (yield from move.elevate(clear + PROOF_DROP, speed=speed, until=slipped, park=False))
-            or (yield from move.elevate(clear, forward=shift, speed=speed, until=slipped, park=False))
-            or (yield from hold.crept())
+        aloft = not (yield from move.elevate(clear + PROOF_DROP, speed=speed, until=slipped, park=False))
+        hold.fix()
+        aloft = aloft and not (
+            (yield from move.elevate(clear, forward=shift, speed=speed, until=slipped, park=False))
+            or (yield from hold.crept(PROOF_LIMIT))
         )
         if aloft:
             move.limit_torques([self.body.swivel], math.inf)
@@ -258,18 +272,15 @@ class Stages:
     def lift_pinched(self, hold: PinchWatch, low: float, slipped: Condition = never) -> Steps[bool]:
         """Finish the lift whose trial began at the height `low`. Returns whether the object has stayed in place."""
         height, speed = low + self.settings.lift_m, self.pinch_limit.lift_speed
-        if (yield from self.move.elevate(height, speed=speed, until=slipped)):
+        hold.settle()
+        if (yield from self.move.elevate(height, speed=speed, until=slipped, park=False)):
             return False
-        return not (yield from hold.crept())
+        hold.fix()
+        return not (yield from hold.crept(PROOF_LIMIT))
 
-    def lift_grasped(self, top: float, slipped: Condition = never) -> Steps[bool]:
-        """Lift by more than the fingers overlap the object. Returns whether `slipped` ended it."""
-        by = max(self.settings.lift_m, overlap_on(top) + SLID_OFF)
+    def lift_grasped(self, cover: float, slipped: Condition = never) -> Steps[bool]:
+        """Lift by more than the `cover` m over which the fingers may slide. Returns whether `slipped` ended it."""
+        by = max(self.settings.lift_m, cover)
         self.hand.report("lift", f"lifts by {by * 1e3:.0f} mm")
         self.hand.spot, height = self.move.spot, self.move.height + by
-        return (yield from self.move.elevate(height, speed=self.grasp_limit.trial_speed, until=slipped))
-
-
-def overlap_on(top: float) -> float:
-    """How far, in m, the F-links reach down the side of an object that is `top` m tall."""
-    return min(OVERLAP, top - CLEARANCE / 2)
+        return (yield from self.move.elevate(height, speed=self.grasp_limit.trial_speed, until=slipped, park=False))

@@ -212,7 +212,7 @@ class Support:
         return _Touch(scale.free_height, move.height, scale.lasted)
 
     def _lowest(self) -> float:
-        """The height at which the hand itself would have met the lowest likely desk, or the lowest that the arm can reach."""
+        """The height at which the hand itself would meet the lowest likely desk, or the lowest that it can reach."""
         move, body, seen = self._move, self._move.body, self._hand.seen
         desk, yaw = move.desk, body.yaw(seen.positions)
         lowest_desk = min(move.settings.table_height_m - DESK_RANGE - desk, 0.0)

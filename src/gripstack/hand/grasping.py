@@ -1,0 +1,187 @@
+"""The `adaptive` grasp: it hears the object's top on the way up, feels its width, and squeezes as hard as it must."""
+
+import math
+import statistics
+from collections.abc import Sequence
+
+from gripstack.core.behaviour.base import Failure, Steps
+from gripstack.core.behaviour.exchange import Observation
+from gripstack.core.behaviour.waiting import wait
+from gripstack.hand.anatomy import F_JOINTS, SCISSOR, TOE_IN, U_JOINTS
+from gripstack.hand.approach import CROWDED
+from gripstack.hand.attempts import FIRST_FORCE, HARDER, RESERVE, Attempts, step_up
+from gripstack.hand.claim import LOST_ANGLE
+from gripstack.hand.grip import Grip
+from gripstack.hand.moves import CHECK_TIME, CLEARANCE
+from gripstack.hand.release import SPLAY, open_fingers, retreat
+from gripstack.hand.room import has_room, outline
+from gripstack.hand.sightings import Sighting
+from gripstack.hand.stages import ENCLOSING_SPEED, OVERTRAVEL, Stages
+from gripstack.hand.touch import Touched
+
+TOUCH_FORCE = 2.5  # N, at the least: trips a switch even with a weak motor
+FREE = 0.2  # rad by which the scissors open, to rise along the object
+BACK_OFF = 0.025  # m by which the hand reverses as it does so
+RISING_SPEED = 0.13  # m/s
+OVER_TOP = 0.05  # m of the ranger above the highest echo, from which there will be no more
+OVERLAP = 0.03  # m from the top that was heard down to the F-links' edges
+TOP_DOUBT = 0.025  # m by which the object may be taller than it was heard to be
+FEELING_TOE = math.radians(32)  # to which the F-links close, as they feel for an object that is narrower than thought
+TOE_DOUBT = math.radians(7)  # off `TOE_IN`, at which they may squeeze
+WIDTH_TRIES = 4
+WIDER = 0.025  # m of half-width, after a finger has come down on the object
+
+
+class Grasping:
+    """The grasps of one pick, of an object that stands between the scissors."""
+
+    def __init__(self, pick: Stages, attempts: Attempts, touched: Touched, neighbours: Sequence[Sighting]) -> None:
+        self._pick, self._hand, self._move, self._body = pick, pick.hand, pick.move, pick.body
+        self._attempts, self._touched, self._neighbours = attempts, touched, neighbours
+        self._radius = min(touched.half_width, pick.body.max_grasp_radius)  # half its width, as far as that is known
+        self._top = math.nan
+
+    def run(self, distance: float) -> Steps[None]:
+        """Try ever harder grasps on the object that is `distance` m from the ranger, until one holds."""
+        pick, move, body = self._pick, self._move, self._body
+        self._hand.note(mode="grasp")
+        yield from self._go_over(move.reach + pick.geometry.ranger_offset + distance)
+        force = FIRST_FORCE
+        while True:
+            torque = yield from self._enclose()
+            lever, cap = pick.grasp_limit.lever(self._radius), pick.grasp_limit.cap(self._radius)
+            most = (cap - body.friction_torque[F_JOINTS[0]]) / lever
+            last_of_several = self._attempts.made > 0 and self._attempts.left == 1
+            force = most if last_of_several else step_up(force, most)
+            self._attempts.begin("grasp", force)
+            shut = {name: self._hand.seen.positions[name] - OVERTRAVEL for name in F_JOINTS}
+            yield from move.shape(shut, settle=False)
+            if (yield from self._lift(Grip(move, F_JOINTS, body.backs, lever, torque, cap), force)):
+                return
+            yield from self._attempts.count_failure(last=force >= most)
+            yield from open_fingers(move)
+            force *= HARDER
+
+    @property
+    def _overlap(self) -> float:
+        return min(OVERLAP, self._top - CLEARANCE / 2)
+
+    def _go_over(self, surface: float) -> Steps[None]:
+        """Find the top of the object whose near side is at the reach `surface`, and hang the F-links open over it."""
+        pick, move, body, touched = self._pick, self._move, self._body, self._touched
+        middle = surface + self._radius - pick.geometry.finger_length / 2
+        opened = body.grasp_pose(self._radius, SPLAY)
+        here, ahead = complex(*move.spot[:2]), move.ahead
+        try:
+            pick.check_size(touched.half_width - 2 * touched.doubt)
+            if not has_room(outline(body, opened), here, here + (middle - move.reach) * ahead, ahead, self._neighbours):
+                raise Failure(CROWDED, "crowded")
+        except Failure:
+            yield from retreat(move)
+            raise
+        self._hand.report("retreat", "opens the fingers")
+        yield from pick.loosen(min(self._hand.seen.positions[SCISSOR] + FREE, pick.geometry.max_angle))
+        top = (yield from self._hear_top(surface)) if touched.echo else None
+        if top is None:
+            self._top = yield from pick.feel_for_top(self._radius, surface)
+            yield from pick.unfold(self._radius, self._top)
+            return
+        self._top = top
+        self._hand.report("grasp", f"the top is {top * 1e3:.0f} mm above the desk", height_mm=top * 1e3)
+        yield from move.end_limits()
+        above = top + body.depth(opened) + TOP_DOUBT
+        if (yield from move.elevate(above, forward=middle - move.reach, fingers=opened, until=move.touching)):
+            raise Failure("the hand touched something on its way over the object", "touched")
+
+    def _hear_top(self, surface: float) -> Steps[float | None]:
+        """Rise along the object until the ranger is well above it. Returns its height, or None if it gave no echo."""
+        pick, move, body = self._pick, self._move, self._body
+        self._hand.report("rise", "rises along the object, and listens for its top")
+        tops: list[float] = []  # for each ping, the least height that its echo can have come from
+        top = -math.inf
+
+        def above() -> bool:
+            nonlocal top
+            height = move.height + body.ranger_height
+            if (distance := move.new_ping()) is not None:
+                gap = surface - move.reach - pick.geometry.ranger_offset
+                of_object = 0 < distance < gap + 2 * self._radius
+                tops.append(height - distance * math.sin(body.half_cone) if of_object else -math.inf)
+                if len(tops) > 2 and statistics.median(tops[-3:]) > -math.inf:  # a ghost comes alone
+                    top = max(top, tops[-1])
+            return height > max(top, body.ranger_height + OVER_TOP) + OVER_TOP
+
+        yield from move.drive(move.reach - BACK_OFF, within=BACK_OFF / 2)
+        move.listen()
+        highest = pick.settings.max_height_m + OVER_TOP + CLEARANCE - body.ranger_height
+        if not (yield from move.elevate(highest, speed=RISING_SPEED, until=above, park=False)):
+            yield from move.drive(move.reach - pick.geometry.finger_length)
+            self._hand.clear = True
+            raise pick.too_tall()
+        return top if math.isfinite(top) else None
+
+    def _enclose(self) -> Steps[float]:
+        """Lower the open hand, and close the F-links on the object. Returns the torque in N·m that they press with.
+
+        Their angle at the touch gives its width. If they were hung for another, they are hung anew.
+        """
+        pick, move, body = self._pick, self._move, self._body
+        for _ in range(WIDTH_TRIES):
+            pose = body.grasp_pose(self._radius)
+            torque = body.friction_torque[F_JOINTS[0]] + TOUCH_FORCE * pick.grasp_limit.lever(self._radius)
+            move.limit_torques(U_JOINTS, body.hold_torque[U_JOINTS[0]])
+            move.limit_torques(F_JOINTS, min(torque, pick.grasp_limit.cap(self._radius)))
+            height = self._top - self._overlap + body.depth(pose)
+            if (yield from move.elevate(height, speed=ENCLOSING_SPEED, until=move.touching, park=False)):
+                problem, radius = "a finger came down on the object", self._radius + WIDER
+            else:
+                shut = {name: pose[name] + TOE_IN - FEELING_TOE for name in F_JOINTS}
+                felt = yield from move.press(shut, speed=pick.grasp_limit.closing_speed, until=move.grasping)
+                toe = _mean_angle(self._hand.seen) - pose[F_JOINTS[0]]
+                problem, radius = "the fingers closed without feeling it on both sides", body.half_gap(self._hand.seen)
+                if felt and (abs(toe) < TOE_DOUBT or body.grasp_pose(radius) == pose):
+                    self._hand.note(width_mm=2e3 * radius)
+                    return torque
+            yield from self._hang_anew(min(radius, body.max_grasp_radius))
+        yield from retreat(move)
+        raise Failure(problem, "lost")
+
+    def _hang_anew(self, radius: float) -> Steps[None]:
+        """Rise clear of the object, and open the hand for one of this radius."""
+        move, body = self._move, self._body
+        opened = body.grasp_pose(radius, SPLAY)
+        yield from open_fingers(move)
+        yield from move.elevate(self._top + TOP_DOUBT + max(body.depth(opened), body.depth(self._hand.seen.positions)))
+        yield from move.end_limits()
+        yield from move.shape(opened)
+        self._radius = radius
+
+    def _lift(self, grip: Grip, force: float) -> Steps[bool]:
+        """Squeeze with `force` N and try to lift. Returns whether it holds the object; if not, that stands again."""
+        pick, hand, move = self._pick, self._hand, self._move
+        yield from grip.squeeze(force)
+        closed = _mean_angle(hand.seen)
+
+        def gone() -> bool:
+            return _mean_angle(hand.seen) < closed - 2 * LOST_ANGLE
+
+        def slipped() -> bool:
+            grip.regulate()
+            return gone()
+
+        if not (yield from pick.lift_grasped(self._overlap + TOP_DOUBT, slipped)):
+            yield from grip.squeeze(min(RESERVE * force, pick.settings.max_force_n), lambda: not move.grasping())
+            closed = _mean_angle(hand.seen)
+            if not (yield from wait(hand, CHECK_TIME, slipped)) and move.grasping():
+                self._attempts.claim("grasp", grip)
+                return True
+        hand.report("slip", f"the object slipped at {force:.1f} N")
+        yield from self._attempts.set_down()
+        if not hand.load.gripped:  # the fingers have closed over its top, and would scrape that as they open
+            yield from move.rise(move.height + TOP_DOUBT)
+        return False
+
+
+def _mean_angle(seen: Observation) -> float:
+    """The mean of the two F joints' angles, in rad."""
+    return statistics.fmean(seen.positions[name] for name in F_JOINTS)
