@@ -14,8 +14,8 @@ from gripstack.hand.support import SAME_HEIGHT
 
 SLACKS = (0.035, 0.025, 0.015, 0.008)  # m between each open pad and the object: the most for which there is room
 MAY_BE_TWO = 0.038  # m; half the width that two thin objects echo with, if they stand close together
-GAP_RANGE = 0.06  # m, at which the cone is narrow enough to hear between them
-GAP_SWEEP = 0.045  # m to each side
+GAP_RANGE = 0.065  # m, at which the cone is narrow enough to hear between them
+GAP_SWEEP = 0.04  # m to each side
 
 CROWDED = "another object stands so close to it that the fingers would shove that"
 

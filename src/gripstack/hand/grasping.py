@@ -16,7 +16,7 @@ from gripstack.hand.moves import CHECK_TIME, CLEARANCE
 from gripstack.hand.release import SPLAY, open_fingers, retreat
 from gripstack.hand.room import has_room, outline
 from gripstack.hand.sightings import Sighting
-from gripstack.hand.stages import ENCLOSING_SPEED, OVERTRAVEL, Stages
+from gripstack.hand.stages import ENCLOSING_SPEED, Stages
 from gripstack.hand.touch import Touched
 
 TOUCH_FORCE = 2.5  # N, at the least: trips a switch even with a weak motor
@@ -54,8 +54,7 @@ class Grasping:
             last_of_several = self._attempts.made > 0 and self._attempts.left == 1
             force = most if last_of_several else step_up(force, most)
             self._attempts.begin("grasp", force)
-            shut = {name: self._hand.seen.positions[name] - OVERTRAVEL for name in F_JOINTS}
-            yield from move.shape(shut, settle=False)
+            yield from move.lean(F_JOINTS, pick.grasp_limit.squeezing_speed)
             if (yield from self._lift(Grip(move, F_JOINTS, body.backs, lever, torque, cap), force)):
                 return
             yield from self._attempts.count_failure(last=force >= most)

@@ -10,7 +10,9 @@ from gripstack.hand.moves import Moves
 
 PERIOD = 0.1  # s of readings behind each correction
 GAIN = 0.6  # of the error, in each correction
-STEP = 0.2  # of the cap, at the most: a sudden rise overshoots
+STEP = 0.1  # of the cap, at the most: a sudden rise overshoots, and sponge drives a joint back after a sudden fall
+GIVING = 0.04  # rad/s from which the fingers still sink into their sponge, so that the force is yet to come
+TOO_HARD = 0.4  # of the wanted force: an excess that is eased. A sensor creeps, and is slow to let go
 REACHED = 0.08  # of the wanted force: an error that needs no correction
 PATIENCE = 2.0  # s; a motor may be too weak for the wanted force
 
@@ -80,8 +82,11 @@ class Grip:
         # Pressing harder on nothing would only strike the object when it is met again. But an A201 may read nothing
         # under 2.7 N, so other signs of a grip count too.
         in_contact = self.force > TOUCH or run.load.gripped
-        if in_contact and abs(error) > REACHED * self._wanted and (harder or error < 0):
-            self._press(self._torque + min(GAIN * self._lever * error, STEP * self.cap))
+        giving = any(run.seen.velocities[name] < -GIVING for name in self._joints)
+        too_soft = harder and not giving and error > REACHED * self._wanted
+        if in_contact and (too_soft or -error > TOO_HARD * self._wanted):
+            step = STEP * self.cap
+            self._press(self._torque + min(max(GAIN * self._lever * error, -step / 2), step))
         return True
 
     def _press(self, torque: float) -> None:

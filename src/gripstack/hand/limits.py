@@ -33,6 +33,7 @@ class ForceLimit:
     def __init__(self, body: Anatomy, force: float) -> None:
         self._body, self.force = body, force
         self.closing_speed = min(CLOSING_SPEED, self.closing_per_newton * force)
+        self.squeezing_speed = self.closing_speed / 2
         self.lift_speed = min(LIFT_SPEED, max(SMOOTH_SPEED, LIFT_PER_NEWTON * force))
         self.trial_speed = min(LIFT_SPEED, max(SMOOTH_SPEED, self.sliding_per_newton * force))
 

@@ -6,7 +6,7 @@ drives.
 
 import cmath
 import math
-from collections.abc import Iterable, MutableSequence
+from collections.abc import Iterable, MutableSequence, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from gripstack.core.behaviour.base import Failure, Steps, Stuck
 from gripstack.core.behaviour.glide import Path, Pose, glide
 from gripstack.core.behaviour.waiting import Condition, never, wait
+from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.hand.anatomy import F_JOINTS, FINGERS, SCISSOR
 from gripstack.hand.echoes import LEAST_PINGS, Reading, consensus
 from gripstack.hand.holder import Holder, Spot
@@ -34,6 +35,9 @@ TURN_ARRIVED, TURN_STILL = 0.002, 0.02  # rad and rad/s
 RANGER_PATIENCE = 0.6  # s without a usable ping
 DESK_RANGE = 0.05  # m by which the desk may differ from its parameter
 CLEARANCE = 0.025  # m between the hand and what it passes
+SHORT_RAMP = 0.12  # s, for a move of the fingers that goes nowhere
+OVERTRAVEL = 0.2  # rad past the contact, so that a squeeze follows an object that gives
+RELAXED = 0.06  # rad by which a grip opens, for its sponge to spring back
 PRESS_PASSES = 8  # that a weak motor gets, to catch up with its path
 STALLED = 0.03  # rad/s under which a pressing finger has stopped
 OPENING_TORQUES = {SCISSOR: 0.8, **dict.fromkeys(F_JOINTS, 1.2)}  # N·m; the U joints squeeze in no grip
@@ -157,11 +161,27 @@ class Moves:
 
     def ease(self, joints: Iterable[str]) -> Steps[None]:
         """Stop pressing. A joint that is sent past the object would strike it as soon as its torque limit rises."""
-        yield from self.shape({name: self.run.seen.positions[name] for name in joints}, settle=False)
+        yield from self._loosen(joints, 0.0)
+
+    def lean(self, joints: Sequence[str], speed: float) -> Steps[None]:
+        """Send torque-limited fingers on past what they touch, at `speed` rad/s. Their limit ends that move.
+
+        If they went faster, they would sink too far into their sponge, and it would drive them back.
+        """
+        model, positions = self.body.model, self.run.seen.positions
+        past = [max(positions[name] - OVERTRAVEL, model.joints[name].lower) for name in joints]
+        self.run.command.trajectory = Trajectory(joints, [Point(OVERTRAVEL / speed, past)], self.run.source)
+        yield
+
+    def _loosen(self, joints: Iterable[str], by: float) -> Steps[None]:
+        """Stop these joints where they are, but open those that grip `by` rad."""
+        here = {name: self.run.seen.positions[name] for name in joints}
+        freed = {name: angle + by * (name in (SCISSOR, *F_JOINTS)) for name, angle in here.items()}
+        yield from glide(self.run, Path(self.body.model, [here, freed], ramp=SHORT_RAMP), settle=False)
 
     def open(self, *poses: Pose, speed: float = math.inf) -> Steps[None]:
         """End a squeeze, and open the fingers, still under a torque limit. The object must have support."""
-        yield from self.ease(poses[-1])
+        yield from self._loosen(poses[-1], RELAXED)  # sponge that drove a joint back would look like a swapped lead
         for name in poses[-1]:
             self.limit_torques([name], OPENING_TORQUES.get(name, self.body.hold_torque[name]))
         yield from self.press(*poses, speed=speed)

@@ -13,10 +13,11 @@ from gripstack.hand.echoes import Reading
 from gripstack.hand.moves import CHECK_TIME, CLEARANCE, SLIPPED_IN_LIFT, TOO_NEAR_RANGER
 from gripstack.hand.release import OVERLAP
 from gripstack.hand.slip import PinchWatch, PushWatch
-from gripstack.hand.stages import ENCLOSING_SPEED, FEELING_RANGE, OVERTRAVEL, PINCH_HEIGHT, SETTLE_TIME, Stages
+from gripstack.hand.stages import ENCLOSING_SPEED, FEELING_RANGE, PINCH_HEIGHT, SETTLE_TIME, Stages
 
 GAUGE_PINGS = 16
-FIRMING_STEPS, FIRMING_TIME = 8, 0.4  # steps, and the s in all, in which the squeeze rises after the trial lift
+SQUEEZE_TIME = 1.0  # s in which the pads sink into their sponge
+FIRMING_STEPS, FIRMING_TIME = 12, 1.2  # steps, and the s in all, in which the squeeze rises after the trial lift
 SHUT = 0.2  # rad past where the F-links should meet the object
 SLID_OFF = 0.01  # m more than the overlap: by then, fingers that only slid have left the object
 MISFIT = "it is too large to take, or far off centre"
@@ -99,7 +100,8 @@ class Paper(Stages):
         move.take_line()  # a heavy object turns the base, whose wheels are idle
         trial_cap, cap = self.pinch_caps(decision)
         move.limit_torques([SCISSOR], trial_cap)
-        yield from move.shape({SCISSOR: decision.angle - OVERTRAVEL}, settle=False)
+        yield from move.lean([SCISSOR], self.pinch_limit.squeezing_speed)
+        yield from wait(self.hand, SQUEEZE_TIME)
         self.hand.report("lift", f"lifts by {self.settings.lift_m * 1e3:.0f} mm")
         hold, low = PinchWatch(move, reading), move.height
         if not (yield from self.try_pinch(hold)):
@@ -123,7 +125,8 @@ class Paper(Stages):
         shut = {name: pose[name] - SHUT for name in F_JOINTS}
         if not (yield from move.press(shut, speed=self.grasp_limit.closing_speed, until=move.grasping)):
             raise Failure("the fingers closed without feeling the object on both sides", "lost")
-        yield from move.shape({name: self.hand.seen.positions[name] - OVERTRAVEL for name in F_JOINTS}, settle=False)
+        yield from move.lean(F_JOINTS, self.grasp_limit.squeezing_speed)
+        yield from wait(self.hand, SQUEEZE_TIME)
         yield from self.lift_grasped(overlap + SLID_OFF)
         yield from wait(self.hand, CHECK_TIME)
         if not move.grasping():

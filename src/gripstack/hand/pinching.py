@@ -7,10 +7,11 @@ from gripstack.hand.grip import Grip
 from gripstack.hand.planning import Plan
 from gripstack.hand.sightings import Sighting
 from gripstack.hand.slip import PinchWatch
-from gripstack.hand.stages import OVERTRAVEL, SLOW_SPEED, Stages
+from gripstack.hand.stages import SLOW_SPEED, Stages
 from gripstack.hand.touch import Touch, Touched
 
 WORTH_MOVING = 0.006  # m of error in the stand-off, from which the base drives to correct it
+LEAST_RESERVE = 1.3  # times the force that lifted it, where the gentlest squeeze was harder than wanted
 AJAR = 0.15  # rad; frees the object between two pinches
 TOO_NEAR = 0.8  # of the ranger's least range: taken for an object that is too near to be measured
 
@@ -82,8 +83,8 @@ class Pinching:
         pick, hand, move, attempts = self._pick, self._hand, self._move, self._attempts
         attempts.begin("pinch", force)
         hold = PinchWatch(move, self.touched.range)
-        yield from move.shape({SCISSOR: hold.angle - OVERTRAVEL}, until=hold.pushed, settle=False)
-        if hold.pushed() or (yield from grip.squeeze(force, hold.pushed)):
+        yield from move.lean([SCISSOR], pick.pinch_limit.squeezing_speed)
+        if (yield from grip.squeeze(force, hold.pushed)):
             return (yield from self._pushed_away(hold))
 
         def slipped() -> bool:
@@ -102,7 +103,7 @@ class Pinching:
             hand.report("slip", f"the object slipped or tilted at {grip.force:.1f} N")
             return (yield from give_up())
         tried, grip.cap = grip.force, cap
-        if (yield from grip.squeeze(RESERVE * max(force, tried), hold.pushed)):
+        if (yield from grip.squeeze(max(RESERVE * force, LEAST_RESERVE * tried), hold.pushed)):
             yield from give_up()
             return (yield from self._pushed_away(hold))
         hand.report("lift", f"lifts by {pick.settings.lift_m * 1e3:.0f} mm")
@@ -114,7 +115,6 @@ class Pinching:
 
     def _pushed_away(self, hold: PinchWatch) -> Steps[bool]:
         """Stop squeezing an object that slid away, and learn its friction. Returns False, as the attempt's result."""
-        self._move.limit_torques([SCISSOR], self._pick.touch_torque)
         yield from self._move.ease([SCISSOR])
         distance = yield from self.find_again()
         story = self._touch.learn_friction(distance - hold.distance)

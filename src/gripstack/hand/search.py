@@ -2,22 +2,23 @@
 
 import cmath
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 from gripstack.core.behaviour.base import Failure, Steps
+from gripstack.core.behaviour.waiting import Condition
 from gripstack.hand.anatomy import SIDES
 from gripstack.hand.moves import DESK_RANGE, TOO_NEAR_RANGER
-from gripstack.hand.sightings import GAP_DEPTH, Ping, Point, Sighting, deepest_gap, sightings
+from gripstack.hand.sightings import GAP_DEPTH, LOST, Ping, Point, Sighting, deepest_gap, sightings
 from gripstack.hand.stages import FEELING_RANGE, PINCH_HEIGHT, Stages
 
-FAR_SPEED, NEAR_SPEED, CLOSE_SPEED = 0.35, 0.22, 0.1  # rad/s of a sweep: the nearer, the finer
+FAR_SPEED, NEAR_SPEED, CLOSE_SPEED = 0.35, 0.28, 0.1  # rad/s of a sweep: the nearer, the finer
 QUICK_TURN = 0.4  # rad/s, between sweeps
 ROUGHLY = 0.012  # rad within which a sweep begins and ends
 IN_VIEW = math.radians(6)  # of turn, from where an object comes into the cone to where it is ahead
 LOW_LOOK = DESK_RANGE + 0.035  # m; the lowest that the hand may be over a desk that it has not felt
 NEAR_RANGE = 0.13  # m, from which the wide open fingers pass in front of an object
-PAST_SIDE = 0.06  # m by which a near sweep goes beyond a side: the cone's half, and the error of the far one
+PAST_SIDE = 0.05  # m by which a near sweep goes beyond a side that was heard from afar
+ONE_WIDE = 0.085  # m; half the width with which one object that fits in the hand may echo
 WIDEST_VIEW = 0.2  # m to each side, of what a near sweep takes in
 BESIDE = 0.3  # m to each side, in which a nearer neighbour is in the way of a sweep
 DEPTH_VIEW = 0.045  # m behind the object's front, to which a near sweep must hear
@@ -62,9 +63,11 @@ class Search:
         nearby = [each for each in far.neighbours if abs(far.target.aside(each.front)) - each.radius < BESIDE]
         lead = max(abs(far.target.front - move.axle) - abs(each.front - move.axle) for each in (far.target, *nearby))
 
-        right = max(-far.target.half_width, far.target.aside(aim) - WIDEST_VIEW) - PAST_SIDE
-        left = min(far.target.half_width, far.target.aside(aim) + WIDEST_VIEW) + PAST_SIDE
-        yield from move.turn(move.heading_to(far.target.beside((left + right) / 2)), speed=QUICK_TURN, within=ROUGHLY)
+        yield from move.turn(
+            move.heading_to(aim if far.target.half_width > ONE_WIDE else far.target.front),
+            speed=QUICK_TURN,
+            within=ROUGHLY,
+        )
         front = move.reach_of(far.target.front)
         if self._hand.desk is None:
             yield from self._find_desk(front - lead, far)
@@ -72,22 +75,23 @@ class Search:
         height = max(PINCH_HEIGHT, self._pick.height_to_hear(distance + DEPTH_VIEW))
         self._hand.report("search", "turns the base to find both sides of the object")
         ahead = front - self._pick.geometry.ranger_offset - distance - move.reach
-        yield from self._pick.open_at(height, min(ahead, 0.0))
-        yield from move.drive(front - self._pick.geometry.ranger_offset - distance, until=self._bumped)
-        return (yield from self._look_closely(far, right, left, distance + DEPTH_VIEW))
+        yield from self._pick.open_at(height, ahead)
+        yield from move.drive(front - self._pick.geometry.ranger_offset - distance, until=self._bumped, within=0.004)
+        return (yield from self._look_closely(far, aim, distance + DEPTH_VIEW))
 
     def has_gap(self, target: Sighting, distance: float) -> Steps[bool]:
         """Sweep a wide object at the range `distance`. Returns whether it is two, and ends facing it again."""
         move, heading = self._move, self._move.heading
         half = target.half_width / abs(target.front - move.axle)
         pings: list[Ping] = []
-        yield from move.turn(heading - half, until=self._bumped, within=ROUGHLY)
-        yield from move.turn(heading + half, speed=CLOSE_SPEED, until=self._listener(pings), within=ROUGHLY)
+        yield from move.turn(heading - half, until=move.touching, within=ROUGHLY / 2)
+        listen = self._listener(pings, lambda: move.heading > heading and move.touching())
+        yield from move.turn(heading + half, speed=CLOSE_SPEED, until=listen, within=ROUGHLY / 2)
         farthest, readings = distance + DEPTH_VIEW, []
         for ping in deepest_gap(pings, farthest) or ():
-            yield from move.turn(move.heading + ping.yaw - self._yaw, until=self._bumped)
+            yield from move.turn(move.heading + ping.yaw - self._yaw)
             readings.append((yield from move.read(GAP_PINGS)))
-        yield from move.turn(heading, until=self._bumped)
+        yield from move.turn(heading, within=ROUGHLY / 3)
         if not readings:
             return False
         right, middle, left = readings
@@ -134,40 +138,46 @@ class Search:
             yield from move.drive(move.reach + DESK_EDGE, speed=0.1, until=self._bumped)
         raise Missed(pick.no_desk(), "no_desk")
 
-    def _look_closely(self, far: Found, right: float, left: float, horizon: float) -> Steps[Found]:
-        """Sweep from `right` to `left` m beside the far target, and on while the wanted object echoes."""
-        move, aim = self._move, self._aim or far.target.front
-        headings = [move.heading_to(far.target.beside(side)) for side in (right, left)]
-        lever = abs(aim - move.axle)
-        pings: list[Ping] = []
-        yield from self._sweep(*headings, NEAR_SPEED, pings)
-        while True:
-            heard = sightings(pings, move.axle, self._pick.body.half_cone, horizon)
-            target = min(heard, key=lambda each: abs(each.aside(aim)) - each.half_width, default=None)
-            if target is None:
-                raise Missed("the ranger lost the object during the approach: it is low, or has a slanted face", "lost")
-            if not any(target.cut):
-                break
-            end, step = (0, -PAST_SIDE / lever) if target.cut[0] else (1, PAST_SIDE / lever)
-            if abs(headings[end] - move.heading_to(aim)) * lever > WIDEST_VIEW + 2 * PAST_SIDE:
-                raise Failure("the object is too large to take, or is several in a row: it has no side", "too_large")
-            yield from move.turn(headings[end], speed=QUICK_TURN, until=self._bumped, within=ROUGHLY)
-            headings[end] += step
-            yield from move.turn(headings[end], speed=NEAR_SPEED, until=self._listener(pings), within=ROUGHLY)
+    def _look_closely(self, far: Found, aim: Point, horizon: float) -> Steps[Found]:
+        """Sweep to each side of `aim`: over all that was heard there from afar, and on until nothing echoes."""
+        move, lever = self._move, abs(aim - self._move.axle)
+        middle, pings = move.heading_to(aim), list[Ping]()
+        for side in (1, -1):
+            beside = side * (move.heading_to(far.target.beside(side * far.target.half_width)) - middle)
+            least = middle + side * (min(beside * lever, WIDEST_VIEW) + PAST_SIDE) / lever
+            most = middle + side * (WIDEST_VIEW + 3 * PAST_SIDE) / lever
+            yield from move.turn(most, speed=NEAR_SPEED, until=self._passed(least, side, horizon, pings))
+        heard = sightings(pings, move.axle, self._pick.body.half_cone, horizon)
+        target = min(heard, key=lambda each: abs(each.aside(aim)) - each.half_width, default=None)
+        if target is None:
+            raise Missed("the ranger lost the object during the approach: it is low, or has a slanted face", "lost")
+        if any(target.cut):
+            raise Failure("the object is too large to take, or is several in a row: it has no side", "too_large")
         self._aim = target.front
-        yield from move.turn(move.heading_to(target.front), speed=QUICK_TURN, until=self._bumped)
+        yield from move.turn(move.heading_to(target.front), speed=QUICK_TURN, until=self._bumped, within=ROUGHLY / 3)
         beyond = [each for each in far.neighbours if not any(_overlap(each, other) for other in heard)]
         return Found(target, [each for each in heard if each is not target] + beyond)
+
+    def _passed(self, least: float, side: int, horizon: float, pings: list[Ping]) -> Condition:
+        """A condition for a turn to the left (`side` 1) or right: it is past the heading `least`, and hears nothing."""
+        listen = self._listener(pings, self._bumped)
+
+        def passed() -> bool:
+            listen()
+            quiet = len(pings) >= LOST and not any(ping.distance < horizon for ping in pings[-LOST:])
+            return quiet and side * (self._move.heading - least) > 0
+
+        return passed
 
     def _sweep(self, right: float, left: float, speed: float, pings: list[Ping]) -> Steps[None]:
         """Turn to the nearer of two headings, and then to the other. Appends the pings on the way between them."""
         move = self._move
         first, last = sorted((right, left), key=lambda heading: abs(heading - move.heading))
         yield from move.turn(first, speed=QUICK_TURN, until=self._bumped, within=ROUGHLY)
-        yield from move.turn(last, speed=speed, until=self._listener(pings), within=ROUGHLY)
+        yield from move.turn(last, speed=speed, until=self._listener(pings, self._bumped), within=ROUGHLY)
 
-    def _listener(self, pings: list[Ping]) -> Callable[[], bool]:
-        """A condition for a turn that is never true, and appends each ping with where the ranger was."""
+    def _listener(self, pings: list[Ping], until: Condition) -> Condition:
+        """The condition `until`, which also appends each ping with where the ranger was."""
         move, offset = self._move, self._pick.geometry.ranger_offset
         move.listen()
 
@@ -177,7 +187,7 @@ class Search:
                 yaw = self._yaw - seen.odometry.turn_rate * (seen.time - seen.range.stamp)
                 origin = move.axle + cmath.rect(move.body.hand(seen.positions)[0] + offset, yaw)
                 pings.append(Ping(origin, yaw, distance))
-            return self._bumped()
+            return until()
 
         return listen
 

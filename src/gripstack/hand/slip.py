@@ -88,7 +88,7 @@ class PinchWatch:
         return abs(self._latest.median() - self.distance) > self._tolerance or turned > CREPT_ANGLE
 
     def crept(self, limit: float) -> Steps[bool]:
-        """Listen until it is clear whether the range has changed by `limit` m. Returns that, or that the pads let go."""
+        """Listen until it is clear whether the range has changed by `limit` m. Returns that, or that a pad let go."""
         pings, shift = self._latest.all, math.inf
         pings.clear()
         for check in range(1, CHECKS + 1):

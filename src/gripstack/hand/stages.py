@@ -18,7 +18,7 @@ from gripstack.hand.settings import HandSettings
 from gripstack.hand.slip import PinchWatch
 from gripstack.hand.support import SAME_HEIGHT
 
-PINCH_HEIGHT = 0.018  # m above the desk; from higher up, closing topples a thin object
+PINCH_HEIGHT = 0.016  # m above the desk; from higher up, closing topples a thin object
 LOOK_HEIGHT = 0.13  # m; the ranger's cone clears the desk for 0.6 m, and still meets a low object nearby
 LOOK_ANGLE = math.radians(20)  # of the scissors, at which they are well out of the ranger's cone
 EARLY_TURN = 0.3  # rad; a wider turn waits until the hand is folded
@@ -32,7 +32,6 @@ FEEL_TORQUE = 1.2  # N·m; the fingers give way to more
 OVERSHOT = 0.003  # m within the stand-off, at which the base stops at once
 RANGE_DOUBT = 0.015  # m by which a range may be wrong
 DESK_ECHO = 0.96  # of the range at which the ranger's cone meets the desk; an echo from further is the desk's
-OVERTRAVEL = 0.15  # rad past the contact, so that a squeeze follows an object that gives
 GRASP_MARGIN = 0.005  # m of radius that the open hand must have to spare
 THIN = 0.05  # m of radius; a thinner object may pass between the fingers that feel for it
 PROOF_DROP, PROOF_SHIFT = 0.025, 0.014  # m; so steep a push cannot drag an object along the desk
@@ -117,7 +116,6 @@ class Stages:
         """Take the finger off the desk, and bring the wide open scissors to a height, and `forward` m along."""
         move, wide = self.move, scissors(self.geometry.max_angle)
         lifted = {name: wide[name] for name in (*U_JOINTS, *F_JOINTS)}
-        yield from move.ease(lifted)
         yield from move.end_limits()
         yield from move.shape(lifted, until=lambda: self.body.depth(self.hand.seen.positions) < FINGER_UP)
         if (yield from move.elevate(height, forward=forward, fingers=wide, until=move.touching, park=False)):
