@@ -9,9 +9,11 @@ from pytest import approx
 
 from gripstack.core.config.description import load_rig
 from gripstack.sim.default_scene import default_hardware
+from gripstack.sim.flaws import Flaws
 from gripstack.sim.hardware import Hardware
-from gripstack.sim.objects import Box
-from gripstack.sim.scene import Scene
+from gripstack.sim.mujoco.engine import MujocoEngine
+from gripstack.sim.objects import Box, Cylinder
+from gripstack.sim.scene import Desk, Scene
 from gripstack.sim.world import IDEAL, REAL
 from support.gauge import LEVER_HEIGHT, only
 from support.robots import Simulated
@@ -50,14 +52,30 @@ def test_each_seed_has_another_length_and_play(gauge):
 
 
 def test_a_sponge_is_a_spring_until_its_travel_ends(gauge, engine):
-    """2 N for each mm, for 6 mm. MuJoCo's contact gives a little too."""
+    """2 N for each mm, for 6 mm."""
     press = gauge(only("sponge"), 0, engine)
     for depth in (0.002, 0.005):
         press.move("ram", -depth, 0.4)
-        assert press.pad_force() == approx(2000 * depth, rel=0.14 if engine == "mujoco" else 0.04)
+        assert press.pad_force() == approx(2000 * depth, rel=0.05)
     press.rig.limit_efforts({"ram": 20})
     assert -0.007 < press.move("ram", -0.012, 0.4).positions["ram"] < -0.0059
     assert press.pad_force() > 20
+
+
+@pytest.mark.parametrize("mass", [0.03, 0.15, 0.5])
+def test_an_object_between_two_sponges_comes_to_rest(make_tongs, mass):
+    """It is knocked sideways, on a desk with no friction to calm it."""
+    desk = Desk(height=0.015, edge=-0.2, thickness=0.01, friction=1e-4)
+    can = Cylinder(0.04, 0.12, mass=mass, friction=0.8, x=0.1, y=0.0)
+    tongs = make_tongs(sponge=True)
+    engine = MujocoEngine(tongs, Scene(desk, {"can": can}), Flaws(REAL, tongs, 0))
+    engine.data.actuator("left").ctrl = -0.8
+    engine.advance(3000, lambda: None)
+    assert len({contact.link for contact in engine.contacts()}) == 2
+    velocity, speeds = engine.data.qvel[-6:], []
+    velocity[1] = 0.01
+    engine.advance(600, lambda: speeds.append(abs(velocity[1])))
+    assert max(speeds[400:]) < 0.002
 
 
 def test_a_sagging_supply_turns_a_motor_more_slowly(gauge):

@@ -26,7 +26,10 @@ from gripstack.sim.scene import FLOOR_FRICTION, PAD_FRICTION, Desk, Scene
 BOX = mujoco.mjtGeom.mjGEOM_BOX
 SOLREF, SOLIMP = (0.01, 1), (0.95, 0.99, 0.001, 0.5, 2)
 PLAY_INERTIA = 1e-3  # kg·m² of a link within its backlash; assumed
-SPONGE_INERTIA = 0.05  # kg; MuJoCo lets a lighter pad sink millimetres into an object, and then loses the contact
+# A sponge's added inertia: the least, in kg, and that for each N/m of a stiff one. MuJoCo lets a lighter pad sink
+# millimetres into an object. It also finds contact forces without the damping that it then integrates implicitly, and
+# on a light pad that error shakes a pinched object ever harder, until it flies out.
+SPONGE_INERTIA, INERTIA_PER_STIFFNESS = 0.05, 1e-5
 ROLLING = 0.001  # m; a ball's rolling friction on the desk, assumed
 TORSION = 0.01  # m; a sponge pad's torsional friction, assumed
 WOOD = (0.72, 0.58, 0.4, 1)
@@ -126,7 +129,8 @@ def _add_springs(spec: mujoco.MjSpec, rig: Description, sponges: list[Pad], stif
     apart = kept_apart(rig.model, sponges)
     for pad in sponges:
         slide = spec.joint(pad.joint)
-        slide.stiffness[0], slide.damping[0], slide.armature = stiffness, SPONGE_DAMPING, SPONGE_INERTIA
+        slide.stiffness[0], slide.damping[0] = stiffness, SPONGE_DAMPING
+        slide.armature = max(SPONGE_INERTIA, INERTIA_PER_STIFFNESS * stiffness)
         _set_stops(slide, pad.lower, pad.upper)
         if pad.link == rig.model.root and not rig.file.base:
             apart.append((spec.worldbody.name, pad.name))
