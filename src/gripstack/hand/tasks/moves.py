@@ -19,6 +19,8 @@ GENTLE_SPEED = 0.04  # m/s
 LANDING_SPEED = 0.02  # m/s; if the stop comes late, a U-link that gives way faster looks like a runaway to its board
 YIELDING = 0.6  # N·m: bears a finger's own weight, and gives way to little more
 GIVES = 0.01  # rad by which a U-link gives way, once the arm's play is taken up
+NEARLY = 0.8  # of its torque, at which it need not give way
+PRESS_SPEED = 0.012  # m/s
 MOST_SAG = 0.04  # m of such play
 PRESS_TRAVEL = 0.06  # rad past the contact, so that a pressing finger follows the surface
 
@@ -102,18 +104,18 @@ class TaskMoves(Moves):
     def bear_down(self, side: str, torque: float) -> Steps[None]:
         """Press down with a fingertip that already touches, with `torque` N·m at its U joint.
 
-        The arm sinks until the U-link gives way: until then, pressing only lifts the arm within its gears' play.
+        The arm sinks until the U-link bears that: until then, pressing only lifts the arm within its gears' play.
         """
         joint = JOINTS[side][0]
         yield from self.ease([joint])
         self.limit_torques([joint], torque)
         given_way = self.run.seen.positions[joint] + GIVES
-        yield from self.rise(
-            self.height - MOST_SAG,
-            speed=LANDING_SPEED,
-            until=lambda: self.run.seen.positions[joint] > given_way,
-            park=False,
-        )
+
+        def bears() -> bool:
+            seen = self.run.seen
+            return seen.positions[joint] > given_way or seen.efforts.get(joint, 0.0) < -NEARLY * torque
+
+        yield from self.rise(self.height - MOST_SAG, speed=PRESS_SPEED, until=bears, park=False)
         yield from self.shape({joint: self.run.seen.positions[joint] - PRESS_TRAVEL}, settle=False)
 
     def slipped(self, side: str) -> Condition:

@@ -19,7 +19,7 @@ from gripstack.hand.tasks.play import side_play
 FINGER = "left"
 POSE = pointing(FINGER, 0.0, other=(0.0, -math.pi))
 FLAT_POSE = {**POSE, JOINTS[FINGER][1]: 0.0}  # the F-link lies level, and its front edge spans several books
-TOUCH_HEIGHT = 0.03  # m of the fingertip above the shelf, and later below the book's top
+TOUCH_HEIGHT = 0.03  # m of the fingertip above the shelf
 FARTHEST = 0.6  # m; beyond this the shelf's own board echoes
 UNEVEN = 0.03  # m by which a spine may lie behind the nearest thing that echoes
 CREEP_SPEED = 0.025  # m/s
@@ -28,10 +28,12 @@ REACH_IN = 0.12  # m; pulled from nearer its spine, a book tips and does not sli
 REACH_SPEED = 0.12  # m/s
 HOVER = 0.008  # m above the highest top, from which the fingertip lands before the arm has drifted in its play
 SWING = 0.04  # m; more than the play
-PRESS_TORQUE = 2.0  # N·m, or about 19 N: the fingertip must grip better than the shelf, which bears the book too
+PRESS_TORQUE = 1.8  # N·m, or about 17 N: the fingertip must grip better than the shelf, which bears the book too
 PULL_SPEED = 0.04  # m/s
 SLACK = 0.004  # m more to pull, for the give in the arm and for the last touch, which pushes the book back
 CAME_ALONG = 0.8  # of the pull, by which the book must have come out
+REACH_DOWN = 0.08  # m of the fingertip below the top, as it feels a side; from higher up it tips the book
+FORWARD_PLAY = 0.4  # of the sideways play, by which the two touches of the spine may overstate the draw
 BESIDE = 0.045  # m from the centre line, from which the fingertip feels for a side of the book
 SIDE_SPEED = 0.025  # m/s
 PUSH_TIME = 0.2  # s; an arm that only drifts against the book bounces off sooner
@@ -56,7 +58,7 @@ class _Rake:
         run.report("approach", "points one finger, listens for the row of books, and feels the shelf")
         row = yield from self._hear_row()
         yield from self._feel_shelf()
-        yield from self._go(TOUCH_HEIGHT)
+        yield from self._level_finger()
         yield from move.advance(row - TIP_GAP)
         spine = yield from self._touch_spine(row + UNEVEN)
 
@@ -71,14 +73,15 @@ class _Rake:
         clear = spine - asked - SLACK - TIP_GAP
         yield from move.back_out(top + self._depth + TIP_GAP, clear)
         run.report("check", "touches the spine again, and both sides of the book")
-        yield from move.reshape(FLAT_POSE)
-        yield from move.go(top - TOUCH_HEIGHT, -float(move.body.locate(f"{FINGER}_rake", FLAT_POSE)[1]))
-        drawn = spine - (yield from self._touch_spine(spine + TIP_GAP))
+        yield from self._level_finger()
+        moved = spine - (yield from self._touch_spine(spine + TIP_GAP))
+        drawn = moved - FORWARD_PLAY * self._play
         yield from move.drive(clear)
-        yield from move.reshape(POSE)
-        yield from self._go(top - TOUCH_HEIGHT, -BESIDE)
         if drawn < CAME_ALONG * asked:
             raise Failure(f"the book came out by only {max(drawn, 0.0) * 1e3:.0f} mm: it is too heavy, or wedged in")
+        yield from move.end_limits()
+        height = max(top - REACH_DOWN, TOUCH_HEIGHT) + self._depth
+        yield from move.elevate(height, side=self._centre - BESIDE, fingers=POSE)
         for sign, other in ((-1, "left"), (1, "right")):
             if not (yield from self._reaches_out(sign, clear, spine - drawn / 2)):
                 raise Failure(f"the book that came out is to the {other} of the one straight ahead")
@@ -111,7 +114,13 @@ class _Rake:
         self._play = yield from side_play(move, FINGER)
         move.run.note(play_mm=self._play * 1e3)
         yield from move.rise(self._depth + TOUCH_HEIGHT, park=False)
-        yield from move.reshape(POSE)
+
+    def _level_finger(self) -> Steps[None]:
+        """Turn the F-link level, and bring it before the book: however the arm lies in its play, it will meet that."""
+        move = self._move
+        yield from move.end_limits()
+        side = -float(move.body.locate(f"{FINGER}_rake", FLAT_POSE)[1])
+        yield from move.elevate(self._depth, side=side, fingers=FLAT_POSE)
 
     def _touch_spine(self, farthest: float) -> Steps[float]:
         """Creep forward until the rake switch closes. Returns the hand's reach at that moment."""
@@ -135,7 +144,9 @@ class _Rake:
         yield from move.elevate(highest + HOVER + self._depth, side=self._centre + self._play + SWING)
         # The arm swings to the right. As its motors stop, it coasts on to the end of its play.
         yield from move.swing(move.height, self._centre + self._play)
-        return (yield from move.feel_down([FINGER], 2 * TOUCH_HEIGHT, "the top of a book"))
+        top = yield from move.feel_down([FINGER], 2 * TOUCH_HEIGHT, "the top of a book")
+        yield from move.swing(move.height, self._centre)  # slack to both sides, or pressing would tip the book over
+        return top
 
     def _feel_tops(self) -> Steps[float]:
         """Lay a folded finger flat on the book and its neighbours. Returns the height of the highest."""

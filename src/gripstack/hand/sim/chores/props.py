@@ -58,10 +58,18 @@ class Block:
 
 
 @dataclass(frozen=True)
+class ShortSteps:
+    """Halves the physics' step. With a whole one, a light slab between two sponges shakes by itself, and creeps out."""
+
+    def add_to(self, spec: "MjSpec") -> None:
+        spec.option.timestep /= 2
+
+
+@dataclass(frozen=True)
 class Giver:
     """A person's hand: a narrow support that sinks between the fingers, and so leaves its load on them.
 
-    It starts at `at`, and sinks by `travel` m at `speed` m/s.
+    It starts at `at`, and sinks by `travel` m at `speed` m/s. A person sees the fingers, so it never bumps them.
     """
 
     at: Vector
@@ -76,6 +84,8 @@ class Giver:
         joint.damping[0] = mass * GRAVITY / self.speed
         _box(body, (0.06, 0.036, 0.01), (0, 0, -0.005), SKIN, mass=mass)
         _box(body, (0.25, 0.03, 0.008), (0.15, 0, -0.008), SKIN, mass=0, contype=0, conaffinity=0)
+        for name in {geom.parent.name for geom in spec.geoms if "_u_link" in geom.parent.name}:
+            spec.add_exclude(bodyname1="giver", bodyname2=name)
 
 
 @dataclass(frozen=True)
