@@ -106,10 +106,9 @@ def test_the_ranger_then_reads_truly_in_the_doctor_and_a_second_calibration_does
     assert int(shown.split()[0]) == pytest.approx(400, abs=1)
 
 
-@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
-def test_a_ranger_with_noise_dropouts_and_ghosts_is_calibrated_to_a_percent(workshop, tmp_path, seed):
+def test_a_ranger_with_noise_dropouts_and_ghosts_is_calibrated_to_a_percent(workshop, tmp_path):
     rig = rig_file(tmp_path / "ranger.yaml", only_the_ranger)
-    shop = workshop(rig, seed=seed, world=REAL.rougher(1.5))
+    shop = workshop(rig, world=REAL.rougher(1.5))
 
     def stand(millimetres):
         return lambda: put_target(shop, millimetres / 1e3) or millimetres

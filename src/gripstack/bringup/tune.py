@@ -146,12 +146,17 @@ def _steps(
             raise GripstackError(f"{axis.name} left its travel. Give it more, or take weight off the joint")
         control.rig.jog(axis.name, duty, control.now, open_loop=True)
 
+    def heading_for() -> float:
+        return axis.position + axis.velocity * (REACTION + COAST_TIME) - middle
+
     for _ in control.during(2 * REST_TIME):
         apply(load)
+        if np.sign(axis.velocity) * heading_for() > 0.7 * half:  # the load is only a guess, and it sinks
+            break
     with _recording(axis) as rows:
         for level, direction in zip(LEVELS, cycle((1, -1) if axis.position <= middle else (-1, 1))):
             for _ in control.during(STEP_TIME):
-                if direction * (axis.position + axis.velocity * (REACTION + COAST_TIME) - middle) > 0.7 * half:
+                if direction * heading_for() > 0.7 * half:
                     break
                 apply(load + direction * level * min(most, most - direction * load))
             for _ in control.during(REST_TIME):

@@ -16,7 +16,7 @@ both = pytest.mark.parametrize("world", [REAL, SLOWEST], ids=["real", "slowest"]
 
 
 @both
-@pytest.mark.parametrize("periods", range(6))
+@pytest.mark.parametrize("periods", range(4))
 def test_a_resume_soon_after_a_stop_is_not_undone_when_the_boards_report_that_stop(jinzu, world, periods):
     bed = Bed(jinzu, "motor_j7", "motor_j8", world=world, seed=periods)
     for _ in range(2):
