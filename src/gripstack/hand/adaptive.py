@@ -24,7 +24,7 @@ class Adaptive(Stages):
         search, touch, attempts = Search(self), Touch(self), Attempts(self.move)
         yield from self.fold(search.first_heading)
         found, touched = yield from self._find_and_touch(search, touch)
-        self.hand.neighbours = found.neighbours
+        self.hand.neighbours = found.neighbours + search.out_of_view(self.hand.neighbours, found.target)
         pinching = Pinching(self, attempts, touch, touched, found.target)
         try:
             if (yield from pinching.run()):

@@ -18,11 +18,12 @@ LOADING_TIME, UNLOADING_TIME = 0.05, 0.3  # s for which the sensors must agree, 
 
 
 class Spot(NamedTuple):
-    """A position of the hand in `odom`, in m: where it took an object off its support."""
+    """A position of the hand in `odom`, in m: where it took an object off its support, whose `radius` it may know."""
 
     x: float
     y: float
     z: float
+    radius: float = 0.0
 
 
 class Holder(BaseBehaviour):

@@ -216,6 +216,14 @@ class Moves:
             room = distance - self.body.geometry.finger_length - CLEARANCE
             yield from self.drive(self.reach + min(max(room, 0.0), self.backed), until=self.touching)
 
+    def highest(self, height: float) -> float:
+        """This height, or the greatest under it at which the arm can hold the hand level."""
+        positions = self.run.seen.positions
+        side, yaw = self.side, self.body.yaw(positions)
+        while height > self.height and self.body.level_pose(self.desk + height, side, positions, yaw) is None:
+            height -= CLEARANCE
+        return max(height, self.height)
+
     def rise(
         self, height: float, *, speed: float = math.inf, until: Condition = never, park: bool = True
     ) -> Steps[bool]:

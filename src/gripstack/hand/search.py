@@ -79,6 +79,14 @@ class Search:
         yield from move.drive(front - self._pick.geometry.ranger_offset - distance, until=self._bumped, within=0.004)
         return (yield from self._look_closely(far, aim, distance + DEPTH_VIEW))
 
+    def out_of_view(self, known: list[Sighting], target: Sighting) -> list[Sighting]:
+        """Those of the objects known from before that this search could not have heard: aside, or behind its target."""
+        behind = abs(target.front - self._start) + DEPTH_VIEW
+        others = (each for each in known if not _overlap(target, each))
+        return [
+            each for each in others if self._off_bearing(each) > self._half or abs(each.front - self._start) > behind
+        ]
+
     def has_gap(self, target: Sighting, distance: float) -> Steps[bool]:
         """Sweep a wide object at the range `distance`. Returns whether it is two, and ends facing it again."""
         move, heading = self._move, self._move.heading

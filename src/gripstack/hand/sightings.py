@@ -16,7 +16,7 @@ Point = complex  # x + iy
 STEP = 0.03  # m; the most by which the range of one object changes from one ping to the next
 LOST = 3  # pings in a row that may miss an object
 HEARD_SHARE = 0.55  # of a cylinder's width, that echoes at the least: sound glances off the rest
-THIN = 0.015  # m; half the width of the thinnest object
+THIN, THICK = 0.015, 0.16  # m; the radii of the thinnest and the thickest objects
 GAP_PINGS, SIDE_PINGS = 3, 4  # in a gap between two objects, and on each side of it
 GAP_DEPTH = 0.006  # m by which the range into such a gap is longer than that on both sides
 
@@ -48,7 +48,7 @@ class Sighting(NamedTuple):
     @property
     def radius(self) -> float:
         """The radius of the largest cylinder that could have echoed so."""
-        return max(self.half_width / HEARD_SHARE, THIN)
+        return min(max(self.half_width / HEARD_SHARE, THIN), THICK)
 
     @property
     def centre(self) -> Point:

@@ -21,6 +21,7 @@ from gripstack.hand.support import SAME_HEIGHT
 PINCH_HEIGHT = 0.016  # m above the desk; from higher up, closing topples a thin object
 LOOK_HEIGHT = 0.13  # m; the ranger's cone clears the desk for 0.6 m, and still meets a low object nearby
 LOOK_ANGLE = math.radians(20)  # of the scissors, at which they are well out of the ranger's cone
+SWING = 0.4  # m beside and behind the hand, that a search takes it over
 EARLY_TURN = 0.3  # rad; a wider turn waits until the hand is folded
 FEELING_RANGE = 0.2  # m from the object, at which a finger feels for the desk
 FINGER_UP = 0.035  # m below the hand, from where that finger rises faster than the hand sinks
@@ -57,6 +58,7 @@ class Stages:
         self.touch_torque = self.pinch_limit.touch_cap(settings.stand_off_m)
         self.farthest = self.horizon(LOOK_HEIGHT)
         self.open_angle = self.geometry.max_angle  # rad of the scissors, as they come round the object
+        self._radius = self._stood_reach = math.nan  # m: as last measured, and the reach at the last lift-off
 
     def horizon(self, height: float) -> float:
         """The range in m beyond which an echo may be the desk's, with the hand at this height."""
@@ -81,6 +83,10 @@ class Stages:
             if move.height < room:
                 yield from move.elevate(room)
             yield from move.shape(scissors(0.0))
+        known = [each for each in self.hand.neighbours if abs(((each.front - move.axle) / move.ahead).imag) < SWING]
+        fronts = [reach for each in known if (reach := move.reach_of(each.front)) > move.reach - SWING]
+        if (clear := min(fronts, default=math.inf) - FEELING_RANGE) < move.reach:  # it has put something down there
+            yield from move.drive(clear)
         if not move.backed and abs(heading) < EARLY_TURN:
             move.take_line(heading)
         if (yield from move.elevate(LOOK_HEIGHT, fingers=scissors(LOOK_ANGLE), until=move.touching, park=False)):
@@ -155,6 +161,7 @@ class Stages:
 
     def announce(self, decision: pinch.Decision, distance: float, **values: float | bool) -> None:
         """Report a decision with its numbers."""
+        self._radius = decision.radius
         self.hand.report(
             "decide",
             decision.reason,
@@ -253,7 +260,8 @@ class Stages:
         a slant: an object that stayed on the desk is left behind, and the range shows that.
         """
         move, speed = self.move, self.pinch_limit.trial_speed
-        self.hand.spot, clear = move.spot, move.height + PROOF_CLEAR
+        self.hand.spot, clear = move.spot._replace(radius=self._radius), move.height + PROOF_CLEAR
+        self._stood_reach = move.reach
         move.limit_torques([self.body.swivel], self.pinch_limit.swivel_cap())
         hold.settle()
         shift = hold.outward(PROOF_SHIFT)
@@ -271,7 +279,8 @@ class Stages:
         """Finish the lift whose trial began at the height `low`. Returns whether the object has stayed in place."""
         height, speed = low + self.settings.lift_m, self.pinch_limit.lift_speed
         hold.settle()
-        if (yield from self.move.elevate(height, speed=speed, until=slipped, park=False)):
+        back = self._stood_reach - self.move.reach
+        if (yield from self.move.elevate(height, forward=back, speed=speed, until=slipped, park=False)):
             return False
         hold.fix()
         return not (yield from hold.crept(PROOF_LIMIT))

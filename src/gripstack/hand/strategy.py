@@ -1,4 +1,4 @@
-"""The hand's behaviour: a pick by either strategy, the four other tasks, and the two ways to let go."""
+"""The hand's behaviour: a pick by either strategy, the four other tasks, and the ways to let go."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +17,7 @@ from gripstack.hand.load import palm_is_flat
 from gripstack.hand.markers import HandSketch
 from gripstack.hand.moves import Moves
 from gripstack.hand.paper import Paper
+from gripstack.hand.place import check_place, place
 from gripstack.hand.release import closers, open_fingers, release
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.tasks.moves import TaskMoves
@@ -93,6 +94,22 @@ class Hand(Holder):
         def steps() -> Steps[None]:
             yield from release(Moves(self, settings))
             self.report("done", "the hand is clear of the object")
+
+        return self._start(steps)
+
+    @service
+    def place(self, settings: HandSettings) -> int:
+        """Start to put the object down at `place_x_m` and `place_y_m`, and to go back. The run ends in `done`."""
+        if settings.place_x_m is None or settings.place_y_m is None:
+            raise InputError("hand/place needs the parameters place_x_m and place_y_m: the object's place in odom")
+        self._check_ready()
+        self._check_loaded()
+        point = complex(settings.place_x_m, settings.place_y_m)
+        check_place(self, point)
+
+        def steps() -> Steps[None]:
+            yield from place(Moves(self, settings), point)
+            self.report("done", "the object stands at its place")
 
         return self._start(steps)
 
