@@ -1,5 +1,6 @@
 """A lock-step pick's speed, against MuJoCo alone on the same scene. docs/results.md has the method."""
 
+import argparse
 import statistics
 import time
 from contextlib import closing
@@ -12,6 +13,7 @@ from mujoco.rollout import rollout
 from gripstack.core.config.description import load_rig
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.pick import OBJECTS, Trial, run_lockstep, set_up
+from gripstack.sim.world_file import load_world
 
 ROUNDS = 3
 RIG = load_rig("jinzu")
@@ -48,9 +50,12 @@ def bare(trial: Trial, controls: np.ndarray, end: np.ndarray) -> float:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--world", default="real", help="real, ideal or a file (default: real)")
+    world = load_world(parser.parse_args().world)
     header("pick", "simulated s", "lock-step, × real time", "MuJoCo alone, × real time", "ratio")
     for name in ("bottle-a", "bucket"):
-        trial = Trial(OBJECTS[name], HandSettings())
+        trial = Trial(OBJECTS[name], HandSettings(), world=world)
         controls, end = torques(trial)
         rounds = [(whole(trial), bare(trial, controls, end)) for _ in range(ROUNDS)]
         (ours, theirs), seconds = map(statistics.median, zip(*rounds, strict=True)), len(controls) / 1e3
