@@ -19,6 +19,7 @@ def test_the_named_object_goes_to_its_place_and_the_other_stays(programs, tmp_pa
     assert demo.json["shoved_mm"] < 1
 
 
+@pytest.mark.slow
 def test_it_stops_at_the_first_run_that_fails(programs):
     demo = programs("demo", "tidy", "--fault", "silent-ranger", "--no-ros", "--json")
     assert demo.wait() == 1
