@@ -9,6 +9,7 @@ from gripstack.core.behaviour.glide import RAMP
 from gripstack.core.behaviour.waiting import wait
 from gripstack.hand.anatomy import F_JOINTS, SCISSOR, SIDES, U_JOINTS
 from gripstack.hand.limits import force_limits
+from gripstack.hand.load import slopes
 from gripstack.hand.moves import CHECK_TIME, SLIPPED_IN_LIFT
 from gripstack.hand.support import Lost, Support
 from gripstack.hand.tasks.moves import GENTLE_SPEED, TIP_GAP, TaskMoves
@@ -16,12 +17,13 @@ from gripstack.hand.tasks.skim import find_flat
 
 DEPTH = 0.12  # m from the hand down to the fingertips
 SLOPES = np.radians(np.linspace(90, 160, 15))  # of the F-links: from upright to where their tips nearly meet
+INWARD = math.radians(132)  # of slope
 EDGE_AT = 0.025  # m along the fingers, for the object's near edge
 HOVER = 0.002  # m above the desk, so that whatever the fingertips feel is the object
 CURL_SPEED = 0.5  # rad/s
 UNDER = 0.2  # rad that the F-links curl on after they touch
-TOE_TORQUE, TOE_IN = 1.5, 0.06  # N·m and rad
-CURL_TORQUE = 1.0  # N·m, or 15 to 20 N at the fingertip; with less, a slab pivots between them
+TOE_TORQUE, TOE_IN = 1.5, 0.06  # N·m and rad of the scissors, whose play would leave a slab held by its near end
+CURL_TORQUE = 1.0  # N·m, or about 12 N at the fingertip
 U_TORQUE = 2.5  # N·m
 HITCH = 0.03  # rad that the U-links rise meanwhile; a fingertip that is forced back would wedge against the desk
 UNEQUAL = 0.03  # rad by which one F-link may get ahead of the other
@@ -52,11 +54,15 @@ def scoop(move: TaskMoves) -> Steps[None]:
     def held() -> bool:
         return all(move.closed(f"{side}_scoop") or move.back_feels(side) for side in SIDES)
 
+    def met() -> bool:
+        """Until the tips point inward, it is only the desk that can close their switches."""
+        return held() if min(slopes(run.seen)) > INWARD else all(map(move.back_feels, SIDES))
+
     yield from wait(run, SETTLE_TIME)
     if move.touching():
         raise Failure("the fingertips are not free of the desk")
     run.report("scoop", "slides the fingertips together")
-    if not (yield from move.shape(*curl, speed=CURL_SPEED, until=held, settle=False)):
+    if not (yield from move.shape(*curl, speed=CURL_SPEED, until=met, settle=False)):
         raise Failure("the fingertips met nothing between them: the object is too thin, too narrow or too light")
     yield from _curl_under(move)
 
@@ -77,7 +83,10 @@ def scoop(move: TaskMoves) -> Steps[None]:
 
 
 def _curl_under(move: TaskMoves) -> Steps[None]:
-    """Curl the F-links on beneath a rim. They stop at a square edge, or the stronger would roll the object over."""
+    """Curl the F-links on beneath a rim. At a square edge, one holds still and the other squeezes.
+
+    If both pressed on, the stronger would roll the object over.
+    """
     run = move.run
     turns = dict.fromkeys(F_JOINTS, -UNDER) | dict.fromkeys(U_JOINTS, HITCH)
     under, began = {name: run.seen.positions[name] + turn for name, turn in turns.items()}, run.elapsed
@@ -88,8 +97,8 @@ def _curl_under(move: TaskMoves) -> Steps[None]:
         return (stopped and run.elapsed - began > RAMP) or abs(left - right) > UNEQUAL
 
     if (yield from move.shape(under, speed=CURL_SPEED, until=blocked, settle=False)):
-        anvil, hammer = sorted(F_JOINTS, key=run.seen.positions.__getitem__)
-        yield from move.ease([anvil, *U_JOINTS])
-        move.limit_torques([anvil, *U_JOINTS], math.inf)
+        still, squeezing = sorted(F_JOINTS, key=run.seen.positions.__getitem__)
+        yield from move.ease([still, *U_JOINTS])
+        move.limit_torques([still, *U_JOINTS], math.inf)
         move.limit_torques([SCISSOR], TOE_TORQUE)
-        yield from move.shape({hammer: run.seen.positions[hammer] - SQUEEZE, SCISSOR: -TOE_IN}, settle=False)
+        yield from move.shape({squeezing: run.seen.positions[squeezing] - SQUEEZE, SCISSOR: -TOE_IN}, settle=False)

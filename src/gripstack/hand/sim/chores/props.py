@@ -58,14 +58,6 @@ class Block:
 
 
 @dataclass(frozen=True)
-class ShortSteps:
-    """Halves the physics' step. With a whole one, a light slab between two sponges shakes by itself, and creeps out."""
-
-    def add_to(self, spec: "MjSpec") -> None:
-        spec.option.timestep /= 2
-
-
-@dataclass(frozen=True)
 class Giver:
     """A person's hand: a narrow support that sinks between the fingers, and so leaves its load on them.
 

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from gripstack.core.config.description import Description
 from gripstack.core.validation import Settings
 from gripstack.errors import InputError
-from gripstack.hand.sim.chores.props import RIM_THICKNESS, Block, Bookcase, Giver, OpenBook, ShortSteps
+from gripstack.hand.sim.chores.props import RIM_THICKNESS, Block, Bookcase, Giver, OpenBook
 from gripstack.sim.scene import Desk, Prop, Scene, Vector, View, home_positions
 
 DESK_MARGIN = 0.25  # m from the desk's edge to the object
@@ -60,7 +60,7 @@ def _rake(item: Item, at: Vector) -> tuple[Prop, ...]:
 
 
 def _scoop(item: Item, at: Vector) -> tuple[Prop, ...]:
-    return Block("item", item.size, item.mass_g / 1e3, at, item.rim_mm / 1e3), ShortSteps()
+    return (Block("item", item.size, item.mass_g / 1e3, at, item.rim_mm / 1e3),)
 
 
 def _page(item: Item, at: Vector) -> tuple[Prop, ...]:
