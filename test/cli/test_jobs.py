@@ -20,7 +20,7 @@ import gripstack
 
 class Words(gripstack.Settings):
     first: float = 0.0
-    second: float = 0.0
+    second: float | None = None
 
 class Parrot(gripstack.Behaviour):
     group, parameters = "parrot", Words
@@ -28,7 +28,7 @@ class Parrot(gripstack.Behaviour):
     @gripstack.service
     def say(self, settings):
         yield from self.wait(0.1)
-        self.report("done", f"{settings.first:g} {settings.second:g}")
+        self.report("done", f"{settings.first:g} {settings.second}")
 """
 
 
@@ -67,7 +67,7 @@ def test_each_task_runs_with_its_own_parameters_and_a_bag_keeps_them(rig, job, n
     if not no_ros:
         request.getfixturevalue("has_ros")
     with Showing(no_ros=no_ros, record=tmp_path / "bag") as showing:
-        assert showing.run(default_hardware(rig), job, Listener())["reason"] == "1 0, 1 2, 3 2"
+        assert showing.run(default_hardware(rig), job, Listener())["reason"] == "1 None, 1 2.0, 3 2.0"
     check = programs("bag", "check", tmp_path / "bag", "--rig", rig.path, "--json")
     assert check.wait() == 0, check.stderr
     assert "3 2" in json.dumps(check.json["runs"][2])

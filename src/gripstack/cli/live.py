@@ -45,7 +45,7 @@ def run_live(
     from gripstack.ros.run_client import RunClient
     from gripstack.ros.sim_clock import SimClock
 
-    parameters = {job.node: job.settings.model_dump()}
+    parameters = {job.node: job.settings.model_dump(exclude_none=True)}  # ROS has no value for one that is not set
     streams = [*rig_observer(hardware.rig).needs, f"{job.group}/status"]
     with ExitStack() as stack:
         stack.enter_context(private_domain())
