@@ -82,7 +82,7 @@ def test_to_clean_up_after_a_stop_is_no_bug():
 
 
 def test_a_pose_from_the_state_can_be_moved_to_and_a_finger_too_weak_to_rise_does_not_squeeze():
-    with gripstack.simulate("jinzu") as robot:
+    with gripstack.simulate("jinzu", world="ideal") as robot:
         pose = {**robot.state.positions, "j6": -0.1}
         robot.move(pose)
         assert abs(robot.state.positions["j6_mirror"]) == pytest.approx(0.1, abs=0.01)

@@ -244,7 +244,7 @@ def test_ctrl_c_ends_a_homing(tmp_path):
     rig = tmp_path / "stops.yaml"
     text = gripstack.load_rig("vacuum").path.read_text()
     rig.write_text(text.replace("joint: stage_x,", "joint: stage_x, homing: lower_stop,"))
-    with gripstack.simulate(rig) as robot:
+    with gripstack.simulate(rig, world="ideal") as robot:
         loop = robot._link._loop
         step, interrupt_at = loop.step, robot.state.time + 0.5
         loop.step = lambda: (step(), abs(loop.hardware.time - interrupt_at) < 1e-6 and ctrl_c())

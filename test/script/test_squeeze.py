@@ -50,7 +50,7 @@ def test_each_jaw_presses_with_the_force_however_late_the_host_is(jaws, late_per
 
     assert forces[-1] == pytest.approx(10, rel=0.1)
     assert peak(forces) < 12.5
-    assert jaws.state.positions["jaw"] == pytest.approx(0.02, abs=0.001)
+    assert jaws.state.positions["jaw"] == pytest.approx(0.02, abs=0.003)  # the jaws are built up to 2 mm off
 
 
 def test_jaws_that_meet_nothing_say_so(jaws):

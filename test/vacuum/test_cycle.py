@@ -9,6 +9,7 @@ from pytest import approx
 from gripstack.core.behaviour.stage import STAGE
 from gripstack.core.config.description import load_rig
 from gripstack.errors import GripstackError, InputError
+from gripstack.sim.world import IDEAL
 from gripstack.vacuum.markers import shapes
 from gripstack.vacuum.settings import VacuumSettings
 from gripstack.vacuum.sim.pins import Block
@@ -48,7 +49,8 @@ def low_rig(tmp_path_factory):
 
 @pytest.fixture
 def cycle(low_rig):
-    return Cycle(low_rig)
+    """test_load.py has the rules of a load in the real world."""
+    return Cycle(low_rig, world=IDEAL)
 
 
 def test_it_adapts_closes_lifts_carries_sets_down_and_vents_in_that_order(cycle):
@@ -105,7 +107,8 @@ def test_a_fault_on_the_table_is_named_and_nothing_is_lifted(cycle, fault, failu
     ],
 )
 @pytest.mark.parametrize("stage", ["holding", "carry"])
-def test_a_fault_aloft_brings_the_load_down_before_the_vacuum_is_lost(cycle, fault, failure, stage):
+def test_a_fault_aloft_brings_the_load_down_before_the_vacuum_is_lost(low_rig, fault, failure, stage):
+    cycle = Cycle(low_rig)
     cycle.air.leak_l_min = 0.5
     cycle.hold()
     if stage == "carry":

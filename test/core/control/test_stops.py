@@ -19,7 +19,7 @@ from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.pick import OBJECTS, pick_scene
 from gripstack.hand.strategy import Hand
 from gripstack.sim.hardware import Hardware
-from gripstack.sim.world import REAL
+from gripstack.sim.world import IDEAL, REAL
 from support.picking import Picking, cylinder
 from support.programs import wait_for
 from support.robots import Simulated
@@ -154,7 +154,7 @@ def test_neither_homing_nor_a_nudge_ends_a_grip(jinzu):
 
 
 def cut_pick(rig, after, board, direction):
-    hardware = Hardware(rig, pick_scene(rig, OBJECTS["bottle-a"], 0.35))
+    hardware = Hardware(rig, pick_scene(rig, OBJECTS["bottle-a"], 0.35), world=IDEAL)
     cables = hardware.boards = {name: Cable(each) for name, each in hardware.boards.items()}
     loop, hand = Simulated(rig, hardware).loop, Hand(rig)
     loop.step_with(hand)

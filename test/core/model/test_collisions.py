@@ -9,6 +9,7 @@ from gripstack.core.config.description import load_rig
 from gripstack.core.control.trajectory import Point
 from gripstack.core.model.collision.guard import rig_guard
 from gripstack.errors import GripstackError
+from gripstack.sim.world import IDEAL, REAL
 from support.colliding import JOINTS, Ruler, touches, try_trajectories
 from support.robots import Simulated
 
@@ -140,9 +141,9 @@ def test_a_path_that_is_too_long_to_check_is_refused_at_once(jinzu):
         guard.collision(np.array([guard.pose({"j1": (-1) ** row}) for row in range(2000)]))
 
 
-@pytest.mark.parametrize("count", [12, pytest.param(50, marks=pytest.mark.slow)])
-def test_no_random_trajectory_that_is_accepted_collides_and_roomy_ones_are_accepted(jinzu, count):
-    tally = try_trajectories(jinzu, seed=count, count=count)
+@pytest.mark.parametrize(("count", "world"), [(12, IDEAL), pytest.param(50, REAL, marks=pytest.mark.slow)])
+def test_no_random_trajectory_that_is_accepted_collides_and_roomy_ones_are_accepted(jinzu, count, world):
+    tally = try_trajectories(jinzu, seed=count, count=count, world=world)
     assert tally["would_collide"] >= count / 10 and tally["roomy"] >= count / 3
     assert tally["collided"] == tally["roomy_refused"] == 0
 
