@@ -9,7 +9,7 @@ from gripstack.core.behaviour.waiting import Condition, lasting, never
 from gripstack.hand.anatomy import SIDES
 from gripstack.hand.holder import Holder
 from gripstack.hand.load import IN_SHAPE, LIGHT_TOUCH
-from gripstack.hand.moves import BASE_BRAKING, BASE_SPEED, Moves
+from gripstack.hand.moves import BASE_ARRIVED, BASE_BRAKING, BASE_SPEED, Moves
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.support import DESK_DOUBT, LOST_FOR
 from gripstack.hand.tasks.fingertips import JOINTS, Fingertips
@@ -33,10 +33,12 @@ class TaskMoves(Moves):
         self.tips = Fingertips(run.body)
         self._set_off_at = -math.inf
 
-    def drive(self, reach: float, *, speed: float = BASE_SPEED, until: Condition = never) -> Steps[bool]:
+    def drive(
+        self, reach: float, *, speed: float = BASE_SPEED, until: Condition = never, within: float = BASE_ARRIVED
+    ) -> Steps[bool]:
         """Like a pick's drive, but gathering speed slowly: a wheel that skids turns the base, unseen by odometry."""
         self._set_off_at = self.run.elapsed
-        return (yield from super().drive(reach, speed=speed, until=until))
+        return (yield from super().drive(reach, speed=speed, until=until, within=within))
 
     def _steer(self, reach: float, speed: float = 2 * BASE_SPEED) -> float:
         return super()._steer(reach, min(speed, BASE_BRAKING * (self.run.elapsed - self._set_off_at)))

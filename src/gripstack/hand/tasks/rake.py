@@ -159,7 +159,9 @@ class _Rake:
             highest = move.height - body.feeler_depth
             return move.force(body.fronts) > LIGHT_TOUCH
 
-        if not (yield from move.rise(2 * TOUCH_HEIGHT + body.feeler_depth, speed=FEELING_SPEED, until=felt, park=False)):
+        if not (
+            yield from move.rise(2 * TOUCH_HEIGHT + body.feeler_depth, speed=FEELING_SPEED, until=felt, park=False)
+        ):
             raise Failure("the finger did not feel the top of a book")
         return highest
 

@@ -17,9 +17,9 @@ from gripstack.hand.tasks.skim import find_flat
 
 DEPTH = 0.12  # m from the hand down to the fingertips
 SLOPES = np.radians(np.linspace(90, 160, 15))  # of the F-links: from upright to where their tips nearly meet
-INWARD = math.radians(132)  # of slope
+INWARD = math.radians(136)  # of slope
 EDGE_AT = 0.025  # m along the fingers, for the object's near edge
-HOVER = 0.002  # m above the desk, so that whatever the fingertips feel is the object
+HOVER = 0.0005  # m above the desk; from higher up, the fingertips would miss a low rim
 CURL_SPEED = 0.5  # rad/s
 UNDER = 0.2  # rad that the F-links curl on after they touch
 TOE_TORQUE, TOE_IN = 1.5, 0.06  # N·m and rad of the scissors, whose play would leave a slab held by its near end
@@ -29,7 +29,6 @@ HITCH = 0.03  # rad that the U-links rise meanwhile; a fingertip that is forced 
 UNEQUAL = 0.03  # rad by which one F-link may get ahead of the other
 SQUEEZE = 0.1  # rad past an edge that stops them, and past all that their sponge gives
 STALLED = 0.1  # of the curl's speed, under which an F-link has stopped
-SETTLE_TIME = 0.1  # s for the switches to open, once the fingertips hover
 
 
 def scoop(move: TaskMoves) -> Steps[None]:
@@ -58,9 +57,6 @@ def scoop(move: TaskMoves) -> Steps[None]:
         """Until the tips point inward, it is only the desk that can close their switches."""
         return held() if min(slopes(run.seen)) > INWARD else all(map(move.back_feels, SIDES))
 
-    yield from wait(run, SETTLE_TIME)
-    if move.touching():
-        raise Failure("the fingertips are not free of the desk")
     run.report("scoop", "slides the fingertips together")
     if not (yield from move.shape(*curl, speed=CURL_SPEED, until=met, settle=False)):
         raise Failure("the fingertips met nothing between them: the object is too thin, too narrow or too light")
@@ -83,22 +79,35 @@ def scoop(move: TaskMoves) -> Steps[None]:
 
 
 def _curl_under(move: TaskMoves) -> Steps[None]:
-    """Curl the F-links on beneath a rim. At a square edge, one holds still and the other squeezes.
-
-    If both pressed on, the stronger would roll the object over.
-    """
+    """Curl the F-links on beneath a rim. If a square edge stops them, squeeze that."""
     run = move.run
     turns = dict.fromkeys(F_JOINTS, -UNDER) | dict.fromkeys(U_JOINTS, HITCH)
     under, began = {name: run.seen.positions[name] + turn for name, turn in turns.items()}, run.elapsed
 
     def blocked() -> bool:
         left, right = (run.seen.positions[name] for name in F_JOINTS)
+        short = all(run.seen.positions[name] - under[name] > UNEQUAL for name in F_JOINTS)
         stopped = all(run.seen.velocities[name] > -STALLED * CURL_SPEED for name in F_JOINTS)
-        return (stopped and run.elapsed - began > RAMP) or abs(left - right) > UNEQUAL
+        return (short and stopped and run.elapsed - began > RAMP) or abs(left - right) > UNEQUAL
 
     if (yield from move.shape(under, speed=CURL_SPEED, until=blocked, settle=False)):
-        still, squeezing = sorted(F_JOINTS, key=run.seen.positions.__getitem__)
-        yield from move.ease([still, *U_JOINTS])
-        move.limit_torques([still, *U_JOINTS], math.inf)
+        yield from _squeeze(move)
+
+
+def _squeeze(move: TaskMoves) -> Steps[None]:
+    """Hold one finger still, and press with the other. If both pressed, the stronger would roll the object over."""
+    run = move.run
+    still, squeezing = sorted(F_JOINTS, key=run.seen.positions.__getitem__)
+    goal = {squeezing: run.seen.positions[squeezing] - SQUEEZE}
+    if abs(run.seen.efforts.get(SCISSOR, math.inf)) < TOE_TORQUE / 2:  # the fingers touch only with their near ends
         move.limit_torques([SCISSOR], TOE_TORQUE)
-        yield from move.shape({squeezing: run.seen.positions[squeezing] - SQUEEZE, SCISSOR: -TOE_IN}, settle=False)
+        goal[SCISSOR] = -TOE_IN
+    yield from _lock(move, [still, *U_JOINTS])
+    yield from move.shape(goal, settle=False)
+    yield from _lock(move, [SCISSOR])
+
+
+def _lock(move: TaskMoves, joints: list[str]) -> Steps[None]:
+    """Have these joints stay where they are, with their full torque."""
+    yield from move.ease(joints)
+    move.limit_torques(joints, math.inf)
