@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import partial
 
 import mujoco
 import numpy as np
@@ -9,8 +10,16 @@ import pytest
 
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.campaign import run_trial, run_trials, wilson_interval
-from gripstack.hand.sim.pick import OBJECTS, Trial
-from support.picking import Picking, cylinder
+from gripstack.hand.sim.pick import OBJECTS, Trial, set_up
+from gripstack.sim.as_built import pads
+from gripstack.sim.mujoco.objects import body_name
+from gripstack.sim.world import IDEAL, REAL
+from support.picking import Handling, cylinder
+
+
+def picking(rig, target, world, **settings):
+    settings = HandSettings(**settings)
+    return Handling(rig, set_up(rig, Trial(target, settings, world=world)), settings)
 
 
 @pytest.mark.slow
@@ -18,29 +27,31 @@ from support.picking import Picking, cylinder
 def test_a_cylinder_is_squeezed_out_below_tan_phi_and_held_above(jinzu, friction, held):
     """The strategy is told that any pinch will do. The pads meet this cylinder at 29°, and tan 29° is 0.55."""
     target = cylinder(radius_mm=90, height_mm=150, mass_g=100, friction=friction)
-    robot = Picking(jinzu, target, max_contact_ratio=1, friction=3)
+    robot = picking(jinzu, target, IDEAL, strategy="paper", max_contact_ratio=1, friction=3)
+    pose, scene = partial(robot.hardware.engine.object_pose, "cylinder"), robot.hardware.scene
     robot.pick("close")
-    before = robot.hardware.engine.cylinder_pose()[0]
+    before = pose()[0, 3]
     status = robot.until("pinch")
     assert math.tan(math.radians(status.values["angle_deg"])) == pytest.approx(0.55, abs=0.07)
     robot.until("lift")
-    pushed = robot.hardware.engine.cylinder_pose()[0][0] - before[0]
+    pushed = pose()[0, 3] - before
     assert (pushed < 0.003) if held else (pushed > 0.012)
     assert robot.until().values["claimed"] is held
-    assert bool(robot.clearance()[0] > 0.04) is held
+    assert (scene.objects["cylinder"].lowest(pose()) > scene.support + 0.04) is held
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["bottle-a", "bucket"])
 def test_no_link_passes_through_the_desk_the_object_or_another_link(jinzu, name):
     """It measures what is drawn as well as what collides, and the neighbours that MuJoCo does not collide."""
-    robot = Picking(jinzu, OBJECTS[name])
+    robot = picking(jinzu, OBJECTS[name], REAL)
     model, data = robot.hardware.engine.model, robot.hardware.engine.data
-    outside = {model.geom("desk").id, model.geom("cylinder").id}
+    outside = {model.geom("desk").id, model.geom(body_name("cylinder")).id}
     links = [geom for geom in range(model.ngeom) if model.geom_bodyid[geom] and geom not in outside]
     tyres = {model.body(f"{side}_tyre").id for side in ("left", "right")}  # balls, which only the floor meets
     solid = [geom for geom in links if model.geom_contype[geom] and model.geom_bodyid[geom] not in tyres]
-    pairs = [*itertools.product(links, outside)]
+    padded = {model.body(pad.link).id for pad in pads(jinzu, robot.hardware.flaws)}  # drawn as if never compressed
+    pairs = [*itertools.product([geom for geom in links if model.geom_bodyid[geom] not in padded], outside)]
     pairs += [(a, b) for a, b in itertools.combinations(solid, 2) if model.geom_bodyid[a] != model.geom_bodyid[b]]
     first, second = np.array(pairs).T
     nearest = {}
@@ -56,7 +67,9 @@ def test_no_link_passes_through_the_desk_the_object_or_another_link(jinzu, name)
 
     robot.on_step = measure
     assert (robot.pick().stage, robot.release().stage) == ("holding", "done")
-    assert nearest["left_f_link" if name == "bucket" else "left_u_link", "cylinder"] < 1e-4
+    assert nearest["left_f_link_sponge" if name == "bucket" else "left_u_link_sponge", body_name("cylinder")] < 1e-4
+    for side in ("left", "right"):  # a pad slides back as a whole, towards the link that is folded behind it
+        nearest[f"{side}_f_link_sponge", f"{side}_u_link_sponge"] += REAL.sponge.travel_mm / 1e3
     assert {bodies: gap for bodies, gap in nearest.items() if gap < -0.001} == {}
 
 

@@ -24,13 +24,13 @@ Placed = tuple[str, Iterable[float]]  # a geometry, and where its origin is
 
 def floor_model() -> str:
     """Its top is at a height of zero."""
-    slab = [(_box((FLOOR, FLOOR, 1)), (0, 0, -0.5))]
+    slab: list[Placed] = [(_box((FLOOR, FLOOR, 1)), (0, 0, -0.5))]
     return _static("floor", _collisions(slab, FLOOR_FRICTION) + _visuals(slab, (0.78, 0.8, 0.83, 1)))
 
 
 def desk_model(desk: Desk) -> str:
     """Its top and its legs."""
-    boxes = [(_box(size), middle) for middle, size in desk.boxes()]
+    boxes: list[Placed] = [(_box(size), middle) for middle, size in desk.boxes()]
     return _static("desk", _collisions(boxes, desk.friction) + _visuals(boxes, (0.72, 0.58, 0.4, 1)))
 
 
@@ -110,8 +110,9 @@ def _inertia(thing: Body) -> tuple[Array, Array]:
             return middle, thing.mass * np.diag([across, across, radius**2 / 2])
         case Sphere(radius):
             return middle, thing.mass * 0.4 * radius**2 * np.eye(3)
-    solid = trimesh.util.concatenate([trimesh.convex.convex_hull(part) for part in thing.parts])
-    return solid.center_mass, solid.moment_inertia * thing.mass / solid.mass
+    faces = np.concatenate([trimesh.convex.convex_hull(part).triangles for part in thing.parts])
+    solid = trimesh.triangles.mass_properties(faces)
+    return np.asarray(solid.center_mass), np.asarray(solid.inertia) * thing.mass / solid.mass
 
 
 def _words(numbers: Iterable[float]) -> str:
