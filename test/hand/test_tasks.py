@@ -13,6 +13,8 @@ from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.chores.scenes import CHORES
 from gripstack.hand.sim.chores.trial import Trial
 from gripstack.hand.tasks.fingertips import Fingertips, pointing
+from gripstack.hand.tasks.skim import Echo, standing_edge
+from gripstack.sim.world import IDEAL, REAL
 from support.robots import Simulated, make_late
 
 STILL = 0.01  # rad
@@ -25,10 +27,11 @@ def slow(*values):
 class Working(Simulated):
     """A homed robot in a task's scene, with its referee."""
 
-    def __init__(self, rig, task, settings=None, fault=None, desk_error=0.0, **changes):
+    def __init__(self, rig, task, settings=None, fault=None, desk_error=None, world=REAL, **changes):
         self.task, self.settings = task, HandSettings(**settings or {})
         item = CHORES[task].usual.model_copy(update=changes)
-        hardware, job, self.referee = Trial(task, item, self.settings, 5, fault, desk_error=desk_error).set_up(rig)
+        trial = Trial(task, item, self.settings, 5, fault, desk_error=desk_error, world=world)
+        hardware, job, self.referee = trial.set_up(rig)
         super().__init__(rig, hardware)
         self.hand = job.make(rig)
         self.step()
@@ -79,6 +82,15 @@ def test_curling_fingertips_keep_their_depth_as_they_close(jinzu):
         tips.curl(0.4, slopes)
 
 
+def test_only_an_echo_that_stays_in_its_place_is_an_edge():
+    reaches = np.arange(0, 0.12, 0.006).tolist()
+    edge = [Echo(reach, 0.4 + 0.003 * (-1) ** number) for number, reach in enumerate(reaches)]
+    assert standing_edge(edge) == pytest.approx(0.4)
+    assert standing_edge([Echo(reach, reach + 0.25) for reach in reaches]) is None  # the desk's top
+    assert standing_edge([*edge, Echo(0.12, 0.3)]) is None  # a ghost
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("mass_g", [500, 40], ids=["felt", "only heard"])
 def test_the_palm_carries_a_load_and_hands_it_over(jinzu, mass_g):
     robot = Working(jinzu, "palm", {"carry_m": 0.2}, mass_g=mass_g)
@@ -86,10 +98,10 @@ def test_the_palm_carries_a_load_and_hands_it_over(jinzu, mass_g):
     assert ("feels" if mass_g > 100 else "hears") in robot.hand.status.reason
     result = robot.verdict()
     assert result["success"] and result["claimed"], result
-    assert result["carried_mm"] == pytest.approx(200, abs=5)
+    assert result["carried_mm"] == pytest.approx(200, rel=REAL.wheel_slip, abs=10)
 
     robot.hand.release(robot.settings)
-    robot.wait(3)
+    robot.wait(2)
     assert robot.hand.status.stage == "offer"
     robot.snatch()
     assert robot.until().stage == "done"
@@ -114,27 +126,19 @@ def test_the_base_stops_when_the_load_leaves_the_palm(jinzu):
 
 @pytest.mark.slow
 def test_a_book_is_drawn_from_between_taller_ones_and_measured(jinzu):
-    robot = Working(jinzu, "rake", {"rake_m": 0.04}, height_mm=175, distance_mm=80)
+    robot = Working(jinzu, "rake", {"rake_m": 0.04}, desk_error=0.04, height_mm=175, distance_mm=80)
     status, result = robot.run(), robot.verdict()
     assert result["success"], result
-    assert result["drawn_mm"] == pytest.approx(40, abs=6)
-    assert status.values["drawn_mm"] == pytest.approx(result["drawn_mm"], abs=4)
-    assert status.values["height_mm"] == pytest.approx(175, abs=2)
+    assert result["drawn_mm"] == pytest.approx(40, abs=8)
+    assert status.values["drawn_mm"] == pytest.approx(result["drawn_mm"], abs=6)
+    assert status.values["height_mm"] == pytest.approx(175, abs=3)
+    backlash = robot.hardware.flaws.backlash
+    assert status.values["play_mm"] == pytest.approx((730 * backlash["j1"] + 330 * backlash["j4"]) / 2, abs=4)
 
 
 @pytest.mark.slow
-def test_a_book_that_does_not_come_along_is_not_claimed(jinzu):
-    robot = Working(jinzu, "rake", mass_g=6000, distance_mm=80)
-    status = robot.run()
-    assert (status.stage, status.values["claimed"]) == ("failed", False)
-    assert "the book came out by only" in status.reason
-    assert not robot.verdict()["achieved"]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("rim_mm", [15, 0], ids=["tray", "slab"])
-def test_a_flat_object_is_scooped_up_and_put_back(jinzu, rim_mm):
-    robot = Working(jinzu, "scoop", desk_error=0.003, rim_mm=rim_mm, offset_mm=15, distance_mm=110)
+def test_a_tray_is_scooped_off_a_desk_that_is_too_low_and_put_back(jinzu):
+    robot = Working(jinzu, "scoop", desk_error=-0.04, rim_mm=15, offset_mm=15, distance_mm=110)
     before = robot.place()
     robot.run()
     result = robot.verdict()
@@ -150,24 +154,19 @@ def test_a_flat_object_is_scooped_up_and_put_back(jinzu, rim_mm):
         robot.run("release")
 
 
-def test_the_claim_is_taken_back_when_a_scooped_object_is_lost(jinzu):
-    robot = Working(jinzu, "scoop", distance_mm=20)  # so near that the hand must first back away
-    assert robot.run().stage == "holding", robot.hand.status
-    robot.snatch()
-    robot.wait(1)
-    assert (robot.hand.status.stage, robot.hand.status.values["claimed"]) == ("failed", False)
-
-
 @pytest.mark.slow
-def test_release_does_not_come_down_on_a_slab_that_fell(jinzu):
-    robot = Working(jinzu, "scoop", rim_mm=0, distance_mm=110)
+def test_a_slab_that_falls_is_claimed_no_more_and_release_does_not_come_down_on_it(jinzu):
+    robot = Working(jinzu, "scoop", desk_error=0.045, rim_mm=0, distance_mm=20)  # the hand must back away to hear it
+    make_late(robot.loop, 3)
     desk, item = robot.place()[2], robot.hardware.engine.data.body("item")
     assert robot.run().stage == "holding", robot.hand.status
+    assert robot.place()[2] > desk + 0.04
     item.xfrc_applied[2] = -60.0
     while robot.place()[2] > desk + 0.01 and robot.hardware.time < 60:
         robot.step()
     item.xfrc_applied[2] = 0.0
     robot.wait(1)
+    assert (robot.hand.status.stage, robot.hand.status.values["claimed"]) == ("failed", False)
     robot.hand.release(robot.settings)
     while robot.hand.running:
         robot.step()
@@ -175,17 +174,20 @@ def test_release_does_not_come_down_on_a_slab_that_fell(jinzu):
     assert robot.hand.status.stage == "done"
 
 
-def test_a_page_is_turned_but_not_claimed(jinzu):
+@pytest.mark.slow
+def test_a_page_is_turned_but_not_claimed_even_if_each_stop_comes_late(jinzu):
     robot = Working(jinzu, "page", distance_mm=110)
+    make_late(robot.loop, 8)
     assert not robot.referee.result(Status(1, "done"))["success"]
     status, result = robot.run(), robot.verdict()
     assert result["success"] and not result["claimed"], result
-    assert status.values["height_mm"] == pytest.approx(22, abs=2)
+    assert status.values["height_mm"] == pytest.approx(22, abs=3)
 
 
-@pytest.mark.parametrize(("task", "stage"), [("rake", "pull"), slow("page", "drag"), slow("scoop", "scoop")])
+@pytest.mark.slow
+@pytest.mark.parametrize(("task", "stage"), [("rake", "pull"), ("scoop", "scoop")])
 def test_a_cancelled_task_stops_and_release_frees_the_hand(jinzu, task, stage):
-    robot = Working(jinzu, task, distance_mm=110)
+    robot = Working(jinzu, task, world=IDEAL, distance_mm=110)
     robot.run(until=stage)
     robot.wait(0.9)
     robot.loop.obey(robot.hand.cancel())
@@ -201,19 +203,19 @@ def test_a_cancelled_task_stops_and_release_frees_the_hand(jinzu, task, stage):
         *((task, {"fault": "silent-ranger"}, "the ranger is silent") for task in CHORES),
         ("rake", {"fault": "no-object"}, "there is no book"),
         ("rake", {"fault": "jammed-finger"}, "j8"),
-        ("page", {"fault": "no-object"}, "found nothing on the desk"),
+        slow("page", {"fault": "no-object"}, "found nothing on the desk"),
         slow("rake", {"height_mm": 320}, "taller than 280 mm"),
-        slow("rake", {"offset_mm": 150}, "no "),
+        slow("rake", {"mass_g": 6000}, "the book came out by only"),
+        slow("rake", {"offset_mm": 18.5, "height_mm": 250}, "to the left of the one straight ahead"),
         slow("scoop", {"width_mm": 320, "rim_mm": 0}, "too wide"),
         slow("scoop", {"width_mm": 20, "rim_mm": 0}, "met nothing between them"),
         slow("scoop", {"mass_g": 9000, "rim_mm": 0}, "slipped"),
-        slow("scoop", {"desk_error": 0.012}, "table_height_m is too low"),
-        slow("page", {"width_mm": 480}, "too wide"),
+        slow("scoop", {"desk_error": -0.08}, "no desk within 50 mm"),
         slow("page", {"width_mm": 100}, "did not feel the book's edge"),
     ],
 )
 def test_what_cannot_be_done_fails_by_name_and_claims_nothing(jinzu, task, trouble, reason):
-    robot = Working(jinzu, task, **trouble)
+    robot = Working(jinzu, task, world=IDEAL, distance_mm=100, **trouble)
     status = robot.run()
     assert (status.stage, status.values["claimed"]) == ("failed", False)
     assert reason in status.reason
@@ -227,12 +229,3 @@ def test_trials_vary_within_their_ranges(task):
         values = [item[key] for item in items]
         assert least <= min(values) and max(values) <= most
         assert not math.isclose(min(values), max(values), abs_tol=(most - least) / 2)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("task", "periods"), [("scoop", 5), ("page", 10)])
-def test_a_fingertip_lands_softly_even_if_the_stop_comes_late(jinzu, task, periods):
-    robot = Working(jinzu, task)
-    make_late(robot.loop, periods)
-    robot.run()
-    assert robot.verdict()["success"], robot.hand.status

@@ -34,7 +34,7 @@ class Fingertips:
         model = body.model
         self._to_hand = np.linalg.inv(model.chain("hand").pose({}))
         self._chains = {side: model.chain(f"{side}_scoop") for side in SIDES}
-        self.thickness = float(np.linalg.norm(body.locate("left_front_1", {}) - body.locate("left_back_1", {})))
+        self._thickness = float(np.linalg.norm(body.locate("left_front_1", {}) - body.locate("left_back_1", {})))
         self.length = float(body.locate("left_rake", {})[0])
 
     def middle(self, side: str, pose: Pose) -> Array:
@@ -44,7 +44,7 @@ class Fingertips:
     def depth(self, side: str, pose: Pose) -> float:
         """How far below the hand a fingertip's lower corner is."""
         frame = self._frame(side, pose)
-        return float(abs(frame[2, 1]) * self.thickness / 2 - frame[2, 3])
+        return float(abs(frame[2, 1]) * self._thickness / 2 - frame[2, 3])
 
     def curl(self, depth: float, slopes: Array) -> list[Pose]:
         """One pose for each of `slopes`, the F-links' angle down from level, with both tips `depth` below the hand."""

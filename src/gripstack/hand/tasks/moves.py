@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from gripstack.core.behaviour.base import Failure, Steps
-from gripstack.core.behaviour.glide import Path, Pose, glide
+from gripstack.core.behaviour.glide import Pose
 from gripstack.core.behaviour.waiting import Condition, lasting, never
 from gripstack.hand.anatomy import SIDES
 from gripstack.hand.holder import Holder
@@ -31,7 +31,7 @@ class TaskMoves(Moves):
     def __init__(self, run: Holder, settings: HandSettings) -> None:
         super().__init__(run, settings)
         self.tips = Fingertips(run.body)
-        self._set_off_at = -math.inf
+        self._set_off_at, self._parked = -math.inf, False
 
     def drive(
         self, reach: float, *, speed: float = BASE_SPEED, until: Condition = never, within: float = BASE_ARRIVED
@@ -41,16 +41,17 @@ class TaskMoves(Moves):
         return (yield from super().drive(reach, speed=speed, until=until, within=within))
 
     def _steer(self, reach: float, speed: float = 2 * BASE_SPEED) -> float:
+        if self._parked:
+            return 0.0
         return super()._steer(reach, min(speed, BASE_BRAKING * (self.run.elapsed - self._set_off_at)))
 
     def swing(self, height: float, side: float, *, speed: float = math.inf, until: Condition = never) -> Steps[bool]:
-        """Like `elevate`, for a short way. The base stands still, since it would throw the arm about in its play."""
-        here = {name: self.run.seen.positions[name] for name in self.body.arm}
-        there = self.body.level_pose(self.desk + height, side, here)
-        if there is None:
-            raise Failure(f"the arm cannot hold the hand level {height * 1e3:.0f} mm above the desk")
-        distance = math.hypot(height - self.height, side - self.side)
-        return (yield from glide(self.run, Path(self.body.model, [here, there], distance / speed), until))
+        """Like `elevate`, but the base stands still, since it would throw the arm about in its play."""
+        self._parked = True
+        try:
+            return (yield from self.elevate(height, side=side, speed=speed, until=until, park=False))
+        finally:
+            self._parked = False
 
     def back_feels(self, side: str) -> bool:
         """Whether anything at all presses on the back of an F-link."""

@@ -2,10 +2,11 @@
 
 from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.hand.tasks.fingertips import JOINTS
-from gripstack.hand.tasks.moves import YIELDING, TaskMoves
+from gripstack.hand.tasks.moves import TaskMoves
 
 SPEED = 0.025  # m/s
 MOST = 0.035  # of play to each side
+PRESSING = 0.45  # N·m at the U joint
 BENDING = 0.12  # N·m; the F-link gives way before its tip slides
 BENT = 0.012  # rad
 
@@ -16,7 +17,7 @@ def side_play(move: TaskMoves, finger: str) -> Steps[float]:
     Friction pins the fingertip, while the arm moves to the right and then to the left until the F-link gives way.
     """
     run, joint = move.run, JOINTS[finger][1]
-    yield from move.bear_down(finger, YIELDING)
+    yield from move.bear_down(finger, PRESSING)
     height = move.height
 
     def slack_ends(direction: int) -> Steps[float]:
@@ -25,7 +26,8 @@ def side_play(move: TaskMoves, finger: str) -> Steps[float]:
 
         def bent() -> bool:
             nonlocal place
-            place = move.side + float(move.tips.middle(finger, run.seen.positions)[1])
+            ahead, left, _ = move.body.hand(run.seen.positions) + move.tips.middle(finger, run.seen.positions)
+            place = float(left + ahead * move.heading)  # the pull turns the base a little
             return abs(run.seen.positions[joint] - start) > BENT
 
         goal = move.side + direction * 2 * MOST

@@ -1,13 +1,13 @@
 """Fig. 1H: draw the book that is straight ahead out of its row, with one fingertip on its top.
 
 The play in the arm's gears can be as wide as a book. So the hand measures it, and takes it up from one side just
-before the fingertip lands. Afterwards it feels both sides of the book that came out, to know that it is the right one.
+before the fingertip lands. Afterwards it touches the spine on each side of the centre line, to know that the right
+book came out.
 """
 
 import math
 
 from gripstack.core.behaviour.base import Failure, Steps
-from gripstack.core.behaviour.waiting import lasting
 from gripstack.hand.anatomy import FEELER, SCISSOR, U_JOINTS
 from gripstack.hand.desk import DROOP, FEELING_SPEED
 from gripstack.hand.load import LIGHT_TOUCH
@@ -27,16 +27,16 @@ TOUCH_TORQUE = 0.8  # N·m; the scissor joint gives way to a book that cannot
 REACH_IN = 0.12  # m; pulled from nearer its spine, a book tips and does not slide
 REACH_SPEED = 0.12  # m/s
 HOVER = 0.008  # m above the highest top, from which the fingertip lands before the arm has drifted in its play
+INWARD = 1.2  # times the measured play; a hanging finger also sags inward, which one that presses does not
 SWING = 0.04  # m; more than the play
 PRESS_TORQUE = 1.8  # N·m, or about 17 N: the fingertip must grip better than the shelf, which bears the book too
 PULL_SPEED = 0.04  # m/s
-SLACK = 0.004  # m more to pull, for the give in the arm and for the last touch, which pushes the book back
+SLACK = 0.007  # m more to pull, for the give in the arm and for the last touches, which push the book back
 CAME_ALONG = 0.8  # of the pull, by which the book must have come out
-REACH_DOWN = 0.08  # m of the fingertip below the top, as it feels a side; from higher up it tips the book
-FORWARD_PLAY = 0.4  # of the sideways play, by which the two touches of the spine may overstate the draw
-BESIDE = 0.045  # m from the centre line, from which the fingertip feels for a side of the book
-SIDE_SPEED = 0.025  # m/s
-PUSH_TIME = 0.2  # s; an arm that only drifts against the book bounces off sooner
+REACH_DOWN = 0.06  # m of the fingertip below the top, so that the U-link passes over the book
+FORWARD_PLAY = 0.45  # of the sideways play, by which the touches of the spine may overstate the draw
+PROBE_SIDE = 0.006  # m to each side of the centre line, at which the book that came out must be met
+PROBE_GAP = 0.008  # m before its spine, from which a probe starts
 
 
 def rake(move: TaskMoves) -> Steps[None]:
@@ -72,18 +72,16 @@ class _Rake:
 
         clear = spine - asked - SLACK - TIP_GAP
         yield from move.back_out(top + self._depth + TIP_GAP, clear)
-        run.report("check", "touches the spine again, and both sides of the book")
+        run.report("check", "touches the spine again, to know how far which book came out")
         yield from self._level_finger()
         moved = spine - (yield from self._touch_spine(spine + TIP_GAP))
         drawn = moved - FORWARD_PLAY * self._play
         yield from move.drive(clear)
         if drawn < CAME_ALONG * asked:
             raise Failure(f"the book came out by only {max(drawn, 0.0) * 1e3:.0f} mm: it is too heavy, or wedged in")
-        yield from move.end_limits()
-        height = max(top - REACH_DOWN, TOUCH_HEIGHT) + self._depth
-        yield from move.elevate(height, side=self._centre - BESIDE, fingers=POSE)
-        for sign, other in ((-1, "left"), (1, "right")):
-            if not (yield from self._reaches_out(sign, clear, spine - drawn / 2)):
+        height, front = max(top - REACH_DOWN, TOUCH_HEIGHT), spine - moved - PROBE_GAP
+        for side, other in ((-PROBE_SIDE, "left"), (PROBE_SIDE, "right")):
+            if not (yield from self._probe(side, height, front, spine - moved / 2)):
                 raise Failure(f"the book that came out is to the {other} of the one straight ahead")
         run.report("done", f"the book stands out by {drawn * 1e3:.0f} mm", claimed=True, drawn_mm=drawn * 1e3)
 
@@ -142,8 +140,7 @@ class _Rake:
         yield from move.rise(tallest + TIP_GAP + body.sweep_depth, park=False)
         yield from move.reshape(POSE)
         yield from move.elevate(highest + HOVER + self._depth, side=self._centre + self._play + SWING)
-        # The arm swings to the right. As its motors stop, it coasts on to the end of its play.
-        yield from move.swing(move.height, self._centre + self._play)
+        yield from self._take_up_play(0.0)
         top = yield from move.feel_down([FINGER], 2 * TOUCH_HEIGHT, "the top of a book")
         yield from move.swing(move.height, self._centre)  # slack to both sides, or pressing would tip the book over
         return top
@@ -165,25 +162,18 @@ class _Rake:
             raise Failure("the finger did not feel the top of a book")
         return highest
 
-    def _reaches_out(self, sign: int, clear: float, alongside: float) -> Steps[bool]:
-        """Whether the book that stands out reaches to the left of the centre line, or with a `sign` of -1 to the right.
+    def _take_up_play(self, side: float) -> Steps[None]:
+        """Swing the fingertip `SWING` to the right, to this side. The arm coasts on to the end of its play."""
+        yield from self._move.swing(self._move.height, self._centre + side + INWARD * self._play)
 
-        The finger drives from the reach `clear` to the reach `alongside`, and moves in towards the book there.
-        """
-        move, height = self._move, self._move.height
-        faces = [*move.body.finger_fronts[0], *move.body.backs[0]]
-        start = self._centre + sign * BESIDE
-        # The fingertip trails by the play, and touches with its face.
-        end = self._centre + sign * (move.tips.thickness / 2 - self._play)
-
-        def touches() -> bool:
-            return move.force(faces) > LIGHT_TOUCH
-
-        yield from move.go(height, start)
-        found = yield from move.drive(alongside, speed=PULL_SPEED, until=move.touching)
-        if not found:
-            pushes = lasting(move.run, PUSH_TIME, touches)
-            found = (yield from move.elevate(height, side=end, speed=SIDE_SPEED, until=pushes, park=False)) or touches()
-            yield from move.elevate(height, side=start, park=False)
-        yield from move.drive(clear)
-        return found
+    def _probe(self, side: float, height: float, front: float, back: float) -> Steps[bool]:
+        """Whether the hanging finger meets a spine at this side, between the reaches `front` and `back`."""
+        move = self._move
+        yield from move.end_limits()
+        yield from move.elevate(height + self._depth, side=self._centre + side + self._play + SWING, fingers=POSE)
+        yield from move.drive(front)
+        yield from self._take_up_play(side)
+        move.limit_torques([SCISSOR], TOUCH_TORQUE)
+        met = yield from move.drive(back, speed=CREEP_SPEED, until=move.touching)
+        yield from move.drive(front - TIP_GAP / 2)
+        return met

@@ -7,6 +7,7 @@ edge gives an echo that stays in its place as the base drives.
 import math
 import statistics
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gripstack.core.behaviour.base import Failure, Steps
@@ -35,7 +36,7 @@ class Echo(NamedTuple):
     place: float
 
 
-def standing_edge(echoes: deque[Echo]) -> float | None:
+def standing_edge(echoes: Sequence[Echo]) -> float | None:
     """The reach of what gave the latest echo, if enough earlier ones show that it stands still."""
     agreed = [echo for echo in echoes if abs(echo.place - echoes[-1].place) < SAME_PLACE]
     if len(agreed) < LEAST_ECHOES or agreed[-1].heard_at - agreed[0].heard_at < LEAST_TRAVEL:
