@@ -4,32 +4,28 @@ import argparse
 import statistics
 import time
 
-import numpy as np
-
 from gripstack.core.config.description import load_rig
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.campaign import wilson_interval
 from gripstack.hand.sim.chores.scenes import CHORES
 from gripstack.hand.sim.chores.trial import Trial
-
-DESK_ERROR = 0.003  # m, the most by which the desk differs from its setting
+from gripstack.sim.world_file import load_world
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--task", choices=CHORES, action="append", help="by default, all")
     parser.add_argument("--each", type=int, default=20, help="trials of each task")
-    parser.add_argument("--seed", type=int, default=1000, help="the first; those below 100 were used for tuning")
+    parser.add_argument("--seed", type=int, default=1000, help="the first; those below 1000 are for tuning")
+    parser.add_argument("--world", default="real", help="real, ideal or a world file")
     flags = parser.parse_args()
-    rig = load_rig("jinzu")
+    rig, world = load_rig("jinzu"), load_world(flags.world)
 
     print("| task | succeeded | 95% interval | ended well, but failed in physics | median simulated time, s |")
     print("|---|---|---|---|---|")
     for task in flags.task or CHORES:
-        trials = []
-        for seed in range(flags.seed, flags.seed + flags.each):
-            error = np.random.default_rng((seed, 1)).uniform(-DESK_ERROR, DESK_ERROR)
-            trials.append(Trial(task, CHORES[task].draw(seed), HandSettings(), seed, desk_error=error))
+        seeds = range(flags.seed, flags.seed + flags.each)
+        trials = [Trial(task, CHORES[task].draw(seed), HandSettings(), seed, world=world) for seed in seeds]
         results = [trial.run(rig) for trial in trials]
         good = sum(result["success"] for result in results)
         wrong = sum(result["stage"] in ("holding", "done") and not result["success"] for result in results)

@@ -206,7 +206,7 @@ def test_a_cancelled_task_stops_and_release_frees_the_hand(jinzu, task, stage):
         slow("page", {"fault": "no-object"}, "found nothing on the desk"),
         slow("rake", {"height_mm": 320}, "taller than 280 mm"),
         slow("rake", {"mass_g": 6000}, "the book came out by only"),
-        slow("rake", {"offset_mm": 18.5, "height_mm": 250}, "to the left of the one straight ahead"),
+        slow("rake", {"offset_mm": 16, "height_mm": 220}, "to the left of the one straight ahead"),
         slow("scoop", {"width_mm": 320, "rim_mm": 0}, "too wide"),
         slow("scoop", {"width_mm": 20, "rim_mm": 0}, "met nothing between them"),
         slow("scoop", {"mass_g": 9000, "rim_mm": 0}, "slipped"),

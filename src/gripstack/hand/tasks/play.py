@@ -4,11 +4,11 @@ from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.hand.tasks.fingertips import JOINTS
 from gripstack.hand.tasks.moves import TaskMoves
 
-SPEED = 0.025  # m/s
+SPEED = 0.02  # m/s
 MOST = 0.035  # of play to each side
-PRESSING = 0.45  # N·m at the U joint
-BENDING = 0.12  # N·m; the F-link gives way before its tip slides
-BENT = 0.012  # rad
+PRESSING = 0.5  # N·m at the U joint
+BENDING = 0.06  # N·m; the F-link gives way before its tip slides
+BENT = 0.008  # rad
 
 
 def side_play(move: TaskMoves, finger: str) -> Steps[float]:

@@ -35,7 +35,7 @@ SLACK = 0.007  # m more to pull, for the give in the arm and for the last touche
 CAME_ALONG = 0.8  # of the pull, by which the book must have come out
 REACH_DOWN = 0.06  # m of the fingertip below the top, so that the U-link passes over the book
 FORWARD_PLAY = 0.45  # of the sideways play, by which the touches of the spine may overstate the draw
-PROBE_SIDE = 0.006  # m to each side of the centre line, at which the book that came out must be met
+PROBES = {"left": -0.008, "right": 0.002}  # m to the left, by where the book is if they miss; a finger drifts left
 PROBE_GAP = 0.008  # m before its spine, from which a probe starts
 
 
@@ -80,7 +80,7 @@ class _Rake:
         if drawn < CAME_ALONG * asked:
             raise Failure(f"the book came out by only {max(drawn, 0.0) * 1e3:.0f} mm: it is too heavy, or wedged in")
         height, front = max(top - REACH_DOWN, TOUCH_HEIGHT), spine - moved - PROBE_GAP
-        for side, other in ((-PROBE_SIDE, "left"), (PROBE_SIDE, "right")):
+        for other, side in PROBES.items():
             if not (yield from self._probe(side, height, front, spine - moved / 2)):
                 raise Failure(f"the book that came out is to the {other} of the one straight ahead")
         run.report("done", f"the book stands out by {drawn * 1e3:.0f} mm", claimed=True, drawn_mm=drawn * 1e3)
