@@ -41,6 +41,10 @@ def release(move: Moves) -> Steps[None]:
     if hand.load.shape == "palm":
         return (yield from _hand_over(move))
     hand.clear = False
+    tips_height = move.height - move.body.depth(hand.seen.positions)
+    if hand.load.shape in ("pincers", "scoop") and hand.spot is None and abs(tips_height) < OFF_DESK / 2:
+        # A scoop was cut short. The desk would pass for a load, and wedge the fingertips as they open.
+        yield from move.rise(move.height + OFF_DESK, park=False)
     if hand.load.gripped and hand.load.shape != "other":
         hand.report("set_down", "lowers the object until something bears it")
     try:
