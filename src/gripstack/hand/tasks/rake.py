@@ -35,7 +35,8 @@ SLACK = 0.007  # m more to pull, for the give in the arm and for the last touche
 CAME_ALONG = 0.8  # of the pull, by which the book must have come out
 REACH_DOWN = 0.06  # m of the fingertip below the top, so that the U-link passes over the book
 FORWARD_PLAY = 0.45  # of the sideways play, by which the touches of the spine may overstate the draw
-PROBES = {"left": -0.008, "right": 0.002}  # m to the left, by where the book is if they miss; a finger drifts left
+# m to the left at which the spine is probed, keyed by where the book is if that misses. The finger drifts to the left.
+PROBES = {"left": -0.008, "right": 0.002}
 PROBE_GAP = 0.008  # m before its spine, from which a probe starts
 
 
@@ -72,7 +73,7 @@ class _Rake:
 
         clear = spine - asked - SLACK - TIP_GAP
         yield from move.back_out(top + self._depth + TIP_GAP, clear)
-        run.report("check", "touches the spine again, to know how far which book came out")
+        run.report("check", "touches the spine again, to know which book came out, and how far")
         yield from self._level_finger()
         moved = spine - (yield from self._touch_spine(spine + TIP_GAP))
         drawn = moved - FORWARD_PLAY * self._play
@@ -156,9 +157,8 @@ class _Rake:
             highest = move.height - body.feeler_depth
             return move.force(body.fronts) > LIGHT_TOUCH
 
-        if not (
-            yield from move.rise(2 * TOUCH_HEIGHT + body.feeler_depth, speed=FEELING_SPEED, until=felt, park=False)
-        ):
+        lowest = 2 * TOUCH_HEIGHT + body.feeler_depth
+        if not (yield from move.rise(lowest, speed=FEELING_SPEED, until=felt, park=False)):
             raise Failure("the finger did not feel the top of a book")
         return highest
 

@@ -17,7 +17,7 @@ from gripstack.hand.tasks.skim import find_flat
 
 DEPTH = 0.12  # m from the hand down to the fingertips
 SLOPES = np.radians(np.linspace(90, 160, 15))  # of the F-links: from upright to where their tips nearly meet
-INWARD = math.radians(136)  # of slope
+INWARD = math.radians(136)  # of slope, from which a push from the side closes a fingertip's switch
 EDGE_AT = 0.025  # m along the fingers, for the object's near edge
 HOVER = 0.0005  # m above the desk; from higher up, the fingertips would miss a low rim
 CURL_SPEED = 0.5  # rad/s
