@@ -11,7 +11,6 @@ import numpy as np
 from scipy.optimize import brentq, least_squares
 from scipy.spatial.transform import Rotation
 
-from gripstack.core.behaviour.exchange import Observation
 from gripstack.core.behaviour.glide import Pose
 from gripstack.core.boards.transducers import RANGER_TYPES
 from gripstack.core.config.description import Description
@@ -131,9 +130,9 @@ class Anatomy:
         parallel, toed_in = (float(self.locate("left_scoop", pincers(0.0, each))[1]) for each in (0.0, -TOE_IN))
         return pincers(self.grasp_angle(radius + parallel - toed_in), splay)
 
-    def half_gap(self, seen: Observation) -> float:
+    def half_gap(self, pose: Pose) -> float:
         """Half the distance between the inner edges of the hanging F-links' tips."""
-        return sum(abs(float(self.locate(f"{side}_scoop", seen.positions)[1])) for side in SIDES) / 2 - self._tip_depth
+        return sum(abs(float(self.locate(f"{side}_scoop", pose)[1])) for side in SIDES) / 2 - self._tip_depth
 
     def level_pose(self, height: float, side: float, near: Pose, yaw: float = 0.0) -> Pose | None:
         """Inverse kinematics: the arm pose closest to `near` that holds the hand level, or None if there is none.

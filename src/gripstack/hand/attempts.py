@@ -1,13 +1,11 @@
 """Counts the attempts of an `adaptive` pick, and ends it: with a claim, or by giving up."""
 
-from contextlib import suppress
-
 from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.hand.grip import Grip
+from gripstack.hand.limits import force_limits
 from gripstack.hand.load import TOUCH
 from gripstack.hand.moves import Moves
-from gripstack.hand.release import retreat, set_down
-from gripstack.hand.support import Lost
+from gripstack.hand.release import retreat
 
 FIRST_FORCE = 4.0  # N in the first attempt
 HARDER = 2.2  # times the force, from one attempt to the next
@@ -40,9 +38,13 @@ class Attempts:
             self._hand.claim(f"holds the object in a {mode}, with less force than its sensors can measure", distance)
 
     def set_down(self) -> Steps[None]:
-        """Put the object back on the desk after a failed lift."""
-        with suppress(Lost):
-            yield from set_down(self._move)
+        """Put the object back on the desk after a failed lift: where the hand took it, since it can only slip down."""
+        move, spot = self._move, self._hand.spot
+        if spot and self._hand.load.gripped and move.spot.z > spot.z:
+            in_pinch, in_grasp = force_limits(move.body, move.settings)
+            speed = (in_pinch if self._hand.load.shape == "scissors" else in_grasp).trial_speed
+            back = move.reach_of(complex(spot.x, spot.y)) - move.reach
+            yield from move.elevate(spot.z - move.desk, forward=back, speed=speed, park=False)
 
     def count_failure(self, last: bool = False) -> Steps[None]:
         """Back away and fail the run, if the attempt that has just failed was the last."""

@@ -35,7 +35,7 @@ def consensus(pings: Sequence[float]) -> Reading:
         return Reading(-math.inf)
     groups = ([other for other in echoes if abs(other - ping) < STRAY] for ping in echoes)
     largest: list[float] = max(groups, key=len, default=[])
-    if len(largest) < max(QUORUM * len(pings), min(len(pings), 2)):
+    if len(largest) < max(QUORUM * len(pings), 2 if len(pings) > 1 else 1):
         return Reading(math.inf)
     middle = statistics.median_low(largest)
     agreed = [ping for ping in echoes if abs(ping - middle) < STRAY]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.core.behaviour.exchange import Observation
 from gripstack.core.behaviour.waiting import wait
+from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.hand.anatomy import F_JOINTS, SCISSOR, TOE_IN, U_JOINTS
 from gripstack.hand.approach import CROWDED
 from gripstack.hand.attempts import FIRST_FORCE, HARDER, RESERVE, Attempts, step_up
@@ -28,6 +29,10 @@ OVERLAP = 0.03  # m from the top that was heard down to the F-links' edges
 TOP_DOUBT = 0.025  # m by which the object may be taller than it was heard to be
 FEELING_TOE = math.radians(32)  # to which the F-links close, as they feel for an object that is narrower than thought
 TOE_DOUBT = math.radians(7)  # off `TOE_IN`, at which they may squeeze
+APART = 0.008  # m from the middle, at which they stop, so that they cannot take each other for the object
+NEAR_FACE = 0.03  # m along the fingers, for the near side of an object whose length is not known
+ALIGNED, ALIGN_TIME = math.radians(3), 0.5  # to which the scissors may close in a grasp, and the s for that
+SWUNG = 0.04  # m more of lift, by which a corner of such an object may hang lower
 WIDTH_TRIES = 4
 WIDER = 0.025  # m of half-width, after a finger has come down on the object
 
@@ -40,13 +45,14 @@ class Grasping:
         self._attempts, self._touched, self._neighbours = attempts, touched, neighbours
         self._radius = min(touched.half_width, pick.body.max_grasp_radius)  # half its width, as far as that is known
         self._top = math.nan
+        self._may_be_long = not touched.round or attempts.made > 0  # a failed pinch may have been a pivot
 
     def run(self, distance: float) -> Steps[None]:
         """Try ever harder grasps on the object that is `distance` m from the ranger, until one holds."""
         pick, move, body = self._pick, self._move, self._body
         self._hand.note(mode="grasp")
         yield from self._go_over(move.reach + pick.geometry.ranger_offset + distance)
-        force = FIRST_FORCE
+        force = FIRST_FORCE * (HARDER if self._may_be_long else 1)
         while True:
             torque = yield from self._enclose()
             lever, cap = pick.grasp_limit.lever(self._radius), pick.grasp_limit.cap(self._radius)
@@ -55,6 +61,8 @@ class Grasping:
             force = most if last_of_several else step_up(force, most)
             self._attempts.begin("grasp", force)
             yield from move.lean(F_JOINTS, pick.grasp_limit.squeezing_speed)
+            if self._may_be_long:
+                yield from self._align(force)
             if (yield from self._lift(Grip(move, F_JOINTS, body.backs, lever, torque, cap), force)):
                 return
             yield from self._attempts.count_failure(last=force >= most)
@@ -68,12 +76,11 @@ class Grasping:
     def _go_over(self, surface: float) -> Steps[None]:
         """Find the top of the object whose near side is at the reach `surface`, and hang the F-links open over it."""
         pick, move, body, touched = self._pick, self._move, self._body, self._touched
-        middle = surface + self._radius - pick.geometry.finger_length / 2
+        middle = surface - (NEAR_FACE if self._may_be_long else pick.geometry.finger_length / 2 - self._radius)
         opened = body.grasp_pose(self._radius, SPLAY)
-        here, ahead = complex(*move.spot[:2]), move.ahead
         try:
             pick.check_size(touched.half_width - 2 * touched.doubt)
-            if not has_room(outline(body, opened), here, here + (middle - move.reach) * ahead, ahead, self._neighbours):
+            if not self._has_room(self._radius, middle - move.reach):
                 raise Failure(CROWDED, "crowded")
         except Failure:
             yield from retreat(move)
@@ -84,6 +91,7 @@ class Grasping:
         if top is None:
             self._top = yield from pick.feel_for_top(self._radius, surface)
             yield from pick.unfold(self._radius, self._top)
+            yield from move.drive(middle)
             return
         self._top = top
         self._hand.report("grasp", f"the top is {top * 1e3:.0f} mm above the desk", height_mm=top * 1e3)
@@ -91,6 +99,12 @@ class Grasping:
         above = top + body.depth(opened) + TOP_DOUBT
         if (yield from move.elevate(above, forward=middle - move.reach, fingers=opened, until=move.touching)):
             raise Failure("the hand touched something on its way over the object", "touched")
+
+    def _has_room(self, radius: float, forward: float) -> bool:
+        """Whether F-links that hang open for this radius clear the neighbours, from here to `forward` m ahead."""
+        here, ahead = complex(*self._move.spot[:2]), self._move.ahead
+        fingers = outline(self._body, self._body.grasp_pose(radius, SPLAY))
+        return has_room(fingers, here, here + forward * ahead, ahead, self._neighbours)
 
     def _hear_top(self, surface: float) -> Steps[float | None]:
         """Rise along the object until the ranger is well above it. Returns its height, or None if it gave no echo."""
@@ -134,14 +148,21 @@ class Grasping:
             if (yield from move.elevate(height, speed=ENCLOSING_SPEED, until=move.touching, park=False)):
                 problem, radius = "a finger came down on the object", self._radius + WIDER
             else:
-                shut = {name: pose[name] + TOE_IN - FEELING_TOE for name in F_JOINTS}
+                apart = math.asin(min((body.half_gap(pose) - APART) / pick.grasp_limit.lever(self._radius), 1.0))
+                shut = {name: pose[name] - min(FEELING_TOE - TOE_IN, apart) for name in F_JOINTS}
                 felt = yield from move.press(shut, speed=pick.grasp_limit.closing_speed, until=move.grasping)
                 toe = _mean_angle(self._hand.seen) - pose[F_JOINTS[0]]
-                problem, radius = "the fingers closed without feeling it on both sides", body.half_gap(self._hand.seen)
+                problem, radius = (
+                    "the fingers closed without feeling it on both sides",
+                    body.half_gap(self._hand.seen.positions),
+                )
                 if felt and (abs(toe) < TOE_DOUBT or body.grasp_pose(radius) == pose):
                     self._hand.note(width_mm=2e3 * radius)
                     return torque
-            yield from self._hang_anew(min(radius, body.max_grasp_radius))
+            radius = min(radius, body.max_grasp_radius)
+            if not self._has_room(radius, 0.0):
+                break
+            yield from self._hang_anew(radius)
         yield from retreat(move)
         raise Failure(problem, "lost")
 
@@ -154,6 +175,17 @@ class Grasping:
         yield from move.end_limits()
         yield from move.shape(opened)
         self._radius = radius
+
+    def _align(self, force: float) -> Steps[None]:
+        """Let the scissors press the F-links flat on an object that each squeezes with `force` N.
+
+        The gears' play splays them, so that they would hold a box by its near edge alone, and it would swing down.
+        """
+        move = self._move
+        move.limit_torques([SCISSOR], 2 * force * self._pick.geometry.finger_length / 2)
+        yield  # the cap goes ahead of the move
+        self._hand.command.trajectory = Trajectory([SCISSOR], [Point(ALIGN_TIME, [-ALIGNED])], self._hand.source)
+        yield
 
     def _lift(self, grip: Grip, force: float) -> Steps[bool]:
         """Squeeze with `force` N and try to lift. Returns whether it holds the object; if not, that stands again."""
@@ -168,7 +200,12 @@ class Grasping:
             grip.regulate()
             return gone()
 
-        if not (yield from pick.lift_grasped(self._overlap + TOP_DOUBT, slipped)):
+        cover = self._overlap + TOP_DOUBT
+        if self._may_be_long:
+            cover = max(cover, move.highest(move.height + cover + SWUNG) - move.height)
+        if not (yield from pick.lift_grasped(cover, slipped)):
+            if hand.spot and self._may_be_long:  # taken for as long as it is wide
+                hand.spot = hand.spot._replace(ahead=NEAR_FACE + self._radius)
             yield from grip.squeeze(min(RESERVE * force, pick.settings.max_force_n), lambda: not move.grasping())
             closed = _mean_angle(hand.seen)
             if not (yield from wait(hand, CHECK_TIME, slipped)) and move.grasping():
@@ -177,7 +214,7 @@ class Grasping:
         hand.report("slip", f"the object slipped at {force:.1f} N")
         yield from self._attempts.set_down()
         if not hand.load.gripped:  # the fingers have closed over its top, and would scrape that as they open
-            yield from move.rise(move.height + TOP_DOUBT)
+            yield from move.rise(move.highest(move.height + TOP_DOUBT))
         return False
 
 

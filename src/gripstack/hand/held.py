@@ -25,7 +25,8 @@ def held(hand: Holder) -> Held:
     """The object in the hand, taken for round. The pick measured it better than fingers that have sunk in can."""
     geometry = hand.body.geometry
     if hand.load.shape != "scissors":
-        return Held(geometry.finger_length / 2, hand.body.half_gap(hand.seen))
+        ahead = hand.spot.ahead if hand.spot and hand.spot.ahead else geometry.finger_length / 2
+        return Held(ahead, hand.body.half_gap(hand.seen.positions))
     distance = hand.range if 0 < hand.range < geometry.finger_length else geometry.min_range
     radius = hand.spot.radius if hand.spot else 0.0
     radius = radius or max(0.0, float(pinch.radius(hand.seen.positions[SCISSOR], distance, geometry)))

@@ -18,12 +18,16 @@ LOADING_TIME, UNLOADING_TIME = 0.05, 0.3  # s for which the sensors must agree, 
 
 
 class Spot(NamedTuple):
-    """A position of the hand in `odom`, in m: where it took an object off its support, whose `radius` it may know."""
+    """A position of the hand in `odom`, in m: where it took an object off its support.
+
+    The object's `radius`, and how far `ahead` of the hand its middle is, are 0 unless a pick has measured them.
+    """
 
     x: float
     y: float
     z: float
     radius: float = 0.0
+    ahead: float = 0.0
 
 
 class Holder(BaseBehaviour):

@@ -390,12 +390,13 @@ class Moves:
         ping = self.run.seen.range
         self._ping_stamp, self._pinged_at = ping.stamp if ping else None, self.run.elapsed
 
-    def read(self, pings: int) -> Steps[Reading]:
-        """The consensus of so many new pings."""
+    def read(self, pings: int, meanwhile: Condition = never) -> Steps[Reading]:
+        """The consensus of so many new pings. `meanwhile` is called at each step."""
         ranges: list[float] = []
         self.listen()
         while len(ranges) < pings:
             yield
+            meanwhile()
             self.hear(ranges)
         return consensus(ranges)
 

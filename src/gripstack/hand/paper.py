@@ -85,7 +85,7 @@ class Paper(Stages):
         reading = yield from move.read(GAUGE_PINGS)
         if not 0 < reading.distance < self.geometry.finger_length:
             raise Failure("the ranger lost the object as the fingers closed", "lost")
-        if not move.pinching():  # the pads have pushed it along until now
+        if push.was_pushed:  # the pads have pushed it along until now
             angle = self.hand.seen.positions[SCISSOR]
         decision = pinch.decide(angle, reading.distance, settings.friction, settings.max_contact_ratio, self.geometry)
         if decision.radius <= 0:

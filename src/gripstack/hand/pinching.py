@@ -91,10 +91,9 @@ class Pinching:
             grip.regulate(harder=False)  # the gears' friction would store the torque, and then give it all at once
             return hold.moved() or grip.force > pick.settings.max_force_n
 
-        low, reach = move.height, move.reach
+        low = move.height
 
         def give_up() -> Steps[bool]:
-            yield from move.elevate(low, forward=reach - move.reach, speed=pick.pinch_limit.trial_speed, park=False)
             yield from attempts.set_down()
             return False
 

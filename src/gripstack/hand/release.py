@@ -67,7 +67,7 @@ def retreat(move: Moves) -> Steps[None]:
     else:
         rise = CLEARANCE + (OVERLAP if hand.load.shape == "pincers" else 0.0)
         back = move.way_out
-    yield from move.rise(move.height + rise, park=False)
+    yield from move.rise(move.highest(move.height + rise), park=False)
     yield from move.drive(move.reach - back)
     if not (yield from wait(hand, LOST_FOR, lambda: not hand.load.loaded)):
         raise Failure(f"the hand has backed away, but {hand.load.felt or hand.load.unknown}: see hand/let_go")

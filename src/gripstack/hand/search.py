@@ -8,10 +8,10 @@ from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.core.behaviour.waiting import Condition
 from gripstack.hand.anatomy import SIDES
 from gripstack.hand.moves import DESK_RANGE, TOO_NEAR_RANGER
-from gripstack.hand.sightings import GAP_DEPTH, LOST, Ping, Point, Sighting, deepest_gap, sightings
+from gripstack.hand.sightings import LOST, Ping, Point, Sighting, deepest_gap, sightings
 from gripstack.hand.stages import FEELING_RANGE, PINCH_HEIGHT, Stages
 
-FAR_SPEED, NEAR_SPEED, CLOSE_SPEED = 0.35, 0.28, 0.1  # rad/s of a sweep: the nearer, the finer
+FAR_SPEED, NEAR_SPEED = 0.35, 0.28  # rad/s of a sweep
 QUICK_TURN = 0.4  # rad/s, between sweeps
 ROUGHLY = 0.012  # rad within which a sweep begins and ends
 IN_VIEW = math.radians(6)  # of turn, from where an object comes into the cone to where it is ahead
@@ -22,7 +22,10 @@ ONE_WIDE = 0.085  # m; half the width with which one object that fits in the han
 WIDEST_VIEW = 0.2  # m to each side, of what a near sweep takes in
 BESIDE = 0.3  # m to each side, in which a nearer neighbour is in the way of a sweep
 DEPTH_VIEW = 0.045  # m behind the object's front, to which a near sweep must hear
-GAP_PINGS = 10  # with which each place is measured, where there may be a gap
+GAP_SWEEPS = ((1, 0.11, 4), (-1, 0.045, 10))  # each one's direction, its rad/s, and the pings that a gap lasts for
+MAY_BE_GAP = 0.0015  # m of depth; the cone is so wide that a gap of 20 mm seems only 4 mm deep
+GAP_VIEW = 0.06  # m to each side of a wide object's middle, in which a gap is looked for
+UNHEARD = 0.03  # m by which a corner may be nearer than a face that echoed at the cone's edge
 DESK_EDGE = 0.12  # m by which the hand passes an echo that was the desk's edge
 
 
@@ -47,6 +50,7 @@ class Search:
         self._half = math.radians(pick.settings.search_deg) + IN_VIEW
         self._aim: Point | None = None  # where the object seemed to be, in the last try
         self._feeling_range = FEELING_RANGE
+        self._wary = 0.0  # m that it keeps further back, after it has touched something
 
     @property
     def first_heading(self) -> float:
@@ -62,6 +66,7 @@ class Search:
         self._aim = aim = far.target.beside(min(max(side, -far.target.half_width), far.target.half_width))
         nearby = [each for each in far.neighbours if abs(far.target.aside(each.front)) - each.radius < BESIDE]
         lead = max(abs(far.target.front - move.axle) - abs(each.front - move.axle) for each in (far.target, *nearby))
+        lead += min(far.target.doubt, UNHEARD) + self._wary
 
         yield from move.turn(
             move.heading_to(aim if far.target.half_width > ONE_WIDE else far.target.front),
@@ -87,25 +92,26 @@ class Search:
             each for each in others if self._off_bearing(each) > self._half or abs(each.front - self._start) > behind
         ]
 
-    def has_gap(self, target: Sighting, distance: float) -> Steps[bool]:
-        """Sweep a wide object at the range `distance`. Returns whether it is two, and ends facing it again."""
+    def gap_depth(self, target: Sighting, distance: float) -> Steps[float]:
+        """Sweep the middle of a wide object at the range `distance`, and face it again.
+
+        Returns the depth of what may be a gap between two objects. If there is any, it was swept again, more slowly.
+        """
         move, heading = self._move, self._move.heading
-        half = target.half_width / abs(target.front - move.axle)
-        pings: list[Ping] = []
-        yield from move.turn(heading - half, until=move.touching, within=ROUGHLY / 2)
-        listen = self._listener(pings, lambda: move.heading > heading and move.touching())
-        yield from move.turn(heading + half, speed=CLOSE_SPEED, until=listen, within=ROUGHLY / 2)
-        farthest, readings = distance + DEPTH_VIEW, []
-        for ping in deepest_gap(pings, farthest) or ():
-            yield from move.turn(move.heading + ping.yaw - self._yaw)
-            readings.append((yield from move.read(GAP_PINGS)))
+        half, depth = GAP_VIEW / abs(target.front - move.axle), 0.0
+        for side, speed, width in GAP_SWEEPS:
+            pings: list[Ping] = []
+            yield from move.turn(heading - side * half, until=self._pressed(-side), within=ROUGHLY / 2)
+            listen = self._listener(pings, self._pressed(side))
+            yield from move.turn(heading + side * half, speed=speed, until=listen, within=ROUGHLY / 2)
+            if (depth := deepest_gap(pings, distance + DEPTH_VIEW, width)) < MAY_BE_GAP:
+                break
         yield from move.turn(heading, within=ROUGHLY / 3)
-        if not readings:
-            return False
-        right, middle, left = readings
-        sides = max(right, left)
-        depth = min(middle.distance, farthest) - sides.distance
-        return depth > max(GAP_DEPTH, 3 * math.hypot(middle.doubt, sides.doubt))
+        return depth
+
+    def _pressed(self, side: int) -> Condition:
+        """A condition for a turn to the left (`side` 1) or right: the trailing pad has come up against the object."""
+        return lambda: self._move.closed(self._pick.body.pads[side > 0])
 
     def _look(self) -> Steps[Found]:
         """Sweep from above the highest likely desk; and if that shows nothing near enough, from lower down."""
@@ -151,7 +157,9 @@ class Search:
         move, lever = self._move, abs(aim - self._move.axle)
         middle, pings = move.heading_to(aim), list[Ping]()
         for side in (1, -1):
-            beside = side * (move.heading_to(far.target.beside(side * far.target.half_width)) - middle)
+            beside = side * (
+                move.heading_to(far.target.beside(side * (far.target.half_width + far.target.doubt))) - middle
+            )
             least = middle + side * (min(beside * lever, WIDEST_VIEW) + PAST_SIDE) / lever
             most = middle + side * (WIDEST_VIEW + 3 * PAST_SIDE) / lever
             yield from move.turn(most, speed=NEAR_SPEED, until=self._passed(least, side, horizon, pings))
@@ -216,7 +224,8 @@ class Search:
     def _bumped(self) -> bool:
         """A condition for a move that is never true, but fails the run if the hand touches something."""
         if self._move.touching():
-            raise Failure("the hand touched something as it searched", "touched")
+            self._wary += UNHEARD
+            raise Missed("the hand touched something that it had not heard", "touched")
         return False
 
 

@@ -9,7 +9,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gripstack.hand.echoes import LEAST_PINGS
+from gripstack.hand.echoes import LEAST_PINGS, STRAY
 
 Point = complex  # x + iy
 
@@ -17,8 +17,6 @@ STEP = 0.03  # m; the most by which the range of one object changes from one pin
 LOST = 3  # pings in a row that may miss an object
 HEARD_SHARE = 0.55  # of a cylinder's width, that echoes at the least: sound glances off the rest
 THIN, THICK = 0.015, 0.16  # m; the radii of the thinnest and the thickest objects
-GAP_PINGS, SIDE_PINGS = 3, 4  # in a gap between two objects, and on each side of it
-GAP_DEPTH = 0.006  # m by which the range into such a gap is longer than that on both sides
 
 
 class Ping(NamedTuple):
@@ -44,6 +42,7 @@ class Sighting(NamedTuple):
     away: Point
     half_width: float
     cut: tuple[bool, bool] = (False, False)  # on the right, and on the left
+    doubt: float = 0.0  # by which it may be to either side, if it echoed in only a part of the cone
 
     @property
     def radius(self) -> float:
@@ -102,25 +101,20 @@ def _sighting(pings: Sequence[Ping], run: list[int], runs: list[list[int]], axle
     elif open_left and not open_right:
         left = max(left, right + 2 * THIN / distance)
     away = middle * cmath.rect(1, (left + right) / 2)
-    return Sighting(axle + distance * away, away, max(left - right, 0.0) / 2 * distance, cut)
+    half_width = (left - right) / 2 * distance
+    return Sighting(axle + distance * away, away, max(half_width, 0.0), cut, max(-half_width, 0.0))
 
 
-def deepest_gap(pings: Iterable[Ping], farthest: float) -> tuple[Ping, Ping, Ping] | None:
-    """A ping into what may be a gap between two objects, and one on each side of it; or None if there is no such dip.
+def deepest_gap(pings: Iterable[Ping], farthest: float, width: int) -> float:
+    """By how much the range into the likeliest gap is longer than on both its sides. One convex object has none.
 
-    One convex object has no place that is further away than both its sides. A lost echo counts as `farthest`.
+    The gap is `width` pings wide. Several lost echoes count as the range `farthest`, and one as its neighbours.
     """
-    ordered = sorted(pings, key=lambda ping: ping.yaw)
-    ranges = [min(abs(ping.distance), farthest) for ping in ordered]
-
-    def level(start: int, count: int) -> float:
-        return statistics.median(ranges[start : start + count])
-
-    gaps = []
-    for start in range(SIDE_PINGS, len(ranges) - GAP_PINGS - SIDE_PINGS + 1):
-        before, after = range(start - SIDE_PINGS + 1), range(start + GAP_PINGS, len(ranges) - SIDE_PINGS + 1)
-        right, left = (min(side, key=lambda each: level(each, SIDE_PINGS)) for side in (before, after))
-        depth = level(start, GAP_PINGS) - max(level(right, SIDE_PINGS), level(left, SIDE_PINGS))
-        gaps.append((depth, right + SIDE_PINGS // 2, start + GAP_PINGS // 2, left + SIDE_PINGS // 2))
-    depth, right, middle, left = max(gaps, default=(0.0, 0, 0, 0))
-    return (ordered[right], ordered[middle], ordered[left]) if depth > 1.5 * GAP_DEPTH else None
+    heard = [min(abs(ping.distance), farthest) for ping in sorted(pings, key=lambda ping: ping.yaw)]
+    ranges = []
+    for index, distance in enumerate(heard):
+        usual = statistics.median(heard[max(index - 2, 0) : index + 3])
+        ranges.append(distance if abs(distance - usual) < STRAY else usual)
+    levels = [statistics.fmean(ranges[start : start + width]) for start in range(len(ranges) - width + 1)]
+    gaps = range(width, len(levels) - width)
+    return max((levels[at] - max(min(levels[: at - width + 1]), min(levels[at + width :])) for at in gaps), default=0.0)

@@ -41,13 +41,15 @@ class PushWatch:
     def __init__(self, move: Moves, before: float) -> None:
         self.before, self._length = before, move.body.geometry.finger_length
         self._latest = _Latest(move, before)
+        self.was_pushed = False
 
     def pushed(self) -> bool:
         """Whether the range has grown by more than noise and centring explain. Call it at each step."""
         distance, pings = self._latest.median(), self._latest.all
         if len(pings) == MEDIAN_PINGS and 0 < (first := consensus(pings).distance) < self._length:
             self.before = first
-        return len(pings) >= MEDIAN_PINGS and self.before + PUSHED_AWAY < distance < self._length
+        self.was_pushed |= len(pings) >= MEDIAN_PINGS and self.before + PUSHED_AWAY < distance < self._length
+        return self.was_pushed
 
 
 class PinchWatch:
@@ -55,7 +57,8 @@ class PinchWatch:
 
     def __init__(self, move: Moves, reading: Reading) -> None:
         self._hand, self._move = move.run, move
-        self._reference, self._latest = reading, _Latest(move, reading.distance)
+        self._reference = self._standing = reading
+        self._latest = _Latest(move, reading.distance)
         self.angle = move.run.seen.positions[SCISSOR]
 
     @property
@@ -67,6 +70,17 @@ class PinchWatch:
         """Take the scissors' angle as the reference for later checks, and begin to gather pings for `fix`."""
         self.angle = self._hand.seen.positions[SCISSOR]
         self._latest.all.clear()
+
+    def stands(self) -> None:
+        """Note the range at which the object stands on the desk: the first reading, and the pings since."""
+        first = self._reference
+        self._standing = self._reference = consensus([first.distance] * first.pings + self._latest.all)._replace(
+            noise=first.noise
+        )
+
+    def recall(self) -> None:
+        """Take that as the reference again. A long object may tilt, little by little, with its far edge on the desk."""
+        self._reference = self._standing
 
     def fix(self) -> None:
         """Take the pings since `settle` as the reference for later checks, if they agree on a range."""

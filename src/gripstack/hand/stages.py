@@ -37,6 +37,7 @@ GRASP_MARGIN = 0.005  # m of radius that the open hand must have to spare
 THIN = 0.05  # m of radius; a thinner object may pass between the fingers that feel for it
 PROOF_DROP, PROOF_SHIFT = 0.025, 0.014  # m; so steep a push cannot drag an object along the desk
 PROOF_LIMIT = 0.0055  # m of change in the range, from which the object has stayed behind
+TILT_LIMIT = 0.005  # m of change in the range over the whole lift, from which it has tilted
 PROOF_CLEAR = 0.006  # m above the desk, at the end of that push
 
 
@@ -244,9 +245,10 @@ class Stages:
         """Rise from the object's top, and hang the F-links wide open over it."""
         move, body = self.move, self.body
         self.hand.report("grasp", f"the top is {top * 1e3:.0f} mm above the desk", height_mm=top * 1e3)
-        yield from move.elevate(top + body.sweep_depth + CLEARANCE / 2)
+        opened = body.grasp_pose(radius, SPLAY)
+        yield from move.elevate(top + max(body.sweep_depth, body.depth(opened)) + CLEARANCE / 2)
         yield from move.end_limits()
-        yield from move.shape(pincers(0.0, SPLAY), body.grasp_pose(radius, SPLAY))
+        yield from move.shape(pincers(0.0, SPLAY), opened)
 
     def pinch_caps(self, decision: pinch.Decision) -> PinchCaps:
         """The scissors' torque caps for a pinch at the decision's contact."""
@@ -263,6 +265,7 @@ class Stages:
         self.hand.spot, clear = move.spot._replace(radius=self._radius), move.height + PROOF_CLEAR
         self._stood_reach = move.reach
         move.limit_torques([self.body.swivel], self.pinch_limit.swivel_cap())
+        hold.stands()
         hold.settle()
         shift = hold.outward(PROOF_SHIFT)
         aloft = not (yield from move.elevate(clear + PROOF_DROP, speed=speed, until=slipped, park=False))
@@ -282,8 +285,8 @@ class Stages:
         back = self._stood_reach - self.move.reach
         if (yield from self.move.elevate(height, forward=back, speed=speed, until=slipped, park=False)):
             return False
-        hold.fix()
-        return not (yield from hold.crept(PROOF_LIMIT))
+        hold.recall()
+        return not (yield from hold.crept(TILT_LIMIT))
 
     def lift_grasped(self, cover: float, slipped: Condition = never) -> Steps[bool]:
         """Lift by more than the `cover` m over which the fingers may slide. Returns whether `slipped` ended it."""

@@ -196,7 +196,7 @@ class Support:
         if not (expected and lowest < expected.first < height and self._speed > LANDING_SPEED):
             return [(lowest, self._speed)]
         above, below = expected.first + DESK_DOUBT / 2, expected.rest - DESK_DOUBT
-        quick = [(above, self._speed)] if height > above + 5 * RUN_UP else []
+        quick = [(above, self._limit.lift_speed)] if height > above + 5 * RUN_UP else []
         beyond = [(lowest, self._speed)] if lowest < below - SAME_HEIGHT else []
         return [*quick, (max(below, lowest), LANDING_SPEED), *beyond]
 

@@ -8,6 +8,7 @@ from gripstack.core.behaviour.base import Steps
 from gripstack.core.behaviour.waiting import wait
 from gripstack.hand import pinch
 from gripstack.hand.anatomy import SCISSOR
+from gripstack.hand.contact import ContactGauge
 from gripstack.hand.echoes import Reading
 from gripstack.hand.planning import Doubt, Plan, best_pinch, doubt_of, margin_at
 from gripstack.hand.search import Missed
@@ -23,6 +24,9 @@ MOVING = 0.25  # of the closing speed, above which the scissors count as moving
 STALLED = 0.4  # s for which one pad alone presses on an object that does not slide
 CENTRING_SPEED = 0.03  # rad/s of the base
 CENTRING_TIME = 4.0  # s
+SINKS_IN = 0.11  # rad by which pads may go on closing, into their sponge, on an object that stays
+CLOSINGS = 3  # that are tried, for a contact that lasts
+CONTACT_DOUBT = 0.012  # m by which the pads may feel a cylinder nearer than Eq. 6 has it
 SWEEP_DOUBT = 0.025  # m by which a radius may pass the largest that the sweep allows
 
 
@@ -39,6 +43,12 @@ class Touched(NamedTuple):
     half_width: float
     doubt: float
     echo: bool
+    flat: bool  # whether the pads feel it level with its near side, as they would the edges of a box
+
+    @property
+    def round(self) -> bool:
+        """Whether all that is known of the object fits a cylinder."""
+        return self.echo and self.half_width == self.decision.radius
 
 
 class Touch:
@@ -52,25 +62,25 @@ class Touch:
         """Close on the object that is `before` m from the ranger, and choose between pinch and grasp."""
         pick, move, geometry = self._pick, self._move, self._pick.geometry
         push = PushWatch(move, before)
-        angle = yield from self._close(push)
-        yield from wait(self._hand, SETTLE_TIME)
-        reading = yield from move.read(GAUGE_PINGS)
+        angle, reading, contact = yield from self._gauge(push)
         move.take_line()  # a heavy object turns the base, whose wheels are idle
         echo = reading.distance < geometry.finger_length
-        if not echo and not move.pinching():
-            raise Missed("the ranger lost the object as the fingers closed", "lost")
+        if not echo and push.was_pushed:
+            raise Missed("the fingers pushed the object away, and the ranger lost it", "lost")
         if not echo or reading.distance < 0:
             reading = Reading(min(before, geometry.min_range) if echo else before, geometry.min_range / 2)
         story = ""
-        if not move.pinching():  # the pads have pushed it along until now
-            angle = self._hand.seen.positions[SCISSOR]
+        if push.was_pushed:
             story = f"{self.learn_friction(reading.distance - push.before)}; "
         decision = pinch.decide(angle, reading.distance, self.friction, pick.settings.max_contact_ratio, geometry)
         if decision.radius <= 0:
             raise Missed(decision.reason, "lost")
         doubt = doubt_of(angle, reading, geometry)
-        plan, reason, half_width = self._decide(decision, reading, doubt, heard, echo)
+        plan, reason, half_width = self._decide(decision, reading, doubt, heard, echo, contact)
         decision = replace(decision, mode="pinch" if plan else "grasp", reason=story + reason)
+        level = (geometry.ranger_offset + reading.distance) / math.cos(angle)
+        flat = echo and contact is not None and contact < level + 1.5 * CONTACT_DOUBT and not push.was_pushed
+        touched = Touched(decision, plan, reading, half_width, doubt.radius, echo, flat)
         pick.announce(
             decision,
             reading.distance,
@@ -80,9 +90,9 @@ class Touch:
             radius_sd_mm=doubt.radius * 1e3,
             contact_ratio_sd=doubt.contact_ratio,
             min_friction_sd=doubt.min_friction,
-            round=half_width == decision.radius,
+            round=touched.round,
         )
-        return Touched(decision, plan, reading, half_width, doubt.radius, echo)
+        return touched
 
     def learn_friction(self, pushed: float) -> str:
         """Lower the assumed friction, after a push of `pushed` m, and say so in words.
@@ -113,9 +123,15 @@ class Touch:
         return plan, f"{words}: a margin of {plan.margin:.0%}"
 
     def _decide(
-        self, decision: pinch.Decision, reading: Reading, doubt: Doubt, heard: Sighting, echo: bool
+        self,
+        decision: pinch.Decision,
+        reading: Reading,
+        doubt: Doubt,
+        heard: Sighting,
+        echo: bool,
+        contact: float | None,
     ) -> tuple[Plan | None, str, float]:
-        """The pinch to try, the reason, and the object's half-width in m."""
+        """The pinch to try, the reason, and the object's half-width in m. `contact` is where the pads felt it."""
         geometry, radius = self._pick.geometry, decision.radius
         front = geometry.half_spacing + (geometry.ranger_offset + reading.distance) * math.tan(decision.angle)
         if not echo:
@@ -124,12 +140,34 @@ class Touch:
         if radius > heard.radius + SWEEP_DOUBT + 2 * doubt.radius:
             reason = f"it is not round: a radius of {radius * 1e3:.0f} mm would have echoed more widely"
             return None, reason, max(front, heard.half_width)
+        if contact is not None and contact < decision.contact - CONTACT_DOUBT:
+            reason = f"it is not round: it presses {contact * 1e3:.0f} mm along the fingers, and might pivot there"
+            return None, reason, front
         plan, reason = self.plan(radius, doubt.radius)
         here = margin_at(radius + SURE * doubt.radius, reading.distance, self.friction, geometry)
         within = here.contact <= self._pick.settings.max_contact_ratio * geometry.finger_length
         if plan and within and here.margin >= AMPLE_MARGIN:
             return here, f"{reason}, and {here.margin:.0%} where it is", radius
         return plan, reason, radius
+
+    def _gauge(self, push: PushWatch) -> Steps[tuple[float, Reading, float | None]]:
+        """Close until there is a real contact. Returns its angle in rad, the range, and where the pads feel it.
+
+        A contact is real if both switches stay closed, or if the object has plainly been pushed along.
+        """
+        pick, move = self._pick, self._move
+        for _ in range(CLOSINGS):
+            angle = yield from self._close(push)
+            if not push.was_pushed:
+                yield from move.lean([SCISSOR], pick.pinch_limit.squeezing_speed)
+            yield from wait(self._hand, SETTLE_TIME)
+            posts = ContactGauge(move)
+            reading = yield from move.read(GAUGE_PINGS, posts.update)
+            if push.was_pushed:
+                return self._hand.seen.positions[SCISSOR], reading, None
+            if move.pinching() and self._hand.seen.positions[SCISSOR] > angle - SINKS_IN:
+                return angle, reading, posts.contact
+        raise Missed("the object would not rest between the pads", "lost")
 
     def _close(self, push: PushWatch) -> Steps[float]:
         """Close until both pads touch, or push the object away. Returns the angle in rad, before the sponge gives.

@@ -22,6 +22,7 @@ BRAKING = 0.1  # s
 ARRIVED = 0.01  # rad
 SETTLE_TIME = 1.5  # s
 STUCK_LAG, STUCK_SPEED = 0.08, 0.05  # rad and rad/s: a joint this far behind and this slow is not following
+TRAILING_LAG = 0.3  # rad; from further behind, the next piece would be refused as too fast
 PATIENCE = 5  # pieces that such a joint is sent again
 TOP_SPEED = 0.85  # of each joint's limit
 
@@ -83,12 +84,12 @@ def glide(run: BaseBehaviour, path: Path, until: Condition = never, *, settle: b
     began, sent, stood = run.elapsed, -RESEND, 0
     while not until():
         time = run.elapsed - began
-        if time - sent >= RESEND - 1e-6 and sent + HORIZON[-1] < path.duration:
+        if time - sent >= RESEND - 1e-6 and (sent < 0 or sent + HORIZON[-1] < path.duration):
             stuck = _standing(run, path, time) if settle else ""
             stood = stood + 1 if stuck else 0
             if stood > PATIENCE:
                 raise Stuck(stuck)
-            if stuck:  # its pieces may only be late, so the path waits for it
+            if stuck or (settle and sent >= 0 and _trails(run, path, time)):  # its pieces may be late: the path waits
                 began, time = began + time - sent, sent
             run.command.trajectory, sent = path.piece(time, run.source), time
         if time >= path.duration:
@@ -108,6 +109,11 @@ def _errors(run: BaseBehaviour, path: Path, time: float) -> dict[Joint, float]:
     """How far each joint is from where the path has it at that time."""
     wanted = zip(path.joints, path.at(time).tolist(), strict=True)
     return {path.model.joints[name]: abs(position - run.seen.positions[name]) for name, position in wanted}
+
+
+def _trails(run: BaseBehaviour, path: Path, time: float) -> bool:
+    """Whether a joint is far behind its path, though it moves."""
+    return any(lag > TRAILING_LAG * joint.radian for joint, lag in _errors(run, path, time).items())
 
 
 def _standing(run: BaseBehaviour, path: Path, time: float) -> str:
