@@ -53,7 +53,7 @@ def found(checked):
 def pinch(tmp_path_factory):
     """A bottle, with a parameter that is not the rig file's."""
     folder = tmp_path_factory.mktemp("pinch") / "bag"
-    flags = ["--distance-mm", 60, "--set", "friction=0.65", "--set", "strategy=paper"]
+    flags = ["--world", "ideal", "--distance-mm", 60, "--set", "friction=0.65", "--set", "strategy=paper"]
     assert run("demo", "pick", "--no-ros", "--record", folder, *flags).exit_code == 0
     return folder
 

@@ -13,6 +13,7 @@ from gripstack.sim.lockstep import Lockstep
 from gripstack.sim.scene import Scene
 from gripstack.sim.tasks import Job
 from gripstack.sim.terminals import Terminals
+from gripstack.sim.world import IDEAL
 from support.programs import wait_for
 
 pytest.importorskip("rclpy")
@@ -68,12 +69,12 @@ def test_odometry_resumes_with_no_spike_in_speed(probe, programs, jinzu, tmp_pat
 def strategy(probe, programs, jinzu, tmp_path):
     """The strategy's node, on a looping second of a robot at rest."""
     with lockstep_tap(jinzu, Job("hand_strategy", "hand", ["pick"], Hand, HandSettings()), tmp_path / "bag") as tap:
-        loop, hand = Lockstep(Hardware(jinzu, Scene()), tap), Hand(jinzu)
+        loop, hand = Lockstep(Hardware(jinzu, Scene(), world=IDEAL), tap), Hand(jinzu)
         loop.bring_up()
         for _ in range(100):
             loop.step_with(hand)
     programs("bag", "play", tmp_path / "bag", "--loop", "--clock")
-    node(programs, "hand_strategy")
+    node(programs, "hand_strategy", strategy="paper")  # which folds its fingers before it drives
 
 
 @pytest.mark.slow
