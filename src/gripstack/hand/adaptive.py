@@ -2,7 +2,7 @@
 
 from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.hand.anatomy import scissors
-from gripstack.hand.approach import TWO, approach
+from gripstack.hand.approach import approach
 from gripstack.hand.attempts import Attempts
 from gripstack.hand.grasping import Grasping
 from gripstack.hand.grip import Unmeasured
@@ -44,11 +44,8 @@ class Adaptive(Stages):
             self.hand.note(searches=tries)
             try:
                 found = yield from search.find()
-                distance, may_be_two = yield from approach(self, search, found)
-                touched = yield from touch.measure(distance, found.target)
-                if may_be_two and not (touched.round or touched.flat):
-                    raise Failure(TWO, "crowded")
-                return found, touched
+                distance = yield from approach(self, found)
+                return found, (yield from touch.measure(distance, found.target))
             except Missed as miss:
                 self.hand.report("retreat", f"{miss}; it backs away")
                 yield from self._withdraw(LOOK_AGAIN_FROM if self.hand.desk is not None else 0.0)

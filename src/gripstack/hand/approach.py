@@ -1,37 +1,26 @@
 """Brings the open scissors round an object that has been found, without touching its neighbours. Lengths are in m."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.hand import pinch
 from gripstack.hand.anatomy import SCISSOR, scissors
+from gripstack.hand.gap import MAY_BE_TWO, WIDE_RANGE, WIDE_VIEW, GapCheck
 from gripstack.hand.room import has_room, outline
-from gripstack.hand.search import GAP_VIEW, MAY_BE_GAP, Found, Search
+from gripstack.hand.search import Found
 from gripstack.hand.stages import LOOK_ANGLE, PINCH_HEIGHT, Stages
 from gripstack.hand.support import SAME_HEIGHT
 
 SLACKS = (0.035, 0.025, 0.015, 0.008)  # m between each open pad and the object: the most for which there is room
-MAY_BE_TWO = 0.038  # m; half the width that two thin objects echo with, if they stand close together
-SURE_GAP = 0.0045  # m of depth, as the ranger hears it from there
-INTO_GAP = 0.012  # m by which the range from the stand-off is too long, if it points between the two
-GAP_RANGE = 0.1  # m, at which the cone is narrow enough to hear between them, and the fingers pass before both
 
 CROWDED = "the fingers would shove something that echoes beside it: another object, or a part of this one"
 TWO = "it has a gap: two objects stand too close together to take one, or it is one with a hollow side"
 
 
-class Approached(NamedTuple):
-    """The range in m at which the object should be, and whether it sounded a little like two."""
-
-    distance: float
-    may_be_two: bool
-
-
-def approach(pick: Stages, search: Search, found: Found) -> Steps[Approached]:
-    """Drive until the object is at the stand-off, or touches a finger."""
+def approach(pick: Stages, found: Found) -> Steps[float]:
+    """Drive until the object is at the stand-off, or touches a finger. Returns the range at which it should be."""
     move, geometry, target = pick.move, pick.geometry, found.target
     if target.half_width > pick.body.max_grasp_radius + SLACKS[1]:
         raise Failure(f"the object is too large to take: it is {2e3 * target.half_width:.0f} mm wide", "too_large")
@@ -40,18 +29,14 @@ def approach(pick: Stages, search: Search, found: Found) -> Steps[Approached]:
     pick.open_angle = _opening(pick, found)
     if move.height > PINCH_HEIGHT + SAME_HEIGHT:
         yield from move.go(PINCH_HEIGHT)
-    gap = 0.0
     if target.half_width > MAY_BE_TWO and _may_sway(pick, found):
-        face = yield from pick.drive_up(face, GAP_RANGE)
-        gap = yield from search.gap_depth(target, GAP_RANGE)
-        if gap > SURE_GAP:
+        if (yield from GapCheck(pick, target, face).is_two()):
             raise Failure(TWO, "crowded")
+        face = move.reach_of(target.front) - geometry.ranger_offset
     if pick.open_angle < geometry.max_angle:
         yield from move.shape({SCISSOR: pick.open_angle}, settle=False)
-    corrected = yield from pick.drive_up(face, pick.settings.stand_off_m)
-    if gap > MAY_BE_GAP and (yield from move.measure(pings=7)) > face - move.reach + INTO_GAP:
-        raise Failure(TWO, "crowded")
-    return Approached(corrected - move.reach, gap > MAY_BE_GAP)
+    face = yield from pick.drive_up(face, pick.settings.stand_off_m)
+    return face - move.reach
 
 
 def _opening(pick: Stages, found: Found) -> float:
@@ -71,7 +56,7 @@ def _opening(pick: Stages, found: Found) -> float:
 def _may_sway(pick: Stages, found: Found) -> bool:
     """Whether the wide open fingers have room to sweep the object from close by."""
     target, fingers = found.target, outline(pick.body, scissors(pick.geometry.max_angle))
-    back = (GAP_RANGE + pick.geometry.ranger_offset) * target.away
-    right, left = (target.beside(side * GAP_VIEW) - back for side in (-1, 1))
+    back = (WIDE_RANGE + pick.geometry.ranger_offset) * target.away
+    right, left = (target.beside(side * WIDE_VIEW) - back for side in (-1, 1))
     here = complex(*pick.move.spot[:2])
     return all(has_room(fingers, *way, target.away, found.neighbours) for way in ((here, right), (right, left)))

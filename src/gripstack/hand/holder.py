@@ -44,6 +44,7 @@ class Holder(BaseBehaviour):
         self.spot: Spot | None = None
         self.desk: float | None = None  # its top above the floor in m, as the arm felt it in this task
         self.neighbours: list[Sighting] = []  # what else the last pick heard on the desk
+        self.slip = 0.0  # the share by which the wheels turned further than they rolled, as the last pick heard it
         self.origin: Odometry | None = None  # where the base stood as the last pick began
         self._range = RunningRange()
         self._watch: ClaimWatch | None = None

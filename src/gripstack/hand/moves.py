@@ -100,6 +100,11 @@ class Moves:
         return math.remainder(self.run.seen.odometry.yaw - self._first_yaw, math.tau)
 
     @property
+    def yaw(self) -> float:
+        """The base's yaw in `odom`, in rad. It does not wrap within half a turn from where the run began."""
+        return self._first_yaw + self.heading
+
+    @property
     def way_out(self) -> float:
         """How far the hand must reverse, in m, to be clear of any object that it has been over."""
         return self.body.max_grasp_radius + self.body.geometry.finger_length / 2 + CLEARANCE

@@ -8,9 +8,8 @@ from gripstack.hand.planning import Plan
 from gripstack.hand.sightings import Sighting
 from gripstack.hand.slip import PinchWatch
 from gripstack.hand.stages import SLOW_SPEED, Stages
-from gripstack.hand.touch import Touch, Touched
+from gripstack.hand.touch import WORTH_MOVING, Touch, Touched
 
-WORTH_MOVING = 0.006  # m of error in the stand-off, from which the base drives to correct it
 LEAST_RESERVE = 1.3  # times the force that lifted it, where the gentlest squeeze was harder than wanted
 AJAR = 0.15  # rad; frees the object between two pinches
 TOO_NEAR = 0.8  # of the ranger's least range: taken for an object that is too near to be measured

@@ -53,7 +53,8 @@ def place(move: Moves, point: Point) -> Steps[None]:
     in_pinch, in_grasp = force_limits(body, move.settings)
     pinched = hand.load.shape == "scissors"
 
-    hand.report("carry", f"carries the object to ({point.real:.3f}, {point.imag:.3f}) m")
+    hand.report("carry", f"carries the object to ({point.real:.3f}, {point.imag:.3f}) m", slip=hand.slip)
+    point = _allow_for_slip(move, point, ahead)
     move.limit_torques([body.swivel], math.inf)  # a pinch's trial may have left it yielding
     stood_at = hand.spot.z - move.desk if hand.spot else move.height
     tallest = stood_at + move.settings.max_height_m
@@ -84,6 +85,17 @@ def place(move: Moves, point: Point) -> Steps[None]:
     yield from move.end_limits()
     yield from _go_back(move, hand.origin)
     hand.clear, hand.spot = True, None
+
+
+def _allow_for_slip(move: Moves, point: Point, ahead: float) -> Point:
+    """Where in `odom` to aim, if the wheels have slipped since the pick began as they did on the way to the object."""
+    origin, stretch = move.run.origin, 1 + move.run.slip
+    if origin is None or abs(complex(origin.x, origin.y) - move.axle) > FARTHEST:
+        return point
+    start, lever = complex(origin.x, origin.y), move.reach - move.reach_of(move.axle) + ahead
+    distance, yaw = cmath.polar(point - start - (move.axle - start) / stretch)
+    turn = math.remainder(yaw - origin.yaw, math.tau)
+    return move.axle + cmath.rect(lever + (distance - lever) * stretch, origin.yaw + turn * stretch)
 
 
 def _detour(move: Moves, point: Point) -> float:

@@ -8,12 +8,12 @@ from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.core.behaviour.waiting import Condition
 from gripstack.hand.anatomy import SIDES
 from gripstack.hand.moves import DESK_RANGE, TOO_NEAR_RANGER
-from gripstack.hand.sightings import LOST, Ping, Point, Sighting, deepest_gap, sightings
+from gripstack.hand.sightings import LOST, Ping, Point, Sighting, sightings
 from gripstack.hand.stages import FEELING_RANGE, PINCH_HEIGHT, Stages
+from gripstack.hand.sweep import ROUGHLY, listener
 
 FAR_SPEED, NEAR_SPEED = 0.35, 0.28  # rad/s of a sweep
 QUICK_TURN = 0.4  # rad/s, between sweeps
-ROUGHLY = 0.012  # rad within which a sweep begins and ends
 IN_VIEW = math.radians(6)  # of turn, from where an object comes into the cone to where it is ahead
 LOW_LOOK = DESK_RANGE + 0.035  # m; the lowest that the hand may be over a desk that it has not felt
 NEAR_RANGE = 0.13  # m, from which the wide open fingers pass in front of an object
@@ -22,9 +22,9 @@ ONE_WIDE = 0.085  # m; half the width with which one object that fits in the han
 WIDEST_VIEW = 0.2  # m to each side, of what a near sweep takes in
 BESIDE = 0.3  # m to each side, in which a nearer neighbour is in the way of a sweep
 DEPTH_VIEW = 0.045  # m behind the object's front, to which a near sweep must hear
-GAP_SWEEPS = ((1, 0.11, 4), (-1, 0.045, 10))  # each one's direction, its rad/s, and the pings that a gap lasts for
-MAY_BE_GAP = 0.0015  # m of depth; the cone is so wide that a gap of 20 mm seems only 4 mm deep
-GAP_VIEW = 0.06  # m to each side of a wide object's middle, in which a gap is looked for
+LEAST_DRIVE = 0.12  # m over which wheels and ranger can be compared
+WHEELS_SHARE = 0.5  # of their difference, that is put down to the wheels: the speed of sound is no better known
+MOST_SLIP = 0.05  # a greater difference has another cause
 UNHEARD = 0.03  # m by which a corner may be nearer than a face that echoed at the cone's edge
 DESK_EDGE = 0.12  # m by which the hand passes an echo that was the desk's edge
 
@@ -92,27 +92,6 @@ class Search:
             each for each in others if self._off_bearing(each) > self._half or abs(each.front - self._start) > behind
         ]
 
-    def gap_depth(self, target: Sighting, distance: float) -> Steps[float]:
-        """Sweep the middle of a wide object at the range `distance`, and face it again.
-
-        Returns the depth of what may be a gap between two objects. If there is any, it was swept again, more slowly.
-        """
-        move, heading = self._move, self._move.heading
-        half, depth = GAP_VIEW / abs(target.front - move.axle), 0.0
-        for side, speed, width in GAP_SWEEPS:
-            pings: list[Ping] = []
-            yield from move.turn(heading - side * half, until=self._pressed(-side), within=ROUGHLY / 2)
-            listen = self._listener(pings, self._pressed(side))
-            yield from move.turn(heading + side * half, speed=speed, until=listen, within=ROUGHLY / 2)
-            if (depth := deepest_gap(pings, distance + DEPTH_VIEW, width)) < MAY_BE_GAP:
-                break
-        yield from move.turn(heading, within=ROUGHLY / 3)
-        return depth
-
-    def _pressed(self, side: int) -> Condition:
-        """A condition for a turn to the left (`side` 1) or right: the trailing pad has come up against the object."""
-        return lambda: self._move.closed(self._pick.body.pads[side > 0])
-
     def _look(self) -> Steps[Found]:
         """Sweep from above the highest likely desk; and if that shows nothing near enough, from lower down."""
         move, pick = self._move, self._pick
@@ -171,12 +150,21 @@ class Search:
             raise Failure("the object is too large to take, or is several in a row: it has no side", "too_large")
         self._aim = target.front
         yield from move.turn(move.heading_to(target.front), speed=QUICK_TURN, until=self._bumped, within=ROUGHLY / 3)
+        self._note_slip(far, target)
         beyond = [each for each in far.neighbours if not any(_overlap(each, other) for other in heard)]
         return Found(target, [each for each in heard if each is not target] + beyond)
 
+    def _note_slip(self, far: Found, near: Sighting) -> None:
+        """An object that seems further away once the base has driven up to it shows that the wheels have slipped."""
+        driven = abs(self._move.axle - self._start)
+        same = abs(far.target.half_width - near.half_width) < PAST_SIDE and not far.target.doubt
+        if same and driven > LEAST_DRIVE and self._hand.status.values["searches"] == 1:
+            excess = (abs(near.front - self._start) - abs(far.target.front - self._start)) / driven
+            self._hand.slip = min(max(WHEELS_SHARE * excess, 0.0), MOST_SLIP)
+
     def _passed(self, least: float, side: int, horizon: float, pings: list[Ping]) -> Condition:
         """A condition for a turn to the left (`side` 1) or right: it is past the heading `least`, and hears nothing."""
-        listen = self._listener(pings, self._bumped)
+        listen = listener(self._pick, pings, self._bumped)
 
         def passed() -> bool:
             listen()
@@ -190,27 +178,7 @@ class Search:
         move = self._move
         first, last = sorted((right, left), key=lambda heading: abs(heading - move.heading))
         yield from move.turn(first, speed=QUICK_TURN, until=self._bumped, within=ROUGHLY)
-        yield from move.turn(last, speed=speed, until=self._listener(pings, self._bumped), within=ROUGHLY)
-
-    def _listener(self, pings: list[Ping], until: Condition) -> Condition:
-        """The condition `until`, which also appends each ping with where the ranger was."""
-        move, offset = self._move, self._pick.geometry.ranger_offset
-        move.listen()
-
-        def listen() -> bool:
-            seen = self._hand.seen
-            if (distance := move.new_ping()) is not None and seen.range:
-                yaw = self._yaw - seen.odometry.turn_rate * (seen.time - seen.range.stamp)
-                origin = move.axle + cmath.rect(move.body.hand(seen.positions)[0] + offset, yaw)
-                pings.append(Ping(origin, yaw, distance))
-            return until()
-
-        return listen
-
-    @property
-    def _yaw(self) -> float:
-        """The base's yaw in `odom`, which does not wrap within the search."""
-        return cmath.phase(self._wanted) - self._bearing + self._move.heading
+        yield from move.turn(last, speed=speed, until=listener(self._pick, pings, self._bumped), within=ROUGHLY)
 
     def _wanted_at(self, sighting: Sighting) -> Point:
         """The point in the wanted direction that is as far away as this."""

@@ -9,7 +9,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gripstack.hand.echoes import LEAST_PINGS, STRAY
+from gripstack.hand.echoes import LEAST_PINGS
 
 Point = complex  # x + iy
 
@@ -103,18 +103,3 @@ def _sighting(pings: Sequence[Ping], run: list[int], runs: list[list[int]], axle
     away = middle * cmath.rect(1, (left + right) / 2)
     half_width = (left - right) / 2 * distance
     return Sighting(axle + distance * away, away, max(half_width, 0.0), cut, max(-half_width, 0.0))
-
-
-def deepest_gap(pings: Iterable[Ping], farthest: float, width: int) -> float:
-    """By how much the range into the likeliest gap is longer than on both its sides. One convex object has none.
-
-    The gap is `width` pings wide. Several lost echoes count as the range `farthest`, and one as its neighbours.
-    """
-    heard = [min(abs(ping.distance), farthest) for ping in sorted(pings, key=lambda ping: ping.yaw)]
-    ranges = []
-    for index, distance in enumerate(heard):
-        usual = statistics.median(heard[max(index - 2, 0) : index + 3])
-        ranges.append(distance if abs(distance - usual) < STRAY else usual)
-    levels = [statistics.fmean(ranges[start : start + width]) for start in range(len(ranges) - width + 1)]
-    gaps = range(width, len(levels) - width)
-    return max((levels[at] - max(min(levels[: at - width + 1]), min(levels[at + width :])) for at in gaps), default=0.0)

@@ -75,7 +75,7 @@ class Stages:
         Meanwhile the base turns to `heading` rad, if the hand is clear of everything.
         """
         move = self.move
-        self.hand.origin = self.hand.seen.odometry
+        self.hand.origin, self.hand.slip = self.hand.seen.odometry, 0.0
         yield from move.start_empty()
         self.hand.report("fold", "folds the fingers into scissors")
         yield from move.end_limits()

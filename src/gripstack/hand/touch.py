@@ -24,7 +24,8 @@ MOVING = 0.25  # of the closing speed, above which the scissors count as moving
 STALLED = 0.4  # s for which one pad alone presses on an object that does not slide
 CENTRING_SPEED = 0.03  # rad/s of the base
 CENTRING_TIME = 4.0  # s
-SINKS_IN = 0.11  # rad by which pads may go on closing, into their sponge, on an object that stays
+PRESSING_TIME, FEELING_PINGS = 0.2, 6  # s in which the pads sink in, and the pings for which they are then read
+WORTH_MOVING = 0.006  # m of error in the stand-off, from which the base drives to correct it
 CLOSINGS = 3  # that are tried, for a contact that lasts
 CONTACT_DOUBT = 0.012  # m by which the pads may feel a cylinder nearer than Eq. 6 has it
 SWEEP_DOUBT = 0.025  # m by which a radius may pass the largest that the sweep allows
@@ -43,7 +44,6 @@ class Touched(NamedTuple):
     half_width: float
     doubt: float
     echo: bool
-    flat: bool  # whether the pads feel it level with its near side, as they would the edges of a box
 
     @property
     def round(self) -> bool:
@@ -62,7 +62,7 @@ class Touch:
         """Close on the object that is `before` m from the ranger, and choose between pinch and grasp."""
         pick, move, geometry = self._pick, self._move, self._pick.geometry
         push = PushWatch(move, before)
-        angle, reading, contact = yield from self._gauge(push)
+        angle, reading = yield from self._gauge(push)
         move.take_line()  # a heavy object turns the base, whose wheels are idle
         echo = reading.distance < geometry.finger_length
         if not echo and push.was_pushed:
@@ -76,11 +76,12 @@ class Touch:
         if decision.radius <= 0:
             raise Missed(decision.reason, "lost")
         doubt = doubt_of(angle, reading, geometry)
+        contact, distance = (
+            (None, reading.distance) if push.was_pushed or not echo else (yield from self._feel(reading))
+        )
         plan, reason, half_width = self._decide(decision, reading, doubt, heard, echo, contact)
         decision = replace(decision, mode="pinch" if plan else "grasp", reason=story + reason)
-        level = (geometry.ranger_offset + reading.distance) / math.cos(angle)
-        flat = echo and contact is not None and contact < level + 1.5 * CONTACT_DOUBT and not push.was_pushed
-        touched = Touched(decision, plan, reading, half_width, doubt.radius, echo, flat)
+        touched = Touched(decision, plan, reading._replace(distance=distance), half_width, doubt.radius, echo)
         pick.announce(
             decision,
             reading.distance,
@@ -150,24 +151,31 @@ class Touch:
             return here, f"{reason}, and {here.margin:.0%} where it is", radius
         return plan, reason, radius
 
-    def _gauge(self, push: PushWatch) -> Steps[tuple[float, Reading, float | None]]:
-        """Close until there is a real contact. Returns its angle in rad, the range, and where the pads feel it.
+    def _gauge(self, push: PushWatch) -> Steps[tuple[float, Reading]]:
+        """Close until there is a real contact. Returns its angle in rad, and the range.
 
         A contact is real if both switches stay closed, or if the object has plainly been pushed along.
         """
-        pick, move = self._pick, self._move
         for _ in range(CLOSINGS):
             angle = yield from self._close(push)
-            if not push.was_pushed:
-                yield from move.lean([SCISSOR], pick.pinch_limit.squeezing_speed)
             yield from wait(self._hand, SETTLE_TIME)
-            posts = ContactGauge(move)
-            reading = yield from move.read(GAUGE_PINGS, posts.update)
+            reading = yield from self._move.read(GAUGE_PINGS)
             if push.was_pushed:
-                return self._hand.seen.positions[SCISSOR], reading, None
-            if move.pinching() and self._hand.seen.positions[SCISSOR] > angle - SINKS_IN:
-                return angle, reading, posts.contact
+                return self._hand.seen.positions[SCISSOR], reading
+            if self._move.pinching():
+                return angle, reading
         raise Missed("the object would not rest between the pads", "lost")
+
+    def _feel(self, reading: Reading) -> Steps[tuple[float | None, float]]:
+        """Press gently. Returns where along the fingers that is felt, if it is; and the range in m, if that grew."""
+        move, posts = self._move, ContactGauge(self._move)
+        yield from move.lean([SCISSOR], self._pick.pinch_limit.squeezing_speed)
+        yield from wait(self._hand, PRESSING_TIME)
+        after = yield from move.read(FEELING_PINGS, posts.update)
+        yield from move.ease([SCISSOR])
+        if reading.distance + 2 * reading.noise + WORTH_MOVING / 2 < after.distance < math.inf:
+            return None, after.distance
+        return posts.contact, reading.distance
 
     def _close(self, push: PushWatch) -> Steps[float]:
         """Close until both pads touch, or push the object away. Returns the angle in rad, before the sponge gives.
