@@ -27,7 +27,7 @@ from gripstack.hand.strategy import Hand
 from gripstack.sim.lockstep import Lockstep
 from support.picking import BRISK
 
-PINCH = ["start", "fold", "approach", "close", "decide", "pinch", "lift", "holding"]
+PINCH = ["start", "fold", "desk", "approach", "close", "decide", "pinch", "lift", "holding"]
 
 
 def run(*arguments):
@@ -86,7 +86,7 @@ def test_a_run_is_decided_again_as_it_was_to_the_step(pinch):
 def test_with_less_friction_the_bottle_would_have_been_grasped(pinch, tmp_path):
     code, checked, printed = check(pinch, "--set", "friction=0.01", "--plot", tmp_path / "run.png")
     assert code == 0 and found(checked)["mode"] == ("pinch", "grasp")
-    assert stages(checked["replayed"]) == [*PINCH[:5], "retreat"]
+    assert stages(checked["replayed"]) == [*PINCH[:6], "retreat"]
     decided = next(event["time_s"] for event in checked["recorded"] if event["stage"] == "decide")
     assert {each["time_s"] for each in checked["differences"]} == {decided}
     assert "now:      grasp" in printed

@@ -69,7 +69,7 @@ def test_proposed_gains_are_good_on_a_motor_that_the_rig_file_has_wrong(
     found = result.json
     true_speed = load_rig(truth).file.motors[entry].free_speed_rad_s
     strength = shop.motor(joint).stall_torque / load_rig(truth).file.motors[entry].stall_torque_nm
-    # The heavy arm is still speeding up when a step ends. Its fit is 2 to 7% low, by when the steps begin.
+    # The heavy arm is still speeding up when a step ends, so its fit is less exact.
     assert found["free_speed_rad_s"] == pytest.approx(true_speed * strength, rel=0.08 if joint == "j2" else 0.06)
 
     def adopt(rig):

@@ -74,7 +74,7 @@ def strategy(probe, programs, jinzu, tmp_path):
         for _ in range(100):
             loop.step_with(hand)
     programs("bag", "play", tmp_path / "bag", "--loop", "--clock")
-    node(programs, "hand_strategy", strategy="paper")  # which folds its fingers before it drives
+    node(programs, "hand_strategy")
 
 
 @pytest.mark.slow
@@ -97,5 +97,5 @@ def test_a_run_is_stopped_and_the_strategys_output_resumes(probe, strategy):
 
     wait_for(lambda: len(jumped()) >= 2, lambda: f"two runs to meet the jump in {statuses}")
     drawn = len(markers)
-    wait_for(lambda: twists and len(markers) > drawn + 15, "a stop, and markers for more than a lap")
-    assert all(twist == Twist() for twist in twists)
+    wait_for(lambda: len(markers) > drawn + 15, "markers for more than a lap")
+    wait_for(lambda: twists and twists[-1] == Twist(), "a stop to be the last word")

@@ -38,10 +38,11 @@ class MotorModel:
     friction: float
     load: float  # gravity's, where the trace begins
     load_per_rad: float = 0.0
+    first_speed: float = 0.0  # where the trace begins; a heavy joint may be sinking
 
     def positions(self, time: Array, duty: Array) -> Array:
-        """Where a shaft that starts at rest is at these times. A new duty is taken to begin midway between two."""
-        position = speed = 0.0
+        """Where a shaft that starts at zero is at these times. A new duty is taken to begin midway between two."""
+        position, speed = 0.0, self.first_speed
         found = [0.0]
         for span, before, after in zip(np.diff(time).tolist(), duty[:-1].tolist(), duty[1:].tolist(), strict=True):
             for drive in (before, after):
@@ -80,13 +81,12 @@ def fit_motor(trace: Trace, count: float) -> tuple[MotorModel, float]:
 
     speed = size / 0.04 / float(np.sqrt(np.mean(trace.duty**2)))
     bounds = (
-        [math.log(speed / 20), math.log(MIN_TIME_CONSTANT), 0, -1, -1],
-        [math.log(speed * 50), math.log(5), 1, 1, 1],
+        [math.log(speed / 20), math.log(MIN_TIME_CONSTANT), 0, -1, -1, -speed],
+        [math.log(speed * 50), math.log(5), 1, 1, 1, speed],
     )
-    starts = ([math.log(speed), math.log(lag), 0.01, 0, 0] for lag in (0.02, 0.2))
-    best = min(
-        (least_squares(misses, x, bounds=bounds, x_scale=(1, 1, 0.1, 0.1, 0.1)) for x in starts), key=lambda r: r.cost
-    )
+    starts = ([math.log(speed), math.log(lag), 0.01, 0, 0, 0] for lag in (0.02, 0.2))
+    scales = (1, 1, 0.1, 0.1, 0.1, 0.1 * speed)
+    best = min((least_squares(misses, x, bounds=bounds, x_scale=scales) for x in starts), key=lambda fit: fit.cost)
     return model(best.x), math.sqrt(max(0.0, float(np.mean(best.fun**2)) - (count / size) ** 2 / 6))
 
 
