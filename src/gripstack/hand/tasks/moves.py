@@ -104,10 +104,10 @@ class TaskMoves(Moves):
             raise Failure("a fingertip came down too soon: the object is too wide, or far off centre")
         return desk
 
-    def bear_down(self, side: str, torque: float) -> Steps[None]:
+    def bear_down(self, side: str, torque: float, sag: float = MOST_SAG) -> Steps[None]:
         """Press down with a fingertip that already touches, with `torque` N·m at its U joint.
 
-        The arm sinks until the U-link bears that: until then, pressing only lifts the arm within its gears' play.
+        The arm sinks by up to `sag` m, until the U-link bears that: a hard press lifts the arm within its gears' play.
         """
         joint = JOINTS[side][0]
         yield from self.ease([joint])
@@ -118,7 +118,7 @@ class TaskMoves(Moves):
             seen = self.run.seen
             return seen.positions[joint] > given_way or seen.efforts.get(joint, 0.0) < -NEARLY * torque
 
-        yield from self.rise(self.height - MOST_SAG, speed=PRESS_SPEED, until=bears, park=False)
+        yield from self.rise(self.height - sag, speed=PRESS_SPEED, until=bears, park=False)
         yield from self.shape({joint: self.run.seen.positions[joint] - PRESS_TRAVEL}, settle=False)
 
     def slipped(self, side: str) -> Condition:

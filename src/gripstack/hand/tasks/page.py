@@ -15,6 +15,7 @@ EDGE_AT = 0.02  # m along the finger, for the book's near edge
 HOVER = 0.003  # m above the desk, as the fingertip feels for the book's edge
 MARGIN = 0.018  # m in from the page's edge, where the fingertip presses
 PRESS_TORQUE = 0.25  # N·m, or about 6 N with the finger's weight; more would lift the arm in its play
+WRIST_SAG = 0.002  # m; friction can keep this finger from giving way, so the arm must not sink on until it does
 DRAG_SPEED = 0.1  # m/s
 DRAG_TO = -0.015  # m to the left; past the spine the loop draws tight, and pulls the book along
 SWEEP_HEIGHT = 0.04  # m
@@ -45,7 +46,7 @@ def page(move: TaskMoves) -> Steps[None]:
     yield from move.go(move.height, edge + MARGIN - offset)
     top = yield from move.feel_down([FINGER], desk + HOVER, "the page")
     run.report("drag", f"presses on the page, {(top - desk) * 1e3:.0f} mm up, and drags it to the spine")
-    yield from move.bear_down(FINGER, PRESS_TORQUE)
+    yield from move.bear_down(FINGER, PRESS_TORQUE, WRIST_SAG)
     if (yield from move.elevate(move.height, side=DRAG_TO - offset, speed=DRAG_SPEED, until=move.slipped(FINGER))):
         raise Failure("the fingertip lost the page")
     run.report("sweep", "lets the page go, and brushes it down")

@@ -24,7 +24,7 @@ FARTHEST = 0.6  # m; beyond this the shelf's own board echoes
 UNEVEN = 0.03  # m by which a spine may lie behind the nearest thing that echoes
 CREEP_SPEED = 0.025  # m/s
 TOUCH_TORQUE = 0.8  # N·m; the scissor joint gives way to a book that cannot
-REACH_IN = 0.12  # m; pulled from nearer its spine, a book tips and does not slide
+REACH_IN = 0.136  # m, of which the swing takes 12 mm back; pulled from nearer its spine, a book tips and does not slide
 REACH_SPEED = 0.12  # m/s
 HOVER = 0.008  # m above the highest top, from which the fingertip lands before the arm has drifted in its play
 INWARD = 1.2  # times the measured play; a hanging finger also sags inward, which one that presses does not
@@ -119,7 +119,8 @@ class _Rake:
         move = self._move
         yield from move.end_limits()
         side = -float(move.body.locate(f"{FINGER}_rake", FLAT_POSE)[1])
-        yield from move.elevate(self._depth, side=side, fingers=FLAT_POSE)
+        if (yield from move.elevate(self._depth, side=side, fingers=FLAT_POSE, until=move.touching)):
+            raise Failure("the finger came down on something before the row: a book may have fallen over")
 
     def _touch_spine(self, farthest: float) -> Steps[float]:
         """Creep forward until the rake switch closes. Returns the hand's reach at that moment."""

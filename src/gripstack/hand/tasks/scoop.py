@@ -99,7 +99,7 @@ def _squeeze(move: TaskMoves) -> Steps[None]:
     run = move.run
     still, squeezing = sorted(F_JOINTS, key=run.seen.positions.__getitem__)
     goal = {squeezing: run.seen.positions[squeezing] - SQUEEZE}
-    if abs(run.seen.efforts.get(SCISSOR, math.inf)) < TOE_TORQUE / 2:  # the fingers touch only with their near ends
+    if abs(run.seen.efforts.get(SCISSOR, math.inf)) < TOE_TORQUE:  # the fingers press most at their near ends
         move.limit_torques([SCISSOR], TOE_TORQUE)
         goal[SCISSOR] = -TOE_IN
     yield from _lock(move, [still, *U_JOINTS])
