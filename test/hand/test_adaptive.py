@@ -40,7 +40,7 @@ def decisions(robot):
 )
 def test_an_object_off_to_one_side_is_found_lifted_gently_and_put_back(jinzu, target, mode, stressed):
     robot = adaptive(jinzu, target, stressed=stressed)
-    x, y, _ = robot.hardware.engine.cylinder_pose()[0]
+    x, y, _ = robot.centre()
     status = robot.pick()
     assert (status.stage, status.values["mode"], status.values["claimed"]) == ("holding", mode, True), status.reason
     assert status.values["turn_deg"] == pytest.approx(math.degrees(math.atan2(y, x)), abs=0.6)
@@ -100,9 +100,9 @@ def test_a_fragile_object_is_never_squeezed_over_the_limit(jinzu, target):
 def test_the_claim_is_taken_back_when_the_object_falls_later(jinzu):
     robot = adaptive(jinzu, near(), **BRISK)
     assert robot.pick().stage == "holding"
-    robot.hardware.engine.data.body("cylinder").xfrc_applied[0] = 30.0  # N: someone takes it
+    robot.item.xfrc_applied[0] = 30.0  # N: someone takes it
     robot.wait(0.05)
-    robot.hardware.engine.data.body("cylinder").xfrc_applied[0] = 0.0
+    robot.item.xfrc_applied[0] = 0.0
     robot.wait(1)
     assert (robot.hand.status.stage, robot.hand.status.values["claimed"]) == ("failed", False)
     assert robot.release().stage == "done"
@@ -115,7 +115,7 @@ def test_a_base_with_stiff_gears_yields_to_an_object_that_will_not_slide(jinzu):
     engine = robot.hardware.engine
     for wheel in ("left_wheel", "right_wheel"):
         engine.model.dof_frictionloss[engine.model.joint(wheel).dofadr] = 0.9
-    engine.data.qpos[engine.model.jnt_qposadr[engine.model.body("cylinder").jntadr[0]] + 1] += 0.008  # a poor aim
+    engine.data.qpos[engine.model.jnt_qposadr[engine.model.body(robot.item.id).jntadr[0]] + 1] += 0.008  # a poor aim
     assert robot.until("pinch").values["radius_mm"] == pytest.approx(32.5, abs=1.5)
 
 

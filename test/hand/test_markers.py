@@ -33,8 +33,7 @@ class Drawn(Picking):
 
     def bottom_error(self):
         (drawn,) = self.group("object")
-        centre, axis = self.hardware.engine.cylinder_pose()
-        bottom = centre - axis * self.hardware.scene.cylinder.height / 2
+        bottom = self.item.xpos
         return np.linalg.norm(self.in_world(drawn, drawn.start) - bottom)
 
 
@@ -47,7 +46,7 @@ def test_the_cylinder_and_its_contacts_are_drawn_where_they_truly_are(jinzu, nam
     assert not run.group("object") + run.group("contacts") + run.group("forces")
 
     assert run.pick().stage == "holding"
-    centre, _ = run.hardware.engine.cylinder_pose()
+    centre = run.centre()
     assert run.group("object")[0].width == pytest.approx(2 * radius, rel=0.1)
     assert run.bottom_error() < 0.015  # it was lifted by 50 mm
     cones = run.group("friction_cones")

@@ -12,8 +12,8 @@ from gripstack.hand.sim.pick import OBJECTS
 from support.picking import BRISK, Picking, cylinder
 
 STILL = 0.01  # rad; two counts of the coarsest encoder
-PINCH = ["start", "fold", "approach", "close", "decide", "pinch", "lift", "holding"]
-GRASP = ["start", "fold", "approach", "close", "decide", "retreat", "rise", "feel", "grasp", "lift", "holding"]
+PINCH = ["start", "fold", "desk", "approach", "close", "decide", "pinch", "lift", "holding"]
+GRASP = ["start", "fold", "desk", "approach", "close", "decide", "retreat", "rise", "feel", "grasp", "lift", "holding"]
 
 
 def slow(*values):
@@ -65,10 +65,10 @@ def test_a_release_sets_the_object_down_where_the_arm_has_carried_it(jinzu):
     robot.pick()
     robot.follow(["j1"], Point(1.5, [0.25]))
     robot.wait(2)
-    carried = robot.hardware.engine.cylinder_pose()[0]
+    carried = robot.centre()
     assert carried[1] > 0.15
     assert robot.release().stage == "done", robot.hand.status.reason
-    assert robot.hardware.engine.cylinder_pose()[0][:2] == pytest.approx(carried[:2], abs=0.005)
+    assert robot.centre()[:2] == pytest.approx(carried[:2], abs=0.005)
     assert robot.clearance() == pytest.approx((0, 1), abs=0.001)
 
 

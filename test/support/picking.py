@@ -13,6 +13,9 @@ from gripstack.hand.sim.pick import OBJECTS, TIME_LIMIT, Trial, set_up
 from gripstack.hand.strategy import Hand
 from gripstack.sim.devices import Sensors
 from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.mujoco.objects import body_name
+from gripstack.sim.scene_file import SceneFile
+from gripstack.sim.world import REAL
 from support.robots import Simulated
 
 BRISK = {"max_force_n": 75, "pinch_force_n": 75, "grasp_force_n": 40}  # high limits allow quick moves, and short tests
@@ -57,8 +60,8 @@ class Handling(Simulated):
         assert stage in (None, self.hand.status.stage), self.hand.status
         return self.hand.status
 
-    def run(self, service, until=None):
-        getattr(self.hand, service)(self.settings)
+    def run(self, service, until=None, **settings):
+        getattr(self.hand, service)(self.settings.model_copy(update=settings))
         return self.until(until)
 
     def pick(self, until=None):
@@ -105,7 +108,7 @@ class Handling(Simulated):
 
     def restart_node(self):
         self.hand = Hand(self.hardware.rig)
-        self.step()
+        self.wait(0.25)  # for the first few pings
 
     def restart_bridge(self, gap=1.0):
         """It is killed, and `gap` s later a new one finds the boards."""
@@ -130,14 +133,20 @@ class Handling(Simulated):
 
     @property
     def item(self):
-        return self.hardware.engine.data.body("cylinder" if self.hardware.scene.cylinder else "item")
+        name = next(iter(self.hardware.scene.objects), None)
+        return self.hardware.engine.data.body(body_name(name) if name else "item")
+
+    def centre(self, name=None):
+        objects = self.hardware.scene.objects
+        name = name or next(iter(objects))
+        return objects[name].centre(self.hardware.engine.object_pose(name))
 
     def clearance(self):
         """How far the object's lowest point is above the desk's top, and the cosine of its tilt."""
         engine, scene, item = self.hardware.engine, self.hardware.scene, self.item
         upright = item.xmat[8]
-        if shape := scene.cylinder:
-            lowest = item.xpos[2] - shape.height / 2 * abs(upright) - shape.radius * math.hypot(*item.xmat[6:8])
+        if name := next(iter(scene.objects), None):
+            lowest = scene.objects[name].lowest(engine.object_pose(name))
         else:
             geoms = engine.model.geom_bodyid == item.id
             below = (np.abs(engine.data.geom_xmat[geoms, 6:]) * engine.model.geom_size[geoms]).sum(axis=1)
@@ -156,7 +165,7 @@ class Handling(Simulated):
         model, data, forces = self.hardware.engine.model, self.hardware.engine.data, defaultdict(float)
         for bodies, row in zip(model.geom_bodyid[data.contact.geom].tolist(), data.contact.efc_address, strict=True):
             if self.item.id in bodies and row >= 0 and data.efc_force[row] > 0:
-                name = model.body(sum(bodies) - self.item.id).name
+                name = model.body(sum(bodies) - self.item.id).name.split("_sponge")[0]
                 if name.endswith(("u_link", "f_link")):
                     forces[name] += data.efc_force[row]
         return forces
@@ -172,9 +181,11 @@ class Handling(Simulated):
 
 
 class Picking(Handling):
-    """In front of a cylinder."""
+    """In front of an object, or of the `objects` of a scene file. The first of them is its `item`."""
 
-    def __init__(self, rig, target, seed=0, fault=None, stressed=False, **settings):
+    def __init__(self, rig, target, seed=0, fault=None, stressed=False, world=REAL, desk_error=None, **settings):
+        scene = SceneFile(objects=settings.pop("objects", {}))
         settings = HandSettings(**{"strategy": "paper", **settings})
         stress = {"noise": 2.0, "strength": 0.8} if stressed else {}
-        super().__init__(rig, set_up(rig, Trial(target, settings, seed, fault, **stress)), settings)
+        trial = Trial(target, settings, seed, fault, world=world, scene=scene, desk_error=desk_error, **stress)
+        super().__init__(rig, set_up(rig, trial), settings)

@@ -40,7 +40,7 @@ class GapCheck:
         if _bulge(wide) > ROUND:
             return False
         sides, depths = (yield from self._sweep(CLOSE_RANGE, CLOSE_VIEW, SLOWEST)).T
-        slanted = depths - np.polyfit(*wide.T, 1)[0] * sides
+        slanted = depths - np.polyfit(wide[:, 0], wide[:, 1], 1)[0] * sides
         levels = np.convolve(slanted, np.full(UNEVEN_PINGS, 1 / UNEVEN_PINGS), "valid")
         flat = np.ptp(levels) < UNEVEN and levels.mean() < wide[:, 1].mean() + UNEVEN
         if flat and _bulge(wide) > HOLLOW:
@@ -71,7 +71,7 @@ class GapCheck:
 
 def _bulge(profile: Array) -> float:
     """By how much a sweep's ranges are longer at its ends than at its middle."""
-    return float(np.polyfit(*profile.T, 2)[0]) * WIDE_VIEW**2
+    return float(np.polyfit(profile[:, 0], profile[:, 1], 2)[0]) * WIDE_VIEW**2
 
 
 def _steady(depths: Sequence[float]) -> list[float]:

@@ -31,6 +31,7 @@ FEELING_TOE = math.radians(32)  # to which the F-links close, as they feel for a
 TOE_DOUBT = math.radians(7)  # off `TOE_IN`, at which they may squeeze
 APART = 0.008  # m from the middle, at which they stop, so that they cannot take each other for the object
 NEAR_FACE = 0.03  # m along the fingers, for the near side of an object whose length is not known
+USUAL_LENGTH = 0.08  # m that such an object is taken to have, unless it is narrower than that
 ALIGNED, ALIGN_TIME = math.radians(3), 0.5  # to which the scissors may close in a grasp, and the s for that
 SWUNG = 0.04  # m more of lift, by which a corner of such an object may hang lower
 WIDTH_TRIES = 4
@@ -204,8 +205,9 @@ class Grasping:
         if self._may_be_long:
             cover = max(cover, move.highest(move.height + cover + SWUNG) - move.height)
         if not (yield from pick.lift_grasped(cover, slipped)):
-            if hand.spot and self._may_be_long:  # taken for as long as it is wide
-                hand.spot = hand.spot._replace(ahead=NEAR_FACE + self._radius)
+            if hand.spot and self._may_be_long:
+                half_length = self._radius if self._touched.round else min(self._radius, USUAL_LENGTH / 2)
+                hand.spot = hand.spot._replace(ahead=NEAR_FACE + half_length)
             yield from grip.squeeze(min(RESERVE * force, pick.settings.max_force_n), lambda: not move.grasping())
             closed = _mean_angle(hand.seen)
             if not (yield from wait(hand, CHECK_TIME, slipped)) and move.grasping():
