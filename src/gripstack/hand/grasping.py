@@ -33,6 +33,7 @@ APART = 0.008  # m from the middle, at which they stop, so that they cannot take
 NEAR_FACE = 0.03  # m along the fingers, for the near side of an object whose length is not known
 USUAL_LENGTH = 0.08  # m that such an object is taken to have, unless it is narrower than that
 ALIGNED, ALIGN_TIME = math.radians(3), 0.5  # to which the scissors may close in a grasp, and the s for that
+ALIGNING_LEVER = 0.03  # m beyond the middle of a round object, at which that torque would press
 SWUNG = 0.04  # m more of lift, by which a corner of such an object may hang lower
 WIDTH_TRIES = 4
 WIDER = 0.025  # m of half-width, after a finger has come down on the object
@@ -62,8 +63,6 @@ class Grasping:
             force = most if last_of_several else step_up(force, most)
             self._attempts.begin("grasp", force)
             yield from move.lean(F_JOINTS, pick.grasp_limit.squeezing_speed)
-            if self._may_be_long:
-                yield from self._align(force)
             if (yield from self._lift(Grip(move, F_JOINTS, body.backs, lever, torque, cap), force)):
                 return
             yield from self._attempts.count_failure(last=force >= most)
@@ -182,16 +181,21 @@ class Grasping:
 
         The gears' play splays them, so that they would hold a box by its near edge alone, and it would swing down.
         """
-        move = self._move
-        move.limit_torques([SCISSOR], 2 * force * self._pick.geometry.finger_length / 2)
+        move, hand = self._move, self._hand
+        lever = min(NEAR_FACE + self._radius, self._pick.geometry.finger_length) + ALIGNING_LEVER
+        move.limit_torques([SCISSOR], 2 * force * lever + self._body.friction_torque[SCISSOR])
         yield  # the cap goes ahead of the move
-        self._hand.command.trajectory = Trajectory([SCISSOR], [Point(ALIGN_TIME, [-ALIGNED])], self._hand.source)
-        yield
+        hand.command.trajectory = Trajectory([SCISSOR], [Point(ALIGN_TIME, [-ALIGNED])], hand.source)
+        yield from wait(hand, ALIGN_TIME)
+        yield from move.ease([SCISSOR])
+        move.limit_torques([SCISSOR], math.inf)  # or a harder squeeze would force them open
 
     def _lift(self, grip: Grip, force: float) -> Steps[bool]:
         """Squeeze with `force` N and try to lift. Returns whether it holds the object; if not, that stands again."""
         pick, hand, move = self._pick, self._hand, self._move
         yield from grip.squeeze(force)
+        if self._may_be_long:
+            yield from self._align(grip.force)
         closed = _mean_angle(hand.seen)
 
         def gone() -> bool:

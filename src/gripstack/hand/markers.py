@@ -51,18 +51,20 @@ class HandSketch:
         if "radius_mm" in values and "range_mm" in values and measured != self._measured:
             radius = float(values["radius_mm"]) / 1e3
             ahead = self._body.geometry.ranger_offset + float(values["range_mm"]) / 1e3 + radius
-            pose = np.eye(4)
-            pose[:3, 3] = *(self._pose("hand", seen) @ (ahead, 0, 0, 1))[:2], settings.table_height_m
+            pose, desk = np.eye(4), float(values.get("desk_mm", settings.table_height_m * 1e3)) / 1e3
+            pose[:3, 3] = *(self._pose("hand", seen) @ (ahead, 0, 0, 1))[:2], desk
             cylinder, self._measured, self._height = _Cylinder("odom", pose, radius), measured, UNKNOWN_HEIGHT
             self._standing = cylinder
         elif status.stage == "slip":
             cylinder = self._standing
-        elif status.stage in ("fold", "search", "approach", "failed") and "radius_mm" not in values:
+        elif status.stage in ("fold", "search", "desk", "approach", "failed") and "radius_mm" not in values:
             cylinder = None
         if "height_mm" in values:
             self._height = float(values["height_mm"]) / 1e3
         if cylinder:
-            frame = {"lift": "hand", "holding": "hand", "retreat": "odom", "done": "odom"}.get(status.stage)
+            frame = {"lift": "hand", "holding": "hand", "carry": "hand", "retreat": "odom", "done": "odom"}.get(
+                status.stage
+            )
             if frame and frame != cylinder.frame:
                 cylinder = replace(cylinder, frame=frame, pose=self._within(frame, cylinder, seen))
         self._cylinder = cylinder

@@ -26,7 +26,7 @@ CENTRING_SPEED = 0.03  # rad/s of the base
 CENTRING_TIME = 4.0  # s
 PRESSING_TIME, FEELING_PINGS = 0.2, 6  # s in which the pads sink in, and the pings for which they are then read
 WORTH_MOVING = 0.006  # m of error in the stand-off, from which the base drives to correct it
-CLOSINGS = 3  # that are tried, for a contact that lasts
+FELT_TO = 0.1  # m along the fingers; beyond this, the nearer post bears too little to place a contact
 CONTACT_DOUBT = 0.012  # m by which the pads may feel a cylinder nearer than Eq. 6 has it
 SWEEP_DOUBT = 0.025  # m by which a radius may pass the largest that the sweep allows
 
@@ -141,7 +141,7 @@ class Touch:
         if radius > heard.radius + SWEEP_DOUBT + 2 * doubt.radius:
             reason = f"it is not round: a radius of {radius * 1e3:.0f} mm would have echoed more widely"
             return None, reason, max(front, heard.half_width)
-        if contact is not None and contact < decision.contact - CONTACT_DOUBT:
+        if contact is not None and contact < min(decision.contact, FELT_TO) - CONTACT_DOUBT:
             reason = f"it is not round: it presses {contact * 1e3:.0f} mm along the fingers, and might pivot there"
             return None, reason, front
         plan, reason = self.plan(radius, doubt.radius)
@@ -154,17 +154,14 @@ class Touch:
     def _gauge(self, push: PushWatch) -> Steps[tuple[float, Reading]]:
         """Close until there is a real contact. Returns its angle in rad, and the range.
 
-        A contact is real if both switches stay closed, or if the object has plainly been pushed along.
+        A contact is real if both switches close together, or if the object has plainly been pushed along.
         """
-        for _ in range(CLOSINGS):
-            angle = yield from self._close(push)
-            yield from wait(self._hand, SETTLE_TIME)
-            reading = yield from self._move.read(GAUGE_PINGS)
-            if push.was_pushed:
-                return self._hand.seen.positions[SCISSOR], reading
-            if self._move.pinching():
-                return angle, reading
-        raise Missed("the object would not rest between the pads", "lost")
+        angle = yield from self._close(push)
+        yield from wait(self._hand, SETTLE_TIME)
+        reading = yield from self._move.read(GAUGE_PINGS)
+        if push.was_pushed or not self._move.pinching():  # it slid on, for as long as the pads did
+            angle = self._hand.seen.positions[SCISSOR]
+        return angle, reading
 
     def _feel(self, reading: Reading) -> Steps[tuple[float | None, float]]:
         """Press gently. Returns where along the fingers that is felt, if it is; and the range in m, if that grew."""

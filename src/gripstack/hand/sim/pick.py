@@ -9,7 +9,6 @@ from gripstack.core.behaviour.catalog import node_settings
 from gripstack.core.behaviour.exchange import ENDINGS, Status
 from gripstack.core.config.description import Description
 from gripstack.hand.settings import HandSettings
-from gripstack.hand.sim.watch import CLEAR as CLEAR
 from gripstack.hand.sim.watch import Watch
 from gripstack.hand.strategy import Hand
 from gripstack.sim.devices import Sensors

@@ -30,8 +30,8 @@ HOUSEHOLD = SceneFile(
         ),
         "cracker-box": SceneObject(
             shape="box",
-            length_mm=163.7,
-            width_mm=71.9,
+            length_mm=71.9,
+            width_mm=163.7,
             height_mm=213.4,
             mass_g=411,
             friction=0.7,

@@ -45,7 +45,7 @@ def puppet(
     showing.callback(hardware.close)
     if calibrate:
         showing.out.print("Calibrating the puppet: its stops by hand, then a sweep of each servo.", style="bold")
-        bench = PuppetBench(description, showing.seed, puppet_of(hardware).servos)
+        bench = PuppetBench(description, showing.seed, puppet_of(hardware).servos, showing.world)
         fits = bench.calibrate()
         for name, fit in fits.items():
             showing.out.print("  " + describe(bench.board.joints[name], fit))

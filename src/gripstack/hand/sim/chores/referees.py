@@ -9,7 +9,8 @@ from gripstack.core.behaviour.exchange import ENDINGS, Status
 from gripstack.core.model.robot_model import Array
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.chores.props import STRIPS
-from gripstack.hand.sim.pick import CLEAR, HOLD_TIME
+from gripstack.hand.sim.pick import HOLD_TIME
+from gripstack.hand.sim.watch import CLEAR
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.tasks import Verdict, went_well
 
