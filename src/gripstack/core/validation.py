@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from gripstack.errors import InputError, hint
 
 NUMBERS = (int, float, int | None, float | None)  # pydantic would take `true` for 1
+NO_NUMBER = ""  # stands for None in a ROS parameter whose number is optional
 
 
 class Settings(BaseModel):

@@ -24,14 +24,13 @@ class Adaptive(Stages):
         search, touch, attempts = Search(self), Touch(self), Attempts(self.move)
         yield from self.fold(search.first_heading)
         found, touched = yield from self._find_and_touch(search, touch)
-        self.hand.neighbours = found.neighbours + search.out_of_view(self.hand.neighbours, found.target)
         pinching = Pinching(self, attempts, touch, touched, found.target)
         try:
             if (yield from pinching.run()):
                 return
             distance = (yield from pinching.find_again()) if attempts.made else pinching.touched.range.distance
-            yield from Grasping(self, attempts, pinching.touched, found.neighbours).run(distance)
-        except Unmeasured:
+            yield from Grasping(self, attempts, pinching.touched).run(distance)
+        except (Unmeasured, Missed):
             yield from attempts.set_down()
             yield from retreat(self.move)
             raise
@@ -44,11 +43,13 @@ class Adaptive(Stages):
             self.hand.note(searches=tries)
             try:
                 found = yield from search.find()
+                self.hand.neighbours = found.neighbours + search.out_of_view(self.hand.neighbours, found.target)
+                found = Found(found.target, self.hand.neighbours)
                 distance = yield from approach(self, found)
                 return found, (yield from touch.measure(distance, found.target))
             except Missed as miss:
-                self.hand.report("retreat", f"{miss}; it backs away")
-                yield from self._withdraw(LOOK_AGAIN_FROM if self.hand.desk is not None else 0.0)
+                self.hand.report("retreat", str(miss))
+                yield from self._withdraw(0.0 if miss.cause == "no_desk" else LOOK_AGAIN_FROM)
                 if tries == SEARCHES:
                     raise
                 yield from move.elevate(LOOK_HEIGHT, fingers=scissors(LOOK_ANGLE))

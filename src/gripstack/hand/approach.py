@@ -7,7 +7,7 @@ import numpy as np
 from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.hand import pinch
 from gripstack.hand.anatomy import SCISSOR, scissors
-from gripstack.hand.gap import MAY_BE_TWO, WIDE_RANGE, WIDE_VIEW, GapCheck
+from gripstack.hand.gap import CLOSE_RANGE, CLOSE_VIEW, MAY_BE_TWO, WIDE_RANGE, WIDE_VIEW, GapCheck
 from gripstack.hand.room import has_room, outline
 from gripstack.hand.search import Found
 from gripstack.hand.stages import LOOK_ANGLE, PINCH_HEIGHT, Stages
@@ -56,7 +56,10 @@ def _opening(pick: Stages, found: Found) -> float:
 def _may_sway(pick: Stages, found: Found) -> bool:
     """Whether the wide open fingers have room to sweep the object from close by."""
     target, fingers = found.target, outline(pick.body, scissors(pick.geometry.max_angle))
-    back = (WIDE_RANGE + pick.geometry.ranger_offset) * target.away
-    right, left = (target.beside(side * WIDE_VIEW) - back for side in (-1, 1))
     here = complex(*pick.move.spot[:2])
-    return all(has_room(fingers, *way, target.away, found.neighbours) for way in ((here, right), (right, left)))
+    for distance, view in ((WIDE_RANGE, WIDE_VIEW), (CLOSE_RANGE, CLOSE_VIEW)):
+        back = (distance + pick.geometry.ranger_offset) * target.away
+        right, left = (target.beside(side * view) - back for side in (-1, 1))
+        if not all(has_room(fingers, *way, target.away, found.neighbours) for way in ((here, right), (right, left))):
+            return False
+    return True

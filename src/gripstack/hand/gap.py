@@ -61,7 +61,7 @@ class GapCheck:
         if len(pings) < UNEVEN_PINGS:  # a pad met it at once
             return np.column_stack([np.linspace(-view, view, UNEVEN_PINGS), np.zeros(UNEVEN_PINGS)])
         yaws = np.array([ping.yaw for ping in pings])
-        depths = _steady([min(abs(ping.distance) - distance, LOST_DEPTH) for ping in pings])
+        depths = _steady([min(max(ping.distance, 0.0) - distance, LOST_DEPTH) for ping in pings])
         return np.column_stack([(yaws - yaws.mean()) * self._lever, depths])
 
     def _pressed(self, side: int) -> Condition:

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from collections.abc import Sequence
 
 from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.core.behaviour.exchange import Observation
@@ -14,9 +13,8 @@ from gripstack.hand.attempts import FIRST_FORCE, HARDER, RESERVE, Attempts, step
 from gripstack.hand.claim import LOST_ANGLE
 from gripstack.hand.grip import Grip
 from gripstack.hand.moves import CHECK_TIME, CLEARANCE
-from gripstack.hand.release import SPLAY, open_fingers, retreat
+from gripstack.hand.release import SPLAY, open_fingers, retreat, widest_opening
 from gripstack.hand.room import has_room, outline
-from gripstack.hand.sightings import Sighting
 from gripstack.hand.stages import ENCLOSING_SPEED, Stages
 from gripstack.hand.touch import Touched
 
@@ -42,9 +40,9 @@ WIDER = 0.025  # m of half-width, after a finger has come down on the object
 class Grasping:
     """The grasps of one pick, of an object that stands between the scissors."""
 
-    def __init__(self, pick: Stages, attempts: Attempts, touched: Touched, neighbours: Sequence[Sighting]) -> None:
+    def __init__(self, pick: Stages, attempts: Attempts, touched: Touched) -> None:
         self._pick, self._hand, self._move, self._body = pick, pick.hand, pick.move, pick.body
-        self._attempts, self._touched, self._neighbours = attempts, touched, neighbours
+        self._attempts, self._touched = attempts, touched
         self._radius = min(touched.half_width, pick.body.max_grasp_radius)  # half its width, as far as that is known
         self._top = math.nan
         self._may_be_long = not touched.round or attempts.made > 0  # a failed pinch may have been a pivot
@@ -53,6 +51,7 @@ class Grasping:
         """Try ever harder grasps on the object that is `distance` m from the ranger, until one holds."""
         pick, move, body = self._pick, self._move, self._body
         self._hand.note(mode="grasp")
+        self._hand.spot = None  # that of a pinch is no place for hanging fingers
         yield from self._go_over(move.reach + pick.geometry.ranger_offset + distance)
         force = FIRST_FORCE * (HARDER if self._may_be_long else 1)
         while True:
@@ -86,7 +85,7 @@ class Grasping:
             yield from retreat(move)
             raise
         self._hand.report("retreat", "opens the fingers")
-        yield from pick.loosen(min(self._hand.seen.positions[SCISSOR] + FREE, pick.geometry.max_angle))
+        yield from pick.loosen(widest_opening(move, self._hand.seen.positions[SCISSOR] + FREE))
         top = (yield from self._hear_top(surface)) if touched.echo else None
         if top is None:
             self._top = yield from pick.feel_for_top(self._radius, surface)
@@ -104,7 +103,7 @@ class Grasping:
         """Whether F-links that hang open for this radius clear the neighbours, from here to `forward` m ahead."""
         here, ahead = complex(*self._move.spot[:2]), self._move.ahead
         fingers = outline(self._body, self._body.grasp_pose(radius, SPLAY))
-        return has_room(fingers, here, here + forward * ahead, ahead, self._neighbours)
+        return has_room(fingers, here, here + forward * ahead, ahead, self._hand.neighbours)
 
     def _hear_top(self, surface: float) -> Steps[float | None]:
         """Rise along the object until the ranger is well above it. Returns its height, or None if it gave no echo."""
@@ -118,7 +117,8 @@ class Grasping:
             height = move.height + body.ranger_height
             if (distance := move.new_ping()) is not None:
                 gap = surface - move.reach - pick.geometry.ranger_offset
-                of_object = 0 < distance < gap + 2 * self._radius
+                distance = max(distance, pick.geometry.min_range)
+                of_object = distance < gap + 2 * self._radius
                 tops.append(height - distance * math.sin(body.half_cone) if of_object else -math.inf)
                 if len(tops) > 2 and statistics.median(tops[-3:]) > -math.inf:  # a ghost comes alone
                     top = max(top, tops[-1])
@@ -161,7 +161,8 @@ class Grasping:
                     return torque
             radius = min(radius, body.max_grasp_radius)
             if not self._has_room(radius, 0.0):
-                break
+                yield from retreat(move)
+                raise Failure(CROWDED, "crowded")
             yield from self._hang_anew(radius)
         yield from retreat(move)
         raise Failure(problem, "lost")

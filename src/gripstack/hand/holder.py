@@ -44,6 +44,7 @@ class Holder(BaseBehaviour):
         self.spot: Spot | None = None
         self.desk: float | None = None  # its top above the floor in m, as the arm felt it in this task
         self.neighbours: list[Sighting] = []  # what else the last pick heard on the desk
+        self.proven = False  # whether a lift has shown that the grip bears the object, and nothing has belied that
         self.slip = 0.0  # the share by which the wheels turned further than they rolled, as the last pick heard it
         self.origin: Odometry | None = None  # where the base stood as the last pick began
         self._range = RunningRange()
@@ -75,6 +76,7 @@ class Holder(BaseBehaviour):
     def claim(self, reason: str, distance: float | None = None, **values: float) -> None:
         """End a run in `holding`, and watch the object from now on. `distance` is a pinched object's range in m."""
         self._watch = ClaimWatch(self.body, self.seen, self.load, distance, self.spot.z if self.spot else -math.inf)
+        self.proven = True
         self.report("holding", reason, claimed=True, loaded=True, **values)
 
     def watch(self) -> None:
@@ -83,6 +85,7 @@ class Holder(BaseBehaviour):
         if self.status.stage != "holding":
             self._watch = None
         if self._watch and (doubt := self._watch.doubt(self.seen, load, self.clock)):
+            self.proven = False
             self.report("failed", doubt, claimed=False, loaded=load.loaded)
         if self.status.stage == "start":  # that stage is reported only once, so the next report carries the value
             self.note(loaded=load.loaded)

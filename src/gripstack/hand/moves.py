@@ -57,7 +57,7 @@ class Moves:
     def __init__(self, run: Holder, settings: HandSettings) -> None:
         self.run, self.body, self.settings = run, run.body, settings
         self._origin = run.seen.odometry
-        self._first_yaw = self._origin.yaw
+        self._first_yaw, self._turned = self._origin.yaw, 0.0
         self._ping_stamp: float | None = None
         self.backed = 0.0  # m by which `start_empty` has reversed
         self.listen()
@@ -96,12 +96,13 @@ class Moves:
 
     @property
     def heading(self) -> float:
-        """How far the base has turned to the left in this run, in rad."""
-        return math.remainder(self.run.seen.odometry.yaw - self._first_yaw, math.tau)
+        """How far the base has turned to the left in this run, in rad. It goes on past half a turn."""
+        self._turned += math.remainder(self.run.seen.odometry.yaw - self._first_yaw - self._turned, math.tau)
+        return self._turned
 
     @property
     def yaw(self) -> float:
-        """The base's yaw in `odom`, in rad. It does not wrap within half a turn from where the run began."""
+        """The base's yaw in `odom`, in rad. It does not wrap within a run."""
         return self._first_yaw + self.heading
 
     @property
@@ -203,7 +204,7 @@ class Moves:
         yield from self.measure(LEAST_PINGS)
         if (yield from wait(run, EMPTY_TIME, lambda: bool(run.obstacle()))):
             raise Failure(run.obstacle())
-        run.desk = None
+        run.desk, run.proven = None, False
         depth = self.body.depth(run.seen.positions)
         above = self.settings.max_height_m + max(depth, self.body.sweep_depth) + CLEARANCE / 2
         if run.clear is None and run.load.shape not in ("palm", "scissors"):

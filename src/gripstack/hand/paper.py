@@ -12,6 +12,7 @@ from gripstack.hand.claim import SLIPPED
 from gripstack.hand.echoes import Reading
 from gripstack.hand.moves import CHECK_TIME, CLEARANCE, SLIPPED_IN_LIFT, TOO_NEAR_RANGER
 from gripstack.hand.release import OVERLAP
+from gripstack.hand.sightings import Sighting, overlap
 from gripstack.hand.slip import PinchWatch, PushWatch
 from gripstack.hand.stages import ENCLOSING_SPEED, FEELING_RANGE, PINCH_HEIGHT, SETTLE_TIME, Stages
 
@@ -64,7 +65,9 @@ class Paper(Stages):
         yield from self.open_at(PINCH_HEIGHT)
         face = yield from self.drive_up(face, max(FEELING_RANGE / 2, stand_off))
         distance = yield from move.measure(pings=5)
-        if not 0 < distance < self.horizon(PINCH_HEIGHT):
+        if distance < 0:
+            raise Failure(TOO_NEAR_RANGER)
+        if distance > self.horizon(PINCH_HEIGHT):
             raise Failure("the ranger lost the object during the approach", "lost")
         yield from self.drive_up(move.reach + distance, stand_off)
         if move.touching():
@@ -83,7 +86,9 @@ class Paper(Stages):
         angle = self.hand.seen.positions[SCISSOR]  # before the sponge gives
         yield from wait(self.hand, SETTLE_TIME)
         reading = yield from move.read(GAUGE_PINGS)
-        if not 0 < reading.distance < self.geometry.finger_length:
+        if reading.distance < 0:
+            raise Failure(TOO_NEAR_RANGER)
+        if reading.distance > self.geometry.finger_length:
             raise Failure("the ranger lost the object as the fingers closed", "lost")
         if push.was_pushed:  # the pads have pushed it along until now
             angle = self.hand.seen.positions[SCISSOR]
@@ -91,6 +96,9 @@ class Paper(Stages):
         if decision.radius <= 0:
             raise Failure(decision.reason, "lost")
         self.announce(decision, reading.distance)
+        front = complex(*move.spot[:2]) + (self.geometry.ranger_offset + reading.distance) * move.ahead
+        taken = Sighting(front, move.ahead, decision.radius)
+        self.hand.neighbours = [each for each in self.hand.neighbours if not overlap(taken, each)]
         return _Measurement(decision, reading)
 
     def _pinch(self, decision: pinch.Decision, reading: Reading) -> Steps[None]:

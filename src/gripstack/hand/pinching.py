@@ -1,10 +1,11 @@
 """The `adaptive` pinch: it squeezes gently, tests whether the object comes along, and tries harder if not."""
 
-from gripstack.core.behaviour.base import Failure, Steps
+from gripstack.core.behaviour.base import Steps
 from gripstack.hand.anatomy import SCISSOR
 from gripstack.hand.attempts import FIRST_FORCE, HARDER, RESERVE, Attempts, step_up
 from gripstack.hand.grip import Grip
 from gripstack.hand.planning import Plan
+from gripstack.hand.search import Missed
 from gripstack.hand.sightings import Sighting
 from gripstack.hand.slip import PinchWatch
 from gripstack.hand.stages import SLOW_SPEED, Stages
@@ -59,7 +60,7 @@ class Pinching:
         geometry = self._pick.geometry
         distance = yield from self._move.measure(pings=8)
         if distance > geometry.finger_length:
-            raise Failure("the object is no longer between the fingers: it slid away, or fell over", "slipped")
+            raise Missed("the object is no longer between the fingers: it slid away, or fell over", "slipped")
         return max(distance, TOO_NEAR * geometry.min_range)
 
     def _reposition(self, plan: Plan) -> Steps[float]:

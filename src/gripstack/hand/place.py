@@ -34,6 +34,10 @@ def check_place(hand: Holder, place: Point) -> None:
     """Raise GripstackError, before anything moves, if the object cannot be put at this point of `odom`."""
     if not hand.load.gripped or hand.load.shape not in ("scissors", "pincers") or hand.load.unknown:
         raise GripstackError("only a pinched or a grasped object can be placed: pick one, or use hand/release")
+    if not (hand.proven and hand.spot):
+        raise GripstackError(
+            "no lift has shown that this grip is firm enough to carry: use hand/release, and pick again"
+        )
     at, ahead = hand.seen.odometry, held(hand).ahead
     axle = complex(at.x, at.y)
     distance = abs(place - axle - cmath.rect(hand.body.hand(hand.seen.positions)[0] + ahead, at.yaw))

@@ -9,10 +9,11 @@ from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.core.behaviour.exchange import Observation
 from gripstack.core.behaviour.glide import Pose
 from gripstack.core.behaviour.waiting import lasting, wait
-from gripstack.hand.anatomy import F_JOINTS, FINGERS, SCISSOR, U_JOINTS, Anatomy, pincers
+from gripstack.hand.anatomy import F_JOINTS, FINGERS, SCISSOR, U_JOINTS, Anatomy, pincers, scissors
 from gripstack.hand.limits import force_limits
 from gripstack.hand.load import presses, slopes
 from gripstack.hand.moves import CLEARANCE, Moves
+from gripstack.hand.room import has_room, outline
 from gripstack.hand.support import LOST_FOR, Lost, Support
 from gripstack.hand.tasks.fingertips import FLAT, Fingertips
 
@@ -23,6 +24,7 @@ HOVER = 0.002  # m by which uncurling fingertips stay above where they were
 RIM_SPEED = 0.8  # rad/s at which the F-links rise round a load on the palm, and sink again
 TAKEN_FOR = 1.0  # s for which the palm must be empty
 LOOSEN = 0.4  # rad, for fingers in a shape that is none of ours
+FREEING, OPENINGS = 0.15, 8  # the least rad by which the scissors open, and how many wider angles are tried
 OFF_DESK = 0.01  # m; the hand itself may have come down on the desk
 
 
@@ -79,7 +81,7 @@ def open_fingers(move: Moves) -> Steps[None]:
     """Open where the hand is, whatever is or is not under it."""
     body, seen, shape = move.body, move.run.seen, move.run.load.shape
     if shape == "scissors":
-        yield from move.open({SCISSOR: body.geometry.max_angle})
+        yield from move.open({SCISSOR: widest_opening(move, body.geometry.max_angle)})
     elif shape == "pincers":
         hinges = zip(U_JOINTS, F_JOINTS, strict=True)
         yield from move.open({f_joint: pincers(seen.positions[u_joint], SPLAY)[f_joint] for u_joint, f_joint in hinges})
@@ -92,6 +94,17 @@ def open_fingers(move: Moves) -> Steps[None]:
         yield from move.shape(FLAT, speed=RIM_SPEED)
     else:
         yield from move.open({name: seen.positions[name] + LOOSEN for name in closers(body, seen)})
+
+
+def widest_opening(move: Moves, wanted: float) -> float:
+    """The scissors' angle, up to `wanted` rad, that frees the object and leaves room to back away past the others."""
+    body, here, ahead = move.body, complex(*move.spot[:2]), move.ahead
+    least = min(move.run.seen.positions[SCISSOR] + FREEING, body.geometry.max_angle)
+    way = (here, here - body.geometry.finger_length * ahead, ahead)
+    for angle in np.linspace(min(wanted, body.geometry.max_angle), least, OPENINGS).tolist():
+        if has_room(outline(body, scissors(angle)), *way, move.run.neighbours):
+            return max(angle, least)
+    return least
 
 
 def closers(body: Anatomy, seen: Observation) -> list[str]:

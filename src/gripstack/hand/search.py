@@ -8,7 +8,7 @@ from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.core.behaviour.waiting import Condition
 from gripstack.hand.anatomy import SIDES
 from gripstack.hand.moves import DESK_RANGE, TOO_NEAR_RANGER
-from gripstack.hand.sightings import LOST, Ping, Point, Sighting, sightings
+from gripstack.hand.sightings import LOST, Ping, Point, Sighting, overlap, sightings
 from gripstack.hand.stages import FEELING_RANGE, PINCH_HEIGHT, Stages
 from gripstack.hand.sweep import ROUGHLY, listener
 
@@ -87,7 +87,7 @@ class Search:
     def out_of_view(self, known: list[Sighting], target: Sighting) -> list[Sighting]:
         """Those of the objects known from before that this search could not have heard: aside, or behind its target."""
         behind = abs(target.front - self._start) + DEPTH_VIEW
-        others = (each for each in known if not _overlap(target, each))
+        others = (each for each in known if not overlap(target, each))
         return [
             each for each in others if self._off_bearing(each) > self._half or abs(each.front - self._start) > behind
         ]
@@ -105,7 +105,7 @@ class Search:
             if sum(ping.distance < 0 for ping in pings) > len(pings) / 2:
                 raise Failure(TOO_NEAR_RANGER)
             latest = sightings(pings, move.axle, pick.body.half_cone, pick.horizon(move.height))
-            heard = latest + [each for each in heard if not any(_overlap(each, other) for other in latest)]
+            heard = latest + [each for each in heard if not any(overlap(each, other) for other in latest)]
             if min(map(self._off_bearing, heard), default=math.inf) < self._half - IN_VIEW:
                 break
         target = min(heard, key=self._off_bearing, default=None)
@@ -143,7 +143,11 @@ class Search:
             most = middle + side * (WIDEST_VIEW + 3 * PAST_SIDE) / lever
             yield from move.turn(most, speed=NEAR_SPEED, until=self._passed(least, side, horizon, pings))
         heard = sightings(pings, move.axle, self._pick.body.half_cone, horizon)
-        target = min(heard, key=lambda each: abs(each.aside(aim)) - each.half_width, default=None)
+        likely = far.target._replace(half_width=far.target.half_width + far.target.doubt)
+        same = (
+            each for each in heard if abs(likely.aside(each.front)) < likely.half_width + each.half_width + PAST_SIDE
+        )
+        target = min(same, key=lambda each: abs(each.aside(aim)) - each.half_width, default=None)
         if target is None:
             raise Missed("the ranger lost the object during the approach: it is low, or has a slanted face", "lost")
         if any(target.cut):
@@ -151,7 +155,7 @@ class Search:
         self._aim = target.front
         yield from move.turn(move.heading_to(target.front), speed=QUICK_TURN, until=self._bumped, within=ROUGHLY / 3)
         self._note_slip(far, target)
-        beyond = [each for each in far.neighbours if not any(_overlap(each, other) for other in heard)]
+        beyond = [each for each in far.neighbours if not any(overlap(each, other) for other in heard)]
         return Found(target, [each for each in heard if each is not target] + beyond)
 
     def _note_slip(self, far: Found, near: Sighting) -> None:
@@ -186,8 +190,8 @@ class Search:
 
     def _off_bearing(self, sighting: Sighting) -> float:
         """The angle in rad from the wanted direction to the nearer side of this; negative if it is within it."""
-        beside = abs(sighting.aside(self._wanted_at(sighting))) - sighting.half_width
-        return beside / abs(sighting.front - self._start)
+        distance, angle = cmath.polar((sighting.front - self._start) / self._wanted)
+        return abs(angle) - sighting.half_width / distance
 
     def _bumped(self) -> bool:
         """A condition for a move that is never true, but fails the run if the hand touches something."""
@@ -195,9 +199,3 @@ class Search:
             self._wary += UNHEARD
             raise Missed("the hand touched something that it had not heard", "touched")
         return False
-
-
-def _overlap(one: Sighting, other: Sighting) -> bool:
-    """Whether two sightings from different places are of one object."""
-    offset = (other.front - one.front) / one.away
-    return abs(offset.real) < DEPTH_VIEW and abs(offset.imag) < one.half_width + other.half_width + PAST_SIDE

@@ -16,6 +16,7 @@ Point = complex  # x + iy
 STEP = 0.03  # m; the most by which the range of one object changes from one ping to the next
 LOST = 3  # pings in a row that may miss an object
 HEARD_SHARE = 0.55  # of a cylinder's width, that echoes at the least: sound glances off the rest
+SAME_OBJECT = 0.05  # m by which two sightings of one object may differ
 THIN, THICK = 0.015, 0.16  # m; the radii of the thinnest and the thickest objects
 
 
@@ -103,3 +104,9 @@ def _sighting(pings: Sequence[Ping], run: list[int], runs: list[list[int]], axle
     away = middle * cmath.rect(1, (left + right) / 2)
     half_width = (left - right) / 2 * distance
     return Sighting(axle + distance * away, away, max(half_width, 0.0), cut, max(-half_width, 0.0))
+
+
+def overlap(one: Sighting, other: Sighting) -> bool:
+    """Whether two sightings from different places are of one object."""
+    offset = (other.front - one.front) / one.away
+    return abs(offset.real) < SAME_OBJECT and abs(offset.imag) < one.half_width + other.half_width + SAME_OBJECT

@@ -90,7 +90,7 @@ class Support:
             yield from self._rise(start)
             raise Failure(f"there is no support under the object, so the hand keeps its grip. {ADVICE}", "no_support")
         carried = complex(*move.spot[:2]) - complex(*spot[:2]) if spot else math.inf
-        if abs(carried) < SAME_SPOT or self._drags:
+        if abs(carried) < SAME_SPOT or (self._drags and spot is None):  # what cannot be lifted has not been moved
             return
         corners = self._corners(touch, carried if stood and abs(touch.first - stood.first) < DESK_DOUBT else None)
         if not (corners and (yield from self._bears_at(touch, corners))):
@@ -116,7 +116,8 @@ class Support:
             if touch is None or (earlier and (_agree(earlier, touch) or _slid_down(earlier, touch))):
                 return touch
             earlier = touch
-        return None
+        yield from self._rise(self._move.highest(self._move.height + RUN_UP))
+        raise Failure(f"no two touches found the support at one height, so the hand keeps its grip. {ADVICE}", "unsure")
 
     def _corners(self, touch: _Touch, carried: complex | None) -> list[complex]:
         """Where else support must be felt, as m ahead + i·left, to show that the object is not on an edge.

@@ -21,6 +21,7 @@ from gripstack.core.behaviour.exchange import UNHEARD, Status
 from gripstack.core.behaviour.statuses import RIG_STATUS, run_status
 from gripstack.core.boards.channels import Channel, Message
 from gripstack.core.control.rig import RigStatus
+from gripstack.core.validation import NO_NUMBER
 from gripstack.errors import GripstackError, InputError, hint
 from gripstack.ros import convert, graph
 from gripstack.ros.session import Session
@@ -179,6 +180,12 @@ class RigClient:
         if fixed := [name for name in parameters if name in NOT_SETTINGS]:
             raise InputError(f"{fixed[0]} cannot be set for one call")
         before = self.parameters(node, list(parameters))
+        parameters = dict(parameters)
+        for name, value in parameters.items():  # ROS would undeclare one that is set to nothing
+            if value is None and isinstance(before[name], int | float):
+                parameters[name] = NO_NUMBER
+            elif before[name] is None and isinstance(value, int | float):
+                before[name] = NO_NUMBER
         if unset := [name for name, value in parameters.items() if (value is None) != (before[name] is None)]:
             raise InputError(f"ROS cannot set {unset[0]} to nothing, now or afterwards: give it a default value")
         if "home_joints" in before:  # to set it is to say that those joints are in their home pose

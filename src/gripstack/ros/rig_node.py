@@ -20,7 +20,7 @@ from gripstack.core.behaviour.statuses import RIG_STATUS
 from gripstack.core.behaviour.topics import TRAJECTORY
 from gripstack.core.config.description import Description, load_rig
 from gripstack.core.registry import registry
-from gripstack.core.validation import Settings, validated
+from gripstack.core.validation import NO_NUMBER, Settings, validated
 from gripstack.errors import GripstackError, InputError, hint
 from gripstack.ros import network
 from gripstack.ros.bag.recorder_wait import RecorderWait
@@ -55,8 +55,10 @@ class RigNode(Node, Generic[S]):
 
     def settings(self, **changes: object) -> S:
         """The parameters as they are now."""
-        values = {key: self.get_parameter(key).value for key in self._model.model_fields}
-        return validated(self._model, values | changes, "parameter")
+        fields = self._model.model_fields
+        values = {key: self.get_parameter(key).value for key in fields} | changes
+        optional = (key for key, field in fields.items() if field.annotation in (int | None, float | None))
+        return validated(self._model, values | {key: None for key in optional if values[key] == NO_NUMBER}, "parameter")
 
     def occupy_arms(self) -> None:
         """Call it when the node has its topics: an arm that it commands or serves may be in another namespace."""
