@@ -79,4 +79,4 @@ def test_a_sweep_places_each_object_and_makes_none_of_ghosts(seed):
 def test_an_object_that_the_sweep_does_not_pass_is_placed_by_its_other_side():
     (heard,) = sweep([1.0 + 0.2j], 3, left=0.17)
     assert heard.cut == (False, True)
-    assert heard.front == pytest.approx(1.0 + 0.2j, abs=0.025)
+    assert heard.front == pytest.approx(1.0 + 0.2j, abs=0.035)

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from gripstack.hand.markers import ARROW_SCALE, HandSketch
+from gripstack.sim.world import IDEAL
 from support.picking import Picking, cylinder
 
 
 class Drawn(Picking):
     def __init__(self, rig, target):
-        super().__init__(rig, target)
+        super().__init__(rig, target, world=IDEAL)
         self.sketch = HandSketch(self.hand.body)
         self.on_step = self._update
 

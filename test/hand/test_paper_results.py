@@ -12,7 +12,9 @@ from gripstack.hand.sim.campaign import run_trial
 from gripstack.hand.sim.paper_plot import regions
 from gripstack.hand.sim.paper_results import RATIOS, bucket_pinch, experiments, summary
 from gripstack.hand.sim.pick import Referee, Trial, set_up
-from support.picking import Picking, cylinder
+from gripstack.sim.world import IDEAL
+from support.picking import cylinder
+from support.robots import Simulated
 
 
 def test_the_bucket_is_met_at_the_published_angle_and_at_each_ratio():
@@ -61,13 +63,15 @@ def test_the_referee_remembers_a_false_claim_and_a_fall(jinzu):
 
 
 def test_stress_doubles_the_noise_and_weakens_the_motors(jinzu):
-    def measured(stressed):
-        robot, pings = Picking(jinzu, cylinder(height_mm=500), stressed=stressed), {}
+    def measured(**stress):
+        trial = Trial(cylinder(height_mm=500), HandSettings(), world=IDEAL, **stress)
+        robot, pings = Simulated(jinzu, set_up(jinzu, trial)), {}
         while len(pings) < 30:
             robot.wait(0.06)
-            pings[robot.hand.seen.range.stamp] = robot.hand.seen.range.distance
+            ping = robot.loop.observe().range
+            pings[ping.stamp] = ping.distance
         return np.std(list(pings.values())[3:]), robot.hardware.boards["motor_j2"].wires.motors[0].stall_torque
 
-    noise, strength = np.divide(measured(True), measured(False))
+    noise, strength = np.divide(measured(noise=2.0, strength=0.8), measured())
     assert noise == pytest.approx(2, abs=0.4)
     assert strength == pytest.approx(0.8)

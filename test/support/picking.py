@@ -183,9 +183,8 @@ class Handling(Simulated):
 class Picking(Handling):
     """In front of an object, or of the `objects` of a scene file. The first of them is its `item`."""
 
-    def __init__(self, rig, target, seed=0, fault=None, stressed=False, world=REAL, desk_error=None, **settings):
+    def __init__(self, rig, target, seed=0, fault=None, world=REAL, desk_error=None, **settings):
         scene = SceneFile(objects=settings.pop("objects", {}))
         settings = HandSettings(**{"strategy": "paper", **settings})
-        stress = {"noise": 2.0, "strength": 0.8} if stressed else {}
-        trial = Trial(target, settings, seed, fault, world=world, scene=scene, desk_error=desk_error, **stress)
+        trial = Trial(target, settings, seed, fault, world=world, scene=scene, desk_error=desk_error)
         super().__init__(rig, set_up(rig, trial), settings)

@@ -13,7 +13,7 @@ from gripstack.hand.search import Found
 from gripstack.hand.stages import LOOK_ANGLE, PINCH_HEIGHT, Stages
 from gripstack.hand.support import SAME_HEIGHT
 
-SLACKS = (0.035, 0.025, 0.015, 0.008)  # m between each open pad and the object: the most for which there is room
+SLACKS = (0.03, 0.025, 0.015, 0.008)  # m between each open pad and the object: the most for which there is room
 
 CROWDED = "the fingers would shove something that echoes beside it: another object, or a part of this one"
 TWO = "it has a gap: two objects stand too close together to take one, or it is one with a hollow side"

@@ -1,11 +1,14 @@
 """Counts the attempts of an `adaptive` pick, and ends it: with a claim, or by giving up."""
 
+from contextlib import suppress
+
 from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.hand.grip import Grip
 from gripstack.hand.limits import force_limits
 from gripstack.hand.load import TOUCH
 from gripstack.hand.moves import Moves
-from gripstack.hand.release import retreat
+from gripstack.hand.release import retreat, set_down
+from gripstack.hand.support import Lost
 
 FIRST_FORCE = 4.0  # N in the first attempt
 HARDER = 2.2  # times the force, from one attempt to the next
@@ -38,12 +41,20 @@ class Attempts:
             self._hand.claim(f"holds the object in a {mode}, with less force than its sensors can measure", distance)
 
     def set_down(self) -> Steps[None]:
-        """Put the object back on the desk after a failed lift: where the hand took it, since it can only slip down."""
+        """Put the object back on the desk after a failed lift.
+
+        A pinched one goes back to where the hand took it, since it can only have slipped down. F-links may have closed
+        over its top, so they feel their way.
+        """
         move, spot = self._move, self._hand.spot
-        if spot and self._hand.load.gripped and move.spot.z > spot.z:
-            in_pinch, in_grasp = force_limits(move.body, move.settings)
-            speed = (in_pinch if self._hand.load.shape == "scissors" else in_grasp).trial_speed
+        if spot is None or move.spot.z <= spot.z:
+            return
+        if self._hand.load.shape != "scissors":
+            with suppress(Lost):
+                yield from set_down(move)
+        elif any(map(move.closed, move.body.pads)):
             back = move.reach_of(complex(spot.x, spot.y)) - move.reach
+            speed = force_limits(move.body, move.settings).pinch.trial_speed
             yield from move.elevate(spot.z - move.desk, forward=back, speed=speed, park=False)
 
     def count_failure(self, last: bool = False) -> Steps[None]:

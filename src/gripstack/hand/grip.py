@@ -11,7 +11,7 @@ from gripstack.hand.moves import Moves
 PERIOD = 0.1  # s of readings behind each correction
 GAIN = 0.6  # of the error, in each correction
 STEP = 0.1  # of the cap, at the most: a sudden rise overshoots, and sponge drives a joint back after a sudden fall
-GIVING = 0.04  # rad/s from which the fingers still sink into their sponge, so that the force is yet to come
+GIVING = 0.02  # rad/s from which the fingers still sink into their sponge, so that the force is yet to come
 TOO_HARD = 0.4  # of the wanted force: an excess that is eased. A sensor creeps, and is slow to let go
 REACHED = 0.08  # of the wanted force: an error that needs no correction
 PATIENCE = 2.0  # s; a motor may be too weak for the wanted force

@@ -17,7 +17,8 @@ GRASP_SHARE = 0.8  # less, for F-links that chatter as they slide off an object
 MOST_FRICTION = 1.0  # between a pad and an object
 CLOSING_SPEED, LIFT_SPEED = 0.3, 0.05  # rad/s and m/s, at the most
 SMOOTH_SPEED = 0.005  # m/s; more slowly the arm sticks and slips, which is no gentler
-LIFT_PER_NEWTON = 0.0016  # m/s of lifting speed for each N of the limit
+LIFT_PER_NEWTON = 0.0018  # m/s of lifting speed for each N to spare
+RESTING = 4.0  # N of the limit that the gentlest touch takes
 TRIAL_SHARE = 0.7  # of the cap, at the most, so that a reserve is left
 CHATTER = 3.7  # the peaks of a sliding pad's force, over what it presses with at rest
 TOUCH_TORQUE = 0.8  # N·m; trips the switches, and hardly dents an object
@@ -27,15 +28,16 @@ LEAST_CAP = 1.5  # times the gears' friction; with less, a board cannot prove it
 class ForceLimit:
     """The most `force` that one finger may press with, in N, and the speeds in rad/s and m/s that keep to it."""
 
-    closing_per_newton: float  # rad/s for each N
+    closing_per_newton: float  # rad/s for each N to spare
     sliding_per_newton: float  # m/s for each N, while the fingers may slide on the object
 
     def __init__(self, body: Anatomy, force: float) -> None:
         self._body, self.force = body, force
-        self.closing_speed = min(CLOSING_SPEED, self.closing_per_newton * force)
+        spare = max(force - RESTING, force / 2)  # N that are left for a blow
+        self.closing_speed = min(CLOSING_SPEED, self.closing_per_newton * spare)
         self.squeezing_speed = self.closing_speed / 2
-        self.lift_speed = min(LIFT_SPEED, max(SMOOTH_SPEED, LIFT_PER_NEWTON * force))
-        self.trial_speed = min(LIFT_SPEED, max(SMOOTH_SPEED, self.sliding_per_newton * force))
+        self.lift_speed = min(LIFT_SPEED, max(SMOOTH_SPEED, LIFT_PER_NEWTON * spare))
+        self.trial_speed = min(LIFT_SPEED, max(SMOOTH_SPEED, self.sliding_per_newton * spare))
 
     def _cap(self, joint: str, torque: float) -> float:
         """The cap in N·m under which a joint bears no more than `torque`. Its gears' friction adds to the motor's."""
@@ -46,7 +48,7 @@ class ForceLimit:
 class PinchLimit(ForceLimit):
     """The torque caps of a pinch, in N·m. One motor drives both fingers of the scissors."""
 
-    closing_per_newton, sliding_per_newton = 0.008, 0.0008
+    closing_per_newton, sliding_per_newton = 0.0075, 0.0009
 
     def touch_cap(self, stand_off: float) -> float:
         """The cap for closing on an object of unknown size at `stand_off` m, which one finger may meet alone."""
@@ -75,7 +77,7 @@ class GraspLimit(ForceLimit):
     The U joints only hold their places: an object that will not rise would drag them shut.
     """
 
-    closing_per_newton, sliding_per_newton = 0.012, 0.0014
+    closing_per_newton, sliding_per_newton = 0.018, 0.0016
 
     def lever(self, radius: float) -> float:
         """The distance in m from an F joint down to where its link touches a cylinder of this radius."""

@@ -11,7 +11,7 @@ from gripstack.core.behaviour.glide import Pose
 from gripstack.core.behaviour.waiting import lasting, wait
 from gripstack.hand.anatomy import F_JOINTS, FINGERS, SCISSOR, U_JOINTS, Anatomy, pincers, scissors
 from gripstack.hand.limits import force_limits
-from gripstack.hand.load import presses, slopes
+from gripstack.hand.load import IN_SHAPE, presses, slopes
 from gripstack.hand.moves import CLEARANCE, Moves
 from gripstack.hand.room import has_room, outline
 from gripstack.hand.support import LOST_FOR, Lost, Support
@@ -84,7 +84,8 @@ def open_fingers(move: Moves) -> Steps[None]:
         yield from move.open({SCISSOR: widest_opening(move, body.geometry.max_angle)})
     elif shape == "pincers":
         hinges = zip(U_JOINTS, F_JOINTS, strict=True)
-        yield from move.open({f_joint: pincers(seen.positions[u_joint], SPLAY)[f_joint] for u_joint, f_joint in hinges})
+        opened = {f_joint: pincers(seen.positions[u_joint], SPLAY)[f_joint] for u_joint, f_joint in hinges}
+        yield from move.open(opened | ({SCISSOR: 0.0} if seen.positions[SCISSOR] < -IN_SHAPE else {}))
     elif shape == "scoop":
         tips = Fingertips(body)
         depth = tips.depth("left", seen.positions) - HOVER

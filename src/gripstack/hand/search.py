@@ -25,6 +25,7 @@ DEPTH_VIEW = 0.045  # m behind the object's front, to which a near sweep must he
 LEAST_DRIVE = 0.12  # m over which wheels and ranger can be compared
 WHEELS_SHARE = 0.5  # of their difference, that is put down to the wheels: the speed of sound is no better known
 MOST_SLIP = 0.05  # a greater difference has another cause
+OFF_AIM = 0.12  # m from where it was wanted, beyond which an object is another
 UNHEARD = 0.03  # m by which a corner may be nearer than a face that echoed at the cone's edge
 DESK_EDGE = 0.12  # m by which the hand passes an echo that was the desk's edge
 
@@ -64,12 +65,13 @@ class Search:
         far = yield from self._look()
         side = far.target.aside(self._wanted_at(far.target))
         self._aim = aim = far.target.beside(min(max(side, -far.target.half_width), far.target.half_width))
+        several = far.target.half_width > ONE_WIDE or (any(far.target.cut) and far.target.half_width > PAST_SIDE)
         nearby = [each for each in far.neighbours if abs(far.target.aside(each.front)) - each.radius < BESIDE]
         lead = max(abs(far.target.front - move.axle) - abs(each.front - move.axle) for each in (far.target, *nearby))
         lead += min(far.target.doubt, UNHEARD) + self._wary
 
         yield from move.turn(
-            move.heading_to(aim if far.target.half_width > ONE_WIDE else far.target.front),
+            move.heading_to(aim if several else far.target.front),
             speed=QUICK_TURN,
             within=ROUGHLY,
         )
@@ -77,12 +79,13 @@ class Search:
         if self._hand.desk is None:
             yield from self._find_desk(front - lead, far)
         distance = NEAR_RANGE + lead
-        height = max(PINCH_HEIGHT, self._pick.height_to_hear(distance + DEPTH_VIEW))
+        horizon = distance + DEPTH_VIEW * (2.5 if several else 1)
+        height = max(PINCH_HEIGHT, self._pick.height_to_hear(horizon))
         self._hand.report("search", "turns the base to find both sides of the object")
         ahead = front - self._pick.geometry.ranger_offset - distance - move.reach
         yield from self._pick.open_at(height, ahead)
         yield from move.drive(front - self._pick.geometry.ranger_offset - distance, until=self._bumped, within=0.004)
-        return (yield from self._look_closely(far, aim, distance + DEPTH_VIEW))
+        return (yield from self._look_closely(far, aim, horizon))
 
     def out_of_view(self, known: list[Sighting], target: Sighting) -> list[Sighting]:
         """Those of the objects known from before that this search could not have heard: aside, or behind its target."""
@@ -148,7 +151,7 @@ class Search:
             each for each in heard if abs(likely.aside(each.front)) < likely.half_width + each.half_width + PAST_SIDE
         )
         target = min(same, key=lambda each: abs(each.aside(aim)) - each.half_width, default=None)
-        if target is None:
+        if target is None or abs(target.aside(aim)) - target.half_width > OFF_AIM + far.target.doubt:
             raise Missed("the ranger lost the object during the approach: it is low, or has a slanted face", "lost")
         if any(target.cut):
             raise Failure("the object is too large to take, or is several in a row: it has no side", "too_large")

@@ -105,7 +105,13 @@ class Stages:
         pose = feeler(side, LOOK_ANGLE if distance >= FEELING_RANGE else 0.0)
         if move.height < feeling_height(move) - SAME_HEIGHT:
             yield from move.go(feeling_height(move))
-        if (yield from move.travel(move.reach + ahead, pose, until=move.touching)):
+
+        def blocked() -> bool:
+            move.new_ping()  # fails the run if the ranger falls silent
+            return move.touching()
+
+        move.listen()
+        if (yield from move.travel(move.reach + ahead, pose, until=blocked)):
             raise Failure("the hand touched something on its way", "touched")
         if (yield from touch_desk(move, side)):
             return True
