@@ -151,6 +151,24 @@ def test_resuming_after_a_runaway_leaves_the_motor_off_and_the_joint_unhomed(jin
     assert (bed.rig.axes["j7"].homed, bed.shafts["j7"].wires.duty) == (False, 0)
 
 
+def test_a_squeeze_that_bounces_off_sponge_is_no_runaway(jinzu):
+    """Their object has given way, so the scissors have run too far into 2000 N/m on each of two levers of 85 mm."""
+    bed = Bed(jinzu, "motor_j6")
+    shaft, places, begins = bed.shafts["j6"], [], [0.1]
+
+    def sponge():
+        shaft.load = -29 * max(shaft.position - begins[0], 0)
+        places.append(shaft.position)
+
+    bed.rig.limit_efforts({"j6": 1.0})
+    bed.move(2.0, j6=0.2)
+    bed.run(2.5, sponge)
+    begins[0] -= 0.035  # as far in as their speed would have taken them
+    bed.run(1, sponge)
+    assert max(places) - places[-1] > 0.02
+    assert not bed.stopped
+
+
 def test_an_object_that_springs_back_against_a_gentle_squeeze_is_no_runaway(jinzu):
     bed = Bed(jinzu, "motor_j6")
     shaft = bed.shafts["j6"]

@@ -16,7 +16,7 @@ from gripstack.hand.support import SAME_HEIGHT
 SLACKS = (0.03, 0.025, 0.015, 0.008)  # m between each open pad and the object: the most for which there is room
 
 CROWDED = "the fingers would shove something that echoes beside it: another object, or a part of this one"
-TWO = "it has a gap: two objects stand too close together to take one, or it is one with a hollow side"
+TWO = "its near side sounds as if it had a gap, so it may be two objects that stand too close together to take one"
 
 
 def approach(pick: Stages, found: Found) -> Steps[float]:

@@ -4,6 +4,7 @@ From afar they sound alike, since the cone is wider than their gap. But one obje
 bulge, and from very near they are not flat either.
 """
 
+import math
 import statistics
 from collections.abc import Sequence
 
@@ -20,10 +21,11 @@ from gripstack.hand.sweep import ROUGHLY, listener
 MAY_BE_TWO = 0.038  # half the width that two thin objects echo with, if they stand close together
 WIDE_RANGE, WIDE_VIEW = 0.1, 0.06  # from where the open fingers pass before both, and how far to each side
 CLOSE_RANGE, CLOSE_VIEW = 0.055, 0.028  # the same for a look from between the fingers
+AIM_DOUBT = 0.012
 QUICK, SLOW, SLOWEST = 0.11, 0.05, 0.03  # rad/s
 ROUND = 0.0055  # of bulge; the largest cylinder that fits in the hand has 8 mm
 HOLLOW = -0.002  # of bulge, under which it is not even flat
-UNEVEN, UNEVEN_PINGS = 0.008, 6  # by which means of so many pings differ along what is not flat
+UNEVEN, UNEVEN_PINGS = 0.0085, 8  # by which means of so many pings differ along what is not flat
 LOST_DEPTH = 0.03  # behind the face, that several lost echoes count as
 
 
@@ -33,13 +35,16 @@ class GapCheck:
     def __init__(self, pick: Stages, target: Sighting, face: float) -> None:
         self._pick, self._move, self._face = pick, pick.move, face
         self._heading, self._lever = pick.move.heading, abs(target.front - pick.move.axle)
+        geometry, room = pick.geometry, target.half_width + CLOSE_VIEW + AIM_DOUBT
+        fits_at = (room - geometry.half_spacing) / math.tan(geometry.max_angle) - geometry.ranger_offset
+        self._close_range = min(max(CLOSE_RANGE, fits_at), WIDE_RANGE)  # or the pads would push a wide box about
 
     def is_two(self) -> Steps[bool]:
         """Whether it is two objects. Each further sweep is made only if it still may be. Ends facing it."""
         wide = yield from self._sweep(WIDE_RANGE, WIDE_VIEW, QUICK)
         if _bulge(wide) > ROUND:
             return False
-        sides, depths = (yield from self._sweep(CLOSE_RANGE, CLOSE_VIEW, SLOWEST)).T
+        sides, depths = (yield from self._sweep(self._close_range, CLOSE_VIEW, SLOWEST)).T
         slanted = depths - np.polyfit(wide[:, 0], wide[:, 1], 1)[0] * sides
         levels = np.convolve(slanted, np.full(UNEVEN_PINGS, 1 / UNEVEN_PINGS), "valid")
         flat = np.ptp(levels) < UNEVEN and levels.mean() < wide[:, 1].mean() + UNEVEN

@@ -219,7 +219,10 @@ void Axis::watch(int16_t moved) {
   // Wired backwards, the shaft settles at half the free speed of the torque limit. A lower cap does not lower the
   // threshold, since an object springs back against a gentle squeeze: `creepsBackwards` covers those.
   const auto fast = [this] { return config_.hold_torque / config_.kv * (0.25f * RunawayGuard::kWindowMs); };
-  if (runaway_.step(saturated_, moved, fast) || (moved && creepsBackwards())) {
+  const auto rebound = [this](bool advanced) -> int32_t {
+    return (advanced || proven_) && squeezing() ? 2 * config_.leash : 0;
+  };
+  if (runaway_.step(saturated_, moved, fast, rebound) || (moved && creepsBackwards())) {
     // A load that is too much for a low cap looks the same, and must not fall. So first hold with all that is bearable.
     if (limited() && cap_ + 2 * kPerPart < config_.hold_torque) {
       cap_ = config_.hold_torque;

@@ -31,14 +31,22 @@ class RunawayGuard {
   static constexpr uint8_t kWindowMs = 20;
 
   // `saturated` is the torque's direction or 0. `fast` is the speed that counts as running, in counts a window.
-  template <typename Threshold>
-  bool step(int8_t saturated, int16_t moved, Threshold fast) {
+  // `rebound` is the counts by which it may spring back unheeded, as a soft pad makes it do.
+  template <typename Threshold, typename Counts>
+  bool step(int8_t saturated, int16_t moved, Threshold fast, Counts rebound) {
     if (saturated != direction_) {
       *this = RunawayGuard();
       direction_ = saturated;
+      if (saturated) spare_ = rebound(false);
     }
     if (direction_ == 0) return false;
-    against_ -= direction_ > 0 ? moved : -moved;
+    const int16_t forward = direction_ > 0 ? moved : -moved;
+    if (forward < 0 && spare_ > 0) {
+      spare_ += forward;
+    } else {
+      against_ -= forward;
+      if (forward > 0) spare_ = rebound(true);
+    }
     if (++elapsed_ms_ < kWindowMs) return false;
     const bool running = against_ > 0 && against_ >= before_ - before_ / 16 - 1 && against_ > fast();
     windows_ = running ? windows_ + 1 : 0;
@@ -50,6 +58,7 @@ class RunawayGuard {
  private:
   int32_t against_ = 0;
   int32_t before_ = 0;
+  int32_t spare_ = 0;
   int8_t direction_ = 0;
   uint8_t elapsed_ms_ = 0;
   uint8_t windows_ = 0;

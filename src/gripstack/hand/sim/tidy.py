@@ -26,7 +26,7 @@ FURTHER_BACK = 0.2  # m
 HOUSEHOLD = SceneFile(
     objects={
         "soup-can": SceneObject(
-            radius_mm=33.8, height_mm=101.9, mass_g=349, friction=0.7, distance_mm=200, offset_mm=280
+            radius_mm=33.8, height_mm=101.9, mass_g=349, friction=0.7, distance_mm=200, offset_mm=340
         ),
         "cracker-box": SceneObject(
             shape="box",
@@ -46,7 +46,7 @@ HOUSEHOLD = SceneFile(
             mass_g=38,
             friction=0.7,
             distance_mm=200,
-            offset_mm=-280,
+            offset_mm=-340,
         ),
     }
 )
