@@ -34,6 +34,9 @@ def test_a_new_node_knows_of_the_bottle_and_an_idle_one_of_a_bridge_that_has_gon
     start("hand_strategy")
     says("idle", "true", "false")
     wait_for(lambda: "release it first" in probe.call("hand/palm").message)
+    place = programs("call", "hand/place", "--set", "place_x_m=1", "--set", "place_y_m=0")
+    assert place.wait() == 1 and "no lift has shown" in place.stderr
+    assert "needs the parameters place_x_m" in probe.call("hand/place").message  # they held for that call alone
     assert probe.call("hand/let_go").success
     says("done", "false", "false")
 
