@@ -64,12 +64,13 @@ class Showing(ExitStack):
         from gripstack.sim.tasks import run_job
         from gripstack.sim.video import Window
 
-        stage = "connect"
+        stage, shown = "connect", ("", "")
 
         def on_status(now: float, status: "Status") -> None:
-            nonlocal stage
-            if (stage := status.stage) != "start":
+            nonlocal stage, shown
+            if (stage := status.stage) != "start" and shown != (stage, status.reason):  # not only `loaded` has changed
                 self.out.print(f"{now:7.1f} s  {stage:9}" + say(status).replace("\n", "\n" + " " * 20))
+            shown = (stage, status.reason)
 
         def on_step() -> None:
             if self._film:
