@@ -12,6 +12,7 @@ from gripstack.hand.sim.campaign import run_trial
 from gripstack.hand.sim.paper_plot import regions
 from gripstack.hand.sim.paper_results import RATIOS, bucket_pinch, experiments, summary
 from gripstack.hand.sim.pick import Referee, Trial, set_up
+from gripstack.sim.mujoco.objects import body_name
 from gripstack.sim.world import IDEAL
 from support.picking import cylinder
 from support.robots import Simulated
@@ -55,7 +56,7 @@ def test_the_referee_remembers_a_false_claim_and_a_fall(jinzu):
     referee.watch(failed)
     assert not referee.result(failed)["false_claim"] and not referee.result(failed)["knocked_over"]
     referee.watch(Status(1, "holding", values={"claimed": True}))
-    hardware.engine.data.body("cylinder").xfrc_applied[3] = 0.02  # N·m; twice what tips it
+    hardware.engine.data.body(body_name("cylinder")).xfrc_applied[3] = 0.02  # N·m; twice what tips it
     for _ in range(8):
         hardware.step(100)
         referee.watch(failed)

@@ -7,9 +7,10 @@ from gripstack.core.behaviour.base import Failure, Steps
 from gripstack.core.behaviour.glide import Pose
 from gripstack.core.behaviour.waiting import Condition, lasting, never
 from gripstack.hand.anatomy import SIDES
+from gripstack.hand.driving import BASE_ARRIVED, BASE_BRAKING, BASE_SPEED
 from gripstack.hand.holder import Holder
 from gripstack.hand.load import IN_SHAPE, LIGHT_TOUCH
-from gripstack.hand.moves import BASE_ARRIVED, BASE_BRAKING, BASE_SPEED, Moves
+from gripstack.hand.moves import Moves
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.support import DESK_DOUBT, LOST_FOR
 from gripstack.hand.tasks.fingertips import JOINTS, Fingertips
