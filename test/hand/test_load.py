@@ -89,7 +89,7 @@ def test_an_edge_is_no_support_whichever_way_it_runs(jinzu, edge):
         return max(desk.edge - x, y - desk.width / 2)
 
     if edge == "side":
-        robot.drive(0.2)
+        robot.drive(0.25)
     while beyond() < 0.007:
         robot.rig.drive(0.0, 0.1, robot.hardware.time)
         robot.step()

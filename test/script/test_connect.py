@@ -23,7 +23,7 @@ pytestmark = pytest.mark.slow
 def rig(has_ros, tmp_path_factory):
     path, programs = watchman(tmp_path_factory.mktemp("rig")), Programs(tmp_path_factory.mktemp("up"))
     with private_domain():
-        programs("up", path, "--sim", "--namespace", "left")
+        programs("up", path, "--sim", "--world", "ideal", "--namespace", "left")  # no rocking in the gears' play
         yield path
         programs.end()
 

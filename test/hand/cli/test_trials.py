@@ -81,7 +81,7 @@ def test_a_bad_flag_is_named_and_no_trial_runs(programs, tmp_path, arguments, ca
 
 @pytest.mark.slow
 def test_the_papers_results_are_redrawn(programs, tmp_path):
-    trials = programs("trials", "paper", "--each", 1, "--json", cwd=tmp_path)
+    trials = programs("trials", "paper", "--each", 1, "--world", "ideal", "--json", cwd=tmp_path)
     assert trials.wait() == 0
     assert [(row["mode"], row["success"]) for row in trials.json["objects"]] == [("pinch", True)] * 5 + [
         ("grasp", True)

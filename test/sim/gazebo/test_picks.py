@@ -7,7 +7,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("has_gazebo")]
 
 @pytest.mark.usefixtures("has_ros")
 def test_the_demo_pinches_bottle_a_through_ros(programs):
-    demo = programs("demo", "pick", "--engine", "gazebo", "--object", "bottle-a", "--json")
+    demo = programs("demo", "pick", "--engine", "gazebo", "--object", "bottle-a", "--distance-mm", 60, "--json")
     assert demo.wait(1200) == 0
     assert (demo.json["mode"], demo.json["lifted"], demo.json["claimed"]) == ("pinch", True, True)
     assert demo.json["radius_mm"] == pytest.approx(32.5, abs=5)
