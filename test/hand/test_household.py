@@ -61,6 +61,16 @@ def test_a_bearing_chooses_the_object_and_it_is_placed_past_its_neighbours(jinzu
         robot.run("place", place_x_m=x, place_y_m=0.3)
 
 
+def test_a_far_place_is_reached_by_the_arm_since_the_base_would_run_into_the_desk(jinzu):
+    robot = among(jinzu, {"bucket": cylinder("bucket", radius_mm=100, height_mm=160, distance_mm=80)})
+    x, y, _ = robot.centre()
+    assert robot.pick().stage == "holding"
+    assert robot.run("place", place_x_m=x + 0.6, place_y_m=y).cause == "out_of_reach"
+    assert robot.run("place", place_x_m=x + 0.28, place_y_m=y).stage == "done", robot.hand.status.reason
+    assert robot.centre()[0] == pytest.approx(x + 0.28, abs=0.025)
+    assert robot.watch.fates["bucket"].standing and robot.watch.desk_force < 15
+
+
 def test_a_place_on_the_desks_edge_keeps_the_grip(jinzu):
     robot = among(jinzu, {"bottle": bottle()}, max_height_m=0.05)
     assert robot.pick().stage == "holding"

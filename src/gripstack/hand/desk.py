@@ -10,6 +10,7 @@ from gripstack.hand.moves import DESK_RANGE, Moves
 
 LEAN = math.radians(30)  # of the U-link, up from level; its F-link hangs
 DROOP = 0.02  # m by which the hand may be lower than its encoders say
+BEFORE_EDGE = 0.08  # m behind the hand as it feels: the axle gets no nearer, or the arm's column may meet the edge
 FEELING_SPEED = 0.035  # m/s
 YIELDING = 0.4  # N·m: bears the finger's own weight, and gives way to little more
 
@@ -42,4 +43,5 @@ def touch_desk(move: Moves, side: str) -> Steps[bool]:
     yield  # the cap goes ahead of the move
     if (yield from move.elevate(depth - DESK_RANGE - DROOP / 2, speed=FEELING_SPEED, until=felt, park=False)):
         move.found_desk(heights[0])
+        run.fence = (complex(*move.spot[:2]) - BEFORE_EDGE * move.ahead, move.ahead)
     return bool(heights)

@@ -29,6 +29,7 @@ class Driving:
         self.run, self.body = run, run.body
         self._origin = run.seen.odometry
         self._first_yaw, self._turned = self._origin.yaw, 0.0
+        self.fence: tuple[complex, complex] | None = None  # a point of `odom` and a direction: the base stays before it
 
     @property
     def reach(self) -> float:
@@ -131,6 +132,8 @@ class Driving:
         seen = self.run.seen
         soon = {name: seen.positions[name] + BASE_LEAD * seen.velocities[name] for name in self.body.arm}
         error = reach - self._travel() - float(self.body.hand(soon)[0])
+        if self.fence and (towards := (self.ahead / self.fence[1]).real) > 0:
+            error = min(error, max(((self.fence[0] - self.axle) / self.fence[1]).real / towards, 0.0))
         speed = min(speed, abs(error) / BASE_LEAD, math.sqrt(2 * BASE_BRAKING * abs(error)))
         turn = HEADING_GAIN * math.remainder(self._origin.yaw - seen.odometry.yaw, math.tau)
         self.run.command.twist = (math.copysign(speed, error), min(max(turn, -TURN_SPEED), TURN_SPEED))

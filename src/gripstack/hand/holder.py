@@ -43,6 +43,7 @@ class Holder(BaseBehaviour):
         self.clear: bool | None = None  # whether the last run left it clear of all objects; None if that is not known
         self.spot: Spot | None = None
         self.desk: float | None = None  # its top above the floor in m, as the arm felt it in this task
+        self.fence: tuple[complex, complex] | None = None  # where the base might meet that desk; see `Driving.fence`
         self.neighbours: list[Sighting] = []  # what else the last pick heard on the desk
         self.proven = False  # whether a lift has shown that the grip bears the object, and nothing has belied that
         self.slip = 0.0  # the share by which the wheels turned further than they rolled, as the last pick heard it

@@ -169,7 +169,7 @@ class Moves(Driving):
         yield from self.measure(LEAST_PINGS)
         if (yield from wait(run, EMPTY_TIME, lambda: bool(run.obstacle()))):
             raise Failure(run.obstacle())
-        run.desk, run.proven = None, False
+        run.desk, run.fence, run.proven = None, None, False
         depth = self.body.depth(run.seen.positions)
         above = self.settings.max_height_m + max(depth, self.body.sweep_depth) + CLEARANCE / 2
         if run.clear is None and run.load.shape not in ("palm", "scissors"):

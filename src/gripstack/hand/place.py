@@ -17,6 +17,7 @@ from gripstack.hand.limits import force_limits
 from gripstack.hand.moves import CLEARANCE, Moves
 from gripstack.hand.release import open_fingers
 from gripstack.hand.room import has_room
+from gripstack.hand.scale import Scale
 from gripstack.hand.sightings import HEARD_SHARE, Point, Sighting
 from gripstack.hand.support import LOST_FOR, Support, grip_check
 
@@ -27,6 +28,8 @@ FREE = 0.2  # rad by which the scissors open, to rise along the object
 BACK_OFF = 0.025  # m by which they reverse before that
 DETOURS = (0.0, 0.15, 0.3, 0.45)  # m by which the base may reverse, to swing an object past the others
 ARC_STEP = 0.015  # rad between the places that are checked in that swing
+SHORT = 0.004  # m by which the object may stop before its place
+SINKING_SPEED, BLOCKED = 0.04, 4.0  # m/s, and the N of push from below that ends that
 STAYED = 0.02  # m within which the base is where it began
 
 
@@ -69,7 +72,8 @@ def place(move: Moves, point: Point) -> Steps[None]:
         yield from move.elevate(over_all, speed=RISING_SPEED, until=keeps_grip)
     yield from move.drive(move.reach - detour, speed=CARRY_SPEED, until=keeps_grip)
     yield from move.turn(move.heading_to(point), speed=CARRY_TURN, until=keeps_grip)
-    yield from move.drive(move.reach_of(point) - ahead, speed=CARRY_SPEED, until=keeps_grip)
+    move.fence = hand.fence
+    yield from _bring_over(move, move.reach_of(point) - ahead, stood_at)
 
     hand.report("set_down", "lowers the object until something bears it")
     hand.clear = False
@@ -89,6 +93,23 @@ def place(move: Moves, point: Point) -> Steps[None]:
     yield from move.end_limits()
     yield from _go_back(move, hand.origin)
     hand.clear, hand.spot = True, None
+
+
+def _bring_over(move: Moves, reach: float, stood_at: float) -> Steps[None]:
+    """Drive to a reach. If the base may not go so far, the arm makes up for it: lower down, it reaches further."""
+    keeps_grip = grip_check(move.run)
+    yield from move.drive(reach, speed=CARRY_SPEED, until=keeps_grip)
+    if reach - move.reach > SHORT:
+        high, back, scale = move.height, move.reach, Scale(move, SINKING_SPEED)
+        low, forward = min(stood_at + 2 * CLEARANCE, high), reach - move.reach
+        blocked = yield from move.elevate(
+            low, forward=forward, speed=SINKING_SPEED, until=lambda: keeps_grip() or scale.pushed(BLOCKED)
+        )
+        if blocked or reach - move.reach > 2 * SHORT:
+            yield from move.elevate(high, forward=back - move.reach, speed=RISING_SPEED, until=keeps_grip)
+            if blocked:
+                raise Failure("the object came down on something before its place, so the hand keeps it", "touched")
+            raise Failure("the place is so far over the desk that the base might run into its edge", "out_of_reach")
 
 
 def _allow_for_slip(move: Moves, point: Point, ahead: float) -> Point:
