@@ -108,7 +108,7 @@ def _bring_over(move: Moves, reach: float, stood_at: float) -> Steps[None]:
         if blocked or reach - move.reach > 2 * SHORT:
             yield from move.elevate(high, forward=back - move.reach, speed=RISING_SPEED, until=keeps_grip)
             if blocked:
-                raise Failure("the object came down on something before its place, so the hand keeps it", "touched")
+                raise Failure("the arm felt a push from below before the place, so it keeps its grip", "touched")
             raise Failure("the place is so far over the desk that the base might run into its edge", "out_of_reach")
 
 

@@ -95,7 +95,7 @@ class Support:
         corners = self._corners(touch, carried if stood and abs(touch.first - stood.first) < DESK_DOUBT else None)
         if not (corners and (yield from self._bears_at(touch, corners))):
             yield from self._rise(max(start, touch.first + RUN_UP))
-            why = "the object would stand on the edge of its support" if corners else "other objects are too close"
+            why = "the object may be on the edge of its support" if corners else "other objects are too close"
             raise Failure(f"{why}, so the hand keeps its grip. {ADVICE}", "edge" if corners else "crowded")
 
     def hangs_free(self) -> Steps[bool]:
