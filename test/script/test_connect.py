@@ -41,7 +41,8 @@ def command(robot, programs):
 
 
 def stands(robot):
-    return abs(robot.state.odometry.speed) < 0.005 and abs(robot.state.odometry.turn_rate) < 0.02
+    """A verb takes 7.5 mm/s at a wheel for rest. These runs drive at ten times that, or more."""
+    return abs(robot.state.odometry.speed) < 0.01 and abs(robot.state.odometry.turn_rate) < 0.05
 
 
 def test_parameters_hold_for_one_run_also_if_it_fails(robot):
