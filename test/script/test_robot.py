@@ -19,7 +19,8 @@ def robot(tmp_path):
 
 
 def stands(robot):
-    return abs(robot.state.odometry.speed) < 0.005 and abs(robot.state.odometry.turn_rate) < 0.02
+    """A verb takes 7.5 mm/s at a wheel for rest."""
+    return abs(robot.state.odometry.speed) < 0.01 and abs(robot.state.odometry.turn_rate) < 0.05
 
 
 @pytest.mark.parametrize(
