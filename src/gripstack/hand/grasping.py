@@ -13,14 +13,12 @@ from gripstack.hand.attempts import FIRST_FORCE, HARDER, RESERVE, Attempts, step
 from gripstack.hand.claim import LOST_ANGLE
 from gripstack.hand.grip import Grip
 from gripstack.hand.moves import CHECK_TIME, CLEARANCE
-from gripstack.hand.release import SPLAY, open_fingers, retreat, widest_opening
+from gripstack.hand.release import BACK_OFF, FREE, SPLAY, open_fingers, retreat, widest_opening
 from gripstack.hand.room import has_room, outline
 from gripstack.hand.stages import ENCLOSING_SPEED, Stages
 from gripstack.hand.touch import Touched
 
 TOUCH_FORCE = 2.5  # N, at the least: trips a switch even with a weak motor
-FREE = 0.2  # rad by which the scissors open, to rise along the object
-BACK_OFF = 0.025  # m by which the hand reverses as it does so
 RISING_SPEED = 0.13  # m/s
 OVER_TOP = 0.05  # m of the ranger above the highest echo, from which there will be no more
 OVERLAP = 0.03  # m from the top that was heard down to the F-links' edges

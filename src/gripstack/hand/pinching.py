@@ -5,6 +5,7 @@ from gripstack.hand.anatomy import SCISSOR
 from gripstack.hand.attempts import FIRST_FORCE, HARDER, RESERVE, Attempts, step_up
 from gripstack.hand.grip import Grip
 from gripstack.hand.planning import Plan
+from gripstack.hand.release import FREEING
 from gripstack.hand.search import Missed
 from gripstack.hand.sightings import Sighting
 from gripstack.hand.slip import PinchWatch
@@ -12,7 +13,6 @@ from gripstack.hand.stages import SLOW_SPEED, Stages
 from gripstack.hand.touch import WORTH_MOVING, Touch, Touched
 
 LEAST_RESERVE = 1.3  # times the force that lifted it, where the gentlest squeeze was harder than wanted
-AJAR = 0.15  # rad; frees the object between two pinches
 TOO_NEAR = 0.8  # of the ranger's least range: taken for an object that is too near to be measured
 
 
@@ -67,7 +67,7 @@ class Pinching:
         """Free the object, and drive to the plan's stand-off. Returns the range in m."""
         move = self._move
         self._hand.report("adjust", f"moves to a range of {plan.stand_off * 1e3:.0f} mm")
-        angle = max(plan.angle, self._hand.seen.positions[SCISSOR]) + AJAR
+        angle = max(plan.angle, self._hand.seen.positions[SCISSOR]) + FREEING
         yield from self._pick.loosen(min(angle, self._pick.geometry.max_angle))
         distance = yield from self.find_again()
         if abs(distance - plan.stand_off) < WORTH_MOVING / 2:

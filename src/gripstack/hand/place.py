@@ -15,7 +15,7 @@ from gripstack.hand.held import footprint, held, rim
 from gripstack.hand.holder import Holder
 from gripstack.hand.limits import force_limits
 from gripstack.hand.moves import CLEARANCE, Moves
-from gripstack.hand.release import open_fingers
+from gripstack.hand.release import BACK_OFF, FREE, open_fingers
 from gripstack.hand.room import has_room
 from gripstack.hand.scale import Scale
 from gripstack.hand.sightings import HEARD_SHARE, Point, Sighting
@@ -24,8 +24,6 @@ from gripstack.hand.support import LOST_FOR, Support, grip_check
 FARTHEST = 1.5  # m from the object to its place; the base drives there blind
 RISING_SPEED, CARRY_SPEED = 0.12, 0.15  # m/s
 CARRY_TURN = 0.2  # rad/s
-FREE = 0.2  # rad by which the scissors open, to rise along the object
-BACK_OFF = 0.025  # m by which they reverse before that
 DETOURS = (0.0, 0.15, 0.3, 0.45)  # m by which the base may reverse, to swing an object past the others
 ARC_STEP = 0.015  # rad between the places that are checked in that swing
 SHORT = 0.004  # m by which the object may stop before its place

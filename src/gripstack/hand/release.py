@@ -24,6 +24,8 @@ HOVER = 0.002  # m by which uncurling fingertips stay above where they were
 RIM_SPEED = 0.8  # rad/s at which the F-links rise round a load on the palm, and sink again
 TAKEN_FOR = 1.0  # s for which the palm must be empty
 LOOSEN = 0.4  # rad, for fingers in a shape that is none of ours
+FREE = 0.2  # rad by which the scissors open, to rise along the object
+BACK_OFF = 0.025  # m by which they reverse before that
 FREEING, OPENINGS = 0.15, 8  # the least rad by which the scissors open, and how many wider angles are tried
 OFF_DESK = 0.01  # m; the hand itself may have come down on the desk
 
