@@ -14,6 +14,8 @@ ROS = [
     "ros-jazzy-common-interfaces==5.3.6" + WHEELS,
     "ros-wheels-bootstrapper==0.1.2" + WHEELS,
 ]
+# Its 3D view uses the three.js that NiceGUI bundles, under a name that NiceGUI does not promise.
+CONSOLE = ["nicegui>=4.2,<4.3"]
 COMPILER = ["ziglang>=0.13"]
 
 
@@ -34,6 +36,7 @@ setup(
     package_data={
         "gripstack": [
             "py.typed",
+            "console/browser/*",
             "sim/gazebo/*.cpp",
             "sim/gazebo/*.h",
             *(f"share/{file}" for folder in ("config", "firmware", "urdf") for file in files(folder)),
@@ -70,11 +73,13 @@ setup(
         "sim": SIM,
         "ros": ROS,
         "compiler": COMPILER,
-        "demo": SIM + ROS + COMPILER,
+        "console": CONSOLE,
+        "demo": SIM + ROS + COMPILER + CONSOLE,
         "test": [
             "pytest>=8",
             "pytest-xdist>=3",
             "hypothesis>=6",
+            "playwright>=1.45",
             "ruff",
             "mypy",
             "import-linter",

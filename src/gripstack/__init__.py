@@ -7,7 +7,6 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gripstack.bringup.findings import Finding
     from gripstack.cli.guide import Guide
     from gripstack.core.behaviour.base import Failure, Steps
     from gripstack.core.behaviour.exchange import Observation, Status
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from gripstack.core.boards.actuator import Actuator
     from gripstack.core.boards.channels import Channel
     from gripstack.core.boards.drivers import Board
+    from gripstack.core.boards.findings import Finding
     from gripstack.core.config.calibration import Calibration
     from gripstack.core.config.chips import Pin
     from gripstack.core.config.description import Description, load_rig
@@ -54,7 +54,7 @@ _MODULES = {
     "core.boards.actuator": ("Actuator",),
     "core.boards.channels": ("Channel",),
     "core.link.schema": ("F32", "I16", "I32", "U8", "U16", "U32", "pack", "record"),
-    "bringup.findings": ("Finding",),
+    "core.boards.findings": ("Finding",),
     "sim.bench": ("Wires",),
     "sim.hardware": ("Hardware",),
     "sim.flaws": ("Flaws",),

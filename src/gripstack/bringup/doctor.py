@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from gripstack.bringup.findings import Finding
 from gripstack.bringup.joint_checks import check_end_switches
 from gripstack.bringup.session import CONNECT_TIME, Session
 from gripstack.core.boards.drivers import Board
+from gripstack.core.boards.findings import Finding
 from gripstack.core.boards.roster import NO_RIG, Roster
 from gripstack.core.config.calibration import uncalibrated
 from gripstack.core.config.calibration_files import Shelf

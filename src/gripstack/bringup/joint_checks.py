@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from gripstack.bringup.findings import Finding, Readings
 from gripstack.core.boards.drive import Drive
+from gripstack.core.boards.findings import Finding, Readings
 from gripstack.core.config.drive_spec import ENDS
 
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from gripstack.bringup.findings import Finding
 from gripstack.bringup.joints import unit_of
 from gripstack.bringup.session import Control
 from gripstack.core.boards.dc_axis import LEAST_DUTY, DcAxis
+from gripstack.core.boards.findings import Finding
 from gripstack.core.config.motor_spec import Axis
 from gripstack.errors import GripstackError
 

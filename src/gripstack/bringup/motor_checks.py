@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from gripstack.bringup.findings import Finding, Readings
 from gripstack.bringup.joint_checks import check_joint
 from gripstack.bringup.sensor_checks import check_senses
+from gripstack.core.boards.findings import Finding, Readings
 from gripstack.core.boards.motor_board import MotorBoard
 from gripstack.core.config.motor_spec import MotorBoardSpec
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from statistics import fmean, median_low, pstdev
 
-from gripstack.bringup.findings import Finding, Readings
+from gripstack.core.boards.findings import Finding, Readings
 from gripstack.core.boards.sensing_board import STUCK_RANGER, SensingBoard
 from gripstack.core.boards.sensor_board import SensorBoard
 from gripstack.core.boards.transducers import ADC_STEPS, force_from_counts

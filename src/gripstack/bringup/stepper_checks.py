@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from gripstack.bringup.findings import Finding, Readings
 from gripstack.bringup.joint_checks import check_joint
+from gripstack.core.boards.findings import Finding, Readings
 from gripstack.core.boards.ramped_drives import ServoDrive
 from gripstack.core.boards.stepper_board import StepperBoard
 

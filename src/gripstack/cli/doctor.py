@@ -12,8 +12,8 @@ from gripstack.cli.output import JsonFlag, console, print_json
 from gripstack.errors import GripstackError, InputError
 
 if TYPE_CHECKING:
-    from gripstack.bringup.findings import Finding
     from gripstack.bringup.session import Session
+    from gripstack.core.boards.findings import Finding
     from gripstack.core.config.description import Description
 
 
@@ -67,9 +67,9 @@ def doctor(
 def _check_leads(
     session: "Session", rig: "Description", joints: list[str], yes: bool, resume: bool
 ) -> Iterator["Finding"]:
-    from gripstack.bringup.findings import Finding
     from gripstack.bringup.joints import boards_of, positive_sense
     from gripstack.bringup.leads import nudge, verdict
+    from gripstack.core.boards.findings import Finding
 
     axes = {axis.joint: axis for _, axis in rig.axes()}
     for joint in joints:

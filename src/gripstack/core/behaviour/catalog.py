@@ -3,13 +3,15 @@
 import re
 import sys
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from pydantic import Field
 
-from gripstack.core.behaviour.base import BaseBehaviour
+from gripstack.core.behaviour.base import BaseBehaviour, Host
 from gripstack.core.behaviour.observer import Observer
 from gripstack.core.behaviour.services import snake_case
+from gripstack.core.boards.channels import Channel
 from gripstack.core.config.description import Description
 from gripstack.core.registry import Declared, registry
 from gripstack.core.validation import Settings, validated
@@ -109,6 +111,16 @@ def rig_observer(rig: Description) -> Observer:
     """An observer for the topics that this rig's bridge publishes."""
     bridge = node_settings(rig, "bridge", BridgeSettings)
     return Observer(rig, bridge.range_topic, bridge.touch_topic)
+
+
+def output_channels(rig: Description) -> list[Channel]:
+    """The topics of its behaviours' `outputs`. Each behaviour is made once, since only then does it name them."""
+    channels: list[Channel] = []
+    for entry in behaviours_of(rig):
+        if entry.behaviour.outputs is not BaseBehaviour.outputs:
+            settings = partial(node_settings, rig, entry.key, entry.behaviour.parameters)
+            channels += entry.behaviour.create(rig, Host(settings, replay=True)).outputs()
+    return channels
 
 
 def check_nodes(rig: Description) -> None:

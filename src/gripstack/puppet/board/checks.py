@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from gripstack.bringup.findings import Finding
+from gripstack.core.boards.findings import Finding
 from gripstack.puppet.board.driver import ServoBoard
 from gripstack.puppet.board.potentiometer import COUNTS, RAIL, unwrapped
 

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from scipy.stats import median_abs_deviation
 
-from gripstack.bringup.findings import Finding
 from gripstack.bringup.session import Control
 from gripstack.core.behaviour.base import Steps
 from gripstack.core.behaviour.direct import obey, observe
 from gripstack.core.behaviour.waiting import wait
+from gripstack.core.boards.findings import Finding
 from gripstack.core.model.robot_model import Array
 from gripstack.errors import GripstackError
 from gripstack.terrain.board.driver import SHORTED, PinBoard, pin_height

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from statistics import fmean, pstdev
 from typing import NamedTuple
 
-from gripstack.bringup.findings import Finding
 from gripstack.bringup.session import Session
+from gripstack.core.boards.findings import Finding
 from gripstack.core.config.description import Description
 from gripstack.core.validation import validated
 from gripstack.errors import GripstackError, InputError

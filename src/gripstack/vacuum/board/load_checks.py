@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, pstdev
 
-from gripstack.bringup.findings import Finding
+from gripstack.core.boards.findings import Finding
 from gripstack.core.constants import GRAVITY
 from gripstack.errors import GripstackError
 from gripstack.vacuum.board.load_spec import LoadCell, LoadCellFit, ObjectSwitch
