@@ -40,7 +40,7 @@ class BoardKind:
       class `ScaleBoard` of `scale_board.h` there. Both builds have a `records.h`, which is made from `records`.
     - `devices(spec, wires, rig, engine, random)` makes the simulated parts on its `Wires`. Their
       `update(time, contacts)` is called each period, and their `tick()`, if they have one, each millisecond.
-    - `check(board, readings)` yields its `Finding`s for `gripstack doctor`.
+    - `check(board, readings)` yields its `Finding`s for `gripstack doctor` and the topic `rig/health`.
 
     >>> kind = BoardKind(40, "scales:Spec", "scales.records", "scales:Driver", Path("scale_board"), "scales:Cells")
     >>> kind.calibration

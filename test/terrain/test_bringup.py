@@ -10,8 +10,8 @@ from bringup.workshop import Workshop
 
 from gripstack.core.config.description import load_rig
 from gripstack.sim.scene import Scene
-from gripstack.terrain.board.checks import PRESSES, fit_pin
 from gripstack.terrain.board.driver import pin_board
+from gripstack.terrain.board.plate import PRESSES, fit_pin
 from gripstack.terrain.board.spec import PinSensor
 from gripstack.terrain.sim.pin_gripper import PinWorld
 from gripstack.terrain.sim.terrains import make_terrain

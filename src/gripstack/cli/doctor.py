@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -32,11 +31,12 @@ def doctor(
     as_json: JsonFlag = False,
 ) -> None:
     """Check every board and sensor. Nothing moves without --leads. The exit status is 1 if there is an error."""
-    from gripstack.bringup.doctor import check_calibration, examine
+    from gripstack.bringup.doctor import examine
     from gripstack.bringup.joints import dc_axis
     from gripstack.bringup.session import Session
+    from gripstack.core.checks.whole_rig import check_calibration
     from gripstack.core.config.calibration import calibrated
-    from gripstack.core.config.calibration_files import load_calibration
+    from gripstack.core.config.calibration_files import Shelf
 
     options.within("--listen-s", listen_s, 0.5, 120)
     if (joints or resume) and not leads:
@@ -46,21 +46,24 @@ def doctor(
         dc_axis(description, joint, "has leads to check")
     with Session(ports) as session:
         identified = session.identify(description)
-        description = calibrated(identified, load_calibration(identified))
+        shelf = Shelf(identified)
+        calibration = shelf.load()
+        description = calibrated(identified, calibration)
         findings, answering = examine(session, description, listen_s)
         if leads:
             present = [axis.joint for board, axis in description.axes() if board in answering]
             chosen = [joint for joint in dict.fromkeys(joints or present) if joint in present]
             findings += _check_leads(session, description, chosen, yes, resume)
-    findings.append(check_calibration(identified))
+    findings.append(check_calibration(identified, calibration, shelf.notes()))
 
-    findings = [replace(f, advice=f.advice.replace(" RIG", f" {shlex.quote(rig)}")) for f in findings]
+    findings = [finding.for_rig(shlex.quote(rig)) for finding in findings]
     rows = [(f.part, f.level, f.message, f.advice) for f in findings]
     bringup.print_table(out, ("part", "level", "state", "what to do"), rows)
     errors, warnings = (sum(f.level == level for f in findings) for level in ("error", "warning"))
     out.print(f"\nBoards: {len(answering)} of {len(description.file.boards)}. Errors: {errors}. Warnings: {warnings}.")
     if as_json:
-        print_json({"success": not errors, "findings": [asdict(finding) for finding in findings]})
+        keys = "part", "level", "message", "advice"
+        print_json({"success": not errors, "findings": [dict(zip(keys, row, strict=True)) for row in rows]})
     raise typer.Exit(1 if errors else 0)
 
 

@@ -11,7 +11,7 @@ from bringup.workshop import ROVER, rig_file
 from core.link.bridged import repeating, start_bridge
 from firmware.testbed import Bed, Flywheels
 
-from gripstack.bringup.doctor import check_calibration
+from gripstack.core.checks.whole_rig import check_calibration
 from gripstack.core.config.calibration import Calibration, ForceFit, RangerFit, WheelFit, calibrated
 from gripstack.core.config.calibration_files import Shelf, load_calibration
 from gripstack.core.config.description import load_rig
@@ -56,7 +56,7 @@ def test_two_robots_whose_rig_files_have_one_name_keep_their_own_and_a_renamed_f
     one, other = (found(load_rig(rig_file(tmp_path / "robot.yaml", source=ROVER)), first) for first in (1000, 2000))
     Shelf(one).save({"wheels": MEASURED["wheels"]})
     assert load_calibration(other) == NOTHING
-    assert "was measured on other boards" in check_calibration(other).message
+    assert "was measured on other boards" in check_calibration(other, NOTHING, Shelf(other).notes()).message
     assert Shelf(other).save({"wheels": WheelFit(left_scale=0.9, right_scale=1, track_scale=1)}).name == "robot-2.yaml"
     assert [load_calibration(rig).wheels.left_scale for rig in (one, other)] == [1.49, 0.9]
     assert Shelf(other).notes() == []
@@ -163,7 +163,7 @@ def test_a_misspelt_name_is_warned_of_and_kept(folder, name, section, written, m
     rig, path = found(load_rig(name)), folder / f"{name}.yaml"
     path.write_text(f"version: 1\n{section}: {{{written}: {fit}}}")
     assert load_calibration(rig) == NOTHING
-    message = check_calibration(rig).message
+    message = check_calibration(rig, NOTHING, Shelf(rig).notes()).message
     assert f"{path}: {section}.{written} is not used" in message and f"did you mean {meant!r}" in message
     assert "not measured: " in message and written in path.read_text()
 

@@ -43,6 +43,7 @@ class SensorBoard(SensingBoard):
         self._tables = {
             sensor: _force_table(force.model_copy(update={"pin": 0})) for sensor, force in spec.forces.items()
         }
+        self._counts: tuple[int, ...] = ()
         self._analogs = struct.Struct(f"<{len(spec.forces)}H")
         number = spec.chip.number
         self.config += pack(
@@ -57,11 +58,16 @@ class SensorBoard(SensingBoard):
             )
         )
 
+    @property
+    def counts(self) -> dict[str, int]:
+        """What the ADC last read of each force sensor."""
+        return {name: count % ADC_STEPS for name, count in zip(self._tables, self._counts, strict=False)}
+
     def take(self, stamp: float, sample: SensorSample | ImuSample) -> None:
         if isinstance(sample, ImuSample):
             self.take_motion(stamp, sample)
             return
-        counts = self._analogs.unpack_from(sample.analogs)
+        self._counts = counts = self._analogs.unpack_from(sample.analogs)
         self.forces = {
             name: table[count % ADC_STEPS] for (name, table), count in zip(self._tables.items(), counts, strict=True)
         }

@@ -23,7 +23,7 @@ _STEPPER = BoardKind(
     driver="gripstack.core.boards.stepper_board:StepperBoard",
     firmware=FIRMWARE / "stepper_board",
     devices="gripstack.sim.steppers:Steppers",
-    check="gripstack.bringup.stepper_checks:check_steppers",
+    check="gripstack.core.checks.steppers:check_steppers",
 )
 _CORE = Plugin(
     boards={
@@ -34,7 +34,7 @@ _CORE = Plugin(
             driver="gripstack.core.boards.motor_board:MotorBoard",
             firmware=FIRMWARE / "motor_board",
             devices="gripstack.sim.motors:Motors",
-            check="gripstack.bringup.motor_checks:check_motors",
+            check="gripstack.core.checks.motors:check_motors",
         ),
         "sensor": BoardKind(
             code=Kind.SENSOR,
@@ -43,7 +43,7 @@ _CORE = Plugin(
             driver="gripstack.core.boards.sensor_board:SensorBoard",
             firmware=FIRMWARE / "sensor_board",
             devices="gripstack.sim.devices:Sensors",
-            check="gripstack.bringup.sensor_checks:check_sensors",
+            check="gripstack.core.checks.sensors:check_sensors",
         ),
         "stepper": _STEPPER,
         "hobby_servo": replace(_STEPPER, spec="gripstack.core.config.stepper_spec:HobbyServoBoardSpec"),

@@ -26,9 +26,9 @@ def check_servos(board: ServoBoard, readings: Mapping[str, list[float]]) -> Iter
             yield Finding(part, "error", f"its wiper {often} 0 V", "Check the wiper's wire, and the servos' supply.")
         elif not possible and max(counts) > COUNTS - RAIL:
             yield Finding(part, "error", "its wiper is at full scale", "Check its ground, and the wiper's voltage.")
-        elif noise > NOISY:
+        elif noise > NOISY and _is_jagged([sample.raw[name] for sample in board.recent]):
             advice = "If nothing moved it, check the wiper's wire, and that the board and the servos share a ground."
-            yield Finding(part, "warning", f"its wiper wanders by {noise:.0f} counts a sample", advice)
+            yield Finding(part, "warning", f"its wiper wanders by {noise:.0f} counts a sample", advice, in_use=True)
         elif not possible:
             message = f"it reads {counts[-1]:.0f} counts, which is beyond its stops"
             yield Finding(part, "error", message, "Run `gripstack calibrate RIG`.")
@@ -41,4 +41,10 @@ def check_servos(board: ServoBoard, readings: Mapping[str, list[float]]) -> Iter
             yield Finding(part, "ok", f"at {math.degrees(angles[-1]):.1f}°")
         else:
             message = f"not calibrated; it reads {counts[-1]:.0f} counts"
-            yield Finding(part, "warning", message, "Run `gripstack calibrate RIG`.")
+            yield Finding(part, "warning", message, "Run `gripstack calibrate RIG`.", in_use=True)
+
+
+def _is_jagged(counts: list[float]) -> bool:
+    """Whether readings in a row jump to and fro. The steps of a joint that is being moved are much alike."""
+    steps = [b - a for a, b in pairwise(unwrapped(counts))]
+    return statistics.median([abs(b - a) for a, b in pairwise(steps)] or [0.0]) > NOISY

@@ -28,6 +28,7 @@ from gripstack.ros.bridge.calibration import Calibrations
 from gripstack.ros.bridge.channels import BoardTopics
 from gripstack.ros.bridge.commands import Commands
 from gripstack.ros.bridge.gate import Gate
+from gripstack.ros.bridge.health import Health
 from gripstack.ros.bridge.reports import Reports
 from gripstack.ros.bridge.stop_service import StopService
 from gripstack.ros.bridge.twists import Twists
@@ -47,13 +48,15 @@ class Bridge(RigNode[BridgeSettings]):
         sys.setswitchinterval(SWITCH_INTERVAL)
         self._at_start = settings = self.settings()
         self._steady = SteadyClock(self.get_clock())
-        self._rig = rig = Rig(self.description, Calibrations(self))
+        calibrations = Calibrations(self)
+        self._rig = rig = Rig(self.description, calibrations)
         controllers = controllers_of(self.description, settings, list(rig.actuators))
         self._driver = Driver(rig, Ports(split_list(settings.ports), simulation=self.simulated), self._steady)
         self._driver.on_samples, self._driver.on_update = self._on_samples, self._on_update
         self._reports = Reports(self, rig, self._steady, settings)
         self._topics = BoardTopics(self, self._driver, self._steady)
         self._boards = BoardNodes(self, rig, self._steady)
+        self._health = Health(self, self._driver, calibrations, self._steady)
         self._waiting: list[Future] = []  # for the rig to be ready or stopped
         self._home_pending = settings.home_on_start
         self._to_rehome = set(split_list(settings.home_joints))  # named, and not homed since
@@ -135,6 +138,7 @@ class Bridge(RigNode[BridgeSettings]):
             action.on_update(now)
         self._reports.on_update(now)
         self._boards.on_update(now)
+        self._health.on_update(now)
         self._driver.batched = not (self._topics.streaming or self._boards.heard)
         if self._waiting and rig.status.state in ("ready", "stopped"):
             while self._waiting:

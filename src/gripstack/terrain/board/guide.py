@@ -9,7 +9,7 @@ from gripstack.errors import GripstackError
 def pins(guide: Guide) -> Results:
     """Presses on a flat plate give each pin's R_min, R_max, bias and noise."""
     from gripstack.core.behaviour.catalog import node_settings
-    from gripstack.terrain.board.checks import PRESSES, PlatePresses, fit_pin
+    from gripstack.terrain.board.plate import PRESSES, PlatePresses, fit_pin
     from gripstack.terrain.settings import TerrainSettings
 
     plate, settings = PlatePresses(guide.rig), node_settings(guide.rig, "terrain_gripper", TerrainSettings)

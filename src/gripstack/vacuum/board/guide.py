@@ -11,8 +11,8 @@ def vacuum(guide: Guide) -> Results:
     """Both zeros first. Then the generator, and the slopes if there are reference gauges."""
     from gripstack.core.config.calibration import calibrated
     from gripstack.core.config.calibration_files import load_calibration
-    from gripstack.vacuum.board.checks import fit_pressures, possible_load, read_pressures
     from gripstack.vacuum.board.driver import vacuum_boards
+    from gripstack.vacuum.board.pressures import fit_pressures, possible_load, read_pressures
 
     session, rig, out = guide.session, calibrated(guide.rig, load_calibration(guide.rig)), guide.out
     ((name, board),) = vacuum_boards(rig).items()

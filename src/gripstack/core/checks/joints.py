@@ -7,15 +7,16 @@ from gripstack.core.boards.findings import Finding, Readings
 from gripstack.core.config.drive_spec import ENDS
 
 
-def check_joint(axis: Drive, fault_advice: str) -> Iterator[Finding]:
-    """Its fault or its zero."""
+def check_joint(axis: Drive, advice: str, advice_in_use: str) -> Iterator[Finding]:
+    """Its fault or its zero. The advice is for a fault."""
     angle = axis.joint.show(axis.position).replace("-0.0", "0.0")
     if axis.fault:
-        yield Finding(axis.name, "error", axis.fault, fault_advice)
+        yield Finding(axis.name, "error", axis.fault, advice, advice_in_use=advice_in_use)
     elif axis.homed:
         yield Finding(axis.name, "ok", f"at {angle}")
     else:
-        yield Finding(axis.name, "warning", f"not homed; it counts {angle}", "Run `gripstack home RIG`.")
+        message, command = f"not homed; it counts {angle}", "Run `gripstack home RIG`."
+        yield Finding(axis.name, "warning", message, command, in_use=True, advice_in_use="Home the rig.")
 
 
 def check_end_switches(axes: Iterable[Drive], readings: Readings) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from gripstack.core.config.sensor_spec import Imu, SensorBoardSpec
 from gripstack.core.constants import STANDARD_GRAVITY
 
 RESTING_FORCE = 2.0  # N; more than noise and a pad's weight
+RAIL = ADC_STEPS - 8  # counts; a film that is pressed beyond its range stays well below, and only a fault gets here
 VOTING_PINGS = 5  # in a row, of which two may be lost or stray echoes
 GRAVITY_SLACK = 0.15  # of gravity; an MPU6050's offsets and scale error stay within it
 STILL = 0.01  # rad/s, one sigma, of a gyroscope at rest
@@ -36,7 +37,7 @@ def check_sensors(board: SensorBoard, readings: Readings) -> Iterator[Finding]:
     for name, sensor in spec.forces.items():
         least, most = min(readings[f"{name}_n"]), max(readings[f"{name}_n"])
         message = f"{least:.1f} to {most:.1f} N"
-        if least >= force_from_counts(sensor, ADC_STEPS - 8):
+        if board.counts[name] >= RAIL and least >= force_from_counts(sensor, RAIL):
             yield Finding(name, "error", "stays at full scale", "Check its resistor to ground, and for a short to 5 V.")
         elif least > RESTING_FORCE:
             yield Finding(name, "warning", message, "If nothing presses on it, check its resistor, or calibrate it.")

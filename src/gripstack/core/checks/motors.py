@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from gripstack.bringup.joint_checks import check_joint
-from gripstack.bringup.sensor_checks import check_senses
 from gripstack.core.boards.findings import Finding, Readings
 from gripstack.core.boards.motor_board import MotorBoard
+from gripstack.core.checks.joints import check_joint
+from gripstack.core.checks.sensors import check_senses
 from gripstack.core.config.motor_spec import MotorBoardSpec
 
 
@@ -16,10 +16,13 @@ def check_motors(board: MotorBoard, readings: Readings) -> Iterator[Finding]:
     for axis in board.axes:
         edges = axis.joint.max_speed / axis.resolution
         if axis.hot and not axis.fault:
-            yield Finding(axis.name, "warning", "hot, so its torque is cut back", "Take the load off it.")
+            yield Finding(axis.name, "warning", "hot, so its torque is cut back", "Take the load off it.", in_use=True)
         elif edges > most and not axis.fault:
             message = f"{edges:,.0f} encoder edges/s at full speed, and its board keeps up with {most:,}"
-            yield Finding(axis.name, "warning", message, "Lower its speed limit, or give it a board of its own.")
+            advice = "Lower its speed limit, or give it a board of its own."
+            yield Finding(axis.name, "warning", message, advice, in_use=True)
         else:
-            yield from check_joint(axis, "Free it, then run `gripstack doctor RIG --leads --resume`.")
+            advice = "Free it, then run `gripstack doctor RIG --leads --resume`."
+            in_use = "Free it, then resume. If it comes back, check its leads with `gripstack doctor RIG --leads`."
+            yield from check_joint(axis, advice, in_use)
     yield from check_senses(board, readings)

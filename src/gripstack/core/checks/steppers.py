@@ -1,0 +1,22 @@
+"""The doctor's findings on a board with steppers and plain hobby servos."""
+
+from collections.abc import Iterator
+
+from gripstack.core.boards.findings import Finding, Readings
+from gripstack.core.boards.ramped_drives import ServoDrive
+from gripstack.core.boards.stepper_board import StepperBoard
+from gripstack.core.checks.joints import check_joint
+
+
+def check_steppers(board: StepperBoard, readings: Readings) -> Iterator[Finding]:
+    """Each joint's faults and zero. The board cannot tell whether a motor or a servo is plugged in."""
+    for axis in board.axes:
+        if isinstance(axis, ServoDrive) and not axis.homed:
+            message, place = "not homed, so it has no pulses and is limp", axis.joint.show(axis.spec.home)
+            advice, in_use = (
+                f"Put it near {place}, then {step}." for step in ("run `gripstack home RIG`", "home the rig")
+            )
+            yield Finding(axis.name, "warning", message, advice, in_use=True, advice_in_use=in_use)
+        else:
+            advice = "See that it moves freely, then run `gripstack home RIG --resume`."
+            yield from check_joint(axis, advice, "See that it moves freely, then resume, and home the rig.")
