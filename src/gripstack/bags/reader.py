@@ -1,163 +1,22 @@
-"""Opens a rosbag2 bag from any ROS 2 release: MCAP or sqlite3, split or compressed, finished or not."""
+"""Reads a bag from end to end."""
 
-import re
-import tempfile
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path, PureWindowsPath
 
-import zstandard
-from pydantic import BaseModel, NonNegativeInt
-
-from gripstack.bags.storage import DAMAGE, MAX_RECORD, McapFile, SqliteFile
-from gripstack.bags.topic import Record, Topic
-from gripstack.bags.writer import METADATA
-from gripstack.core.files.yaml_file import read_yaml
-from gripstack.core.validation import validated
-from gripstack.errors import InputError
-
-NEWEST_VERSION = 9
-_KINDS: dict[str, type[McapFile | SqliteFile]] = {".mcap": McapFile, ".db3": SqliteFile}
+from gripstack.bags.files import BagFiles, reading
+from gripstack.bags.mcap_file import McapFile
+from gripstack.bags.sqlite_file import SqliteFile
+from gripstack.bags.storage import decompressed
+from gripstack.bags.topic import Record
 
 
-class _Metadata(BaseModel):
-    """All that is taken from metadata.yaml. The rest comes from the files, which are right even when it is behind."""
-
-    version: int
-    relative_file_paths: list[str]
-    message_count: NonNegativeInt
-
-
-class Bag:
-    """A context. `path` is a bag's folder or one of its files.
-
-    Opening reads the bag through, so that damage raises InputError before anything is done with it. Times are in ns.
-    """
-
-    def __init__(self, path: Path) -> None:
-        self.path = path = path.parent if path.name == METADATA else path
-        self.topics: dict[str, Topic] = {}
-        self.counts: Counter[str] = Counter()
-        self.start = self.end = 0
-        self.notes: list[str] = []  # what the user should know
-        self.version: int | None = None
-        self._promised = 0
-        with ExitStack() as self._stack:
-            with _reading(path):
-                paths = self._without_empty(self._list())
-                self.size = sum(each.stat().st_size for each in paths)
-            self.files = [self._open(each) for each in paths]
-            self._survey()
-            self._stack = self._stack.pop_all()
-
-    @property
-    def duration(self) -> float:
-        """From the first message to the last, in s."""
-        return (self.end - self.start) / 1e9
+class Bag(BagFiles):
+    """Opening reads the bag through, so that damage raises InputError before anything is done with it."""
 
     def records(self) -> Iterator[Record]:
         """Every message, in the order of time."""
         for file in self.files:
-            with _reading(file.path):
-                for record in file.records():
-                    if record.data.startswith(zstandard.FRAME_HEADER):  # CDR never does
-                        record = record._replace(data=zstandard.decompress(record.data, MAX_RECORD))
-                    yield record
+            with reading(file.path):
+                yield from map(decompressed, file.records())
 
-    def __enter__(self) -> "Bag":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
-
-    def _list(self) -> list[Path]:
-        path = self.path
-        if not path.exists():
-            raise InputError(f"there is no bag {path}")
-        if not path.is_dir():
-            return [path]
-        if not (path / METADATA).exists() or _is_empty(path / METADATA):
-            found = _files_in(path)
-            if not found:
-                raise InputError(f"{path} is not a bag: it has no {METADATA}, and no .mcap or .db3 file")
-            self.notes.append(f"{path} has no {METADATA}, or an empty one, so its recorder may have been killed")
-            return found
-        try:
-            section = read_yaml(path / METADATA).get("rosbag2_bagfile_information")
-            metadata = validated(_Metadata, section or {}, str(path / METADATA))
-        except InputError as error:
-            raise InputError(f"{error}. To do without it, name the bag's .mcap or .db3 file.") from None
-        if metadata.version > NEWEST_VERSION:
-            raise InputError(f"{path} has version {metadata.version}, and gripstack reads up to {NEWEST_VERSION}")
-        if not metadata.relative_file_paths:
-            raise InputError(f"{path / METADATA} lists no files")
-        self.version, self._promised = metadata.version, metadata.message_count
-        # Before version 4 each began with the folder's name. A Windows path splits at either slash.
-        return [path / PureWindowsPath(name).name for name in metadata.relative_file_paths]
-
-    def _without_empty(self, paths: list[Path]) -> list[Path]:
-        """A recorder that is killed as it begins a new file leaves that file empty."""
-        empty = [path for path in paths if _is_empty(path)]
-        if len(empty) == len(paths):
-            return paths
-        self.notes += [f"{path} is empty, and is left out" for path in empty]
-        return [path for path in paths if path not in empty]
-
-    def _open(self, path: Path) -> McapFile | SqliteFile:
-        if path.suffix == ".zstd":
-            plain = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="gripstack-"))) / path.stem
-            with _reading(path), path.open("rb") as source, plain.open("wb") as target:
-                zstandard.ZstdDecompressor().copy_stream(source, target)
-            path = plain
-        if path.suffix not in _KINDS or not path.is_file():
-            ros1 = "; `rosbags-convert` converts a ROS 1 bag" if path.suffix == ".bag" else ""
-            raise InputError(f"{path} is not a ROS 2 bag's folder, nor an .mcap or .db3 file{ros1}")
-        return _KINDS[path.suffix](path)
-
-    def _survey(self) -> None:
-        counts = self.counts
-        for file in self.files:
-            with _reading(file.path):
-                for topic, time, _ in file.scan():
-                    if time < self.start or not counts:
-                        self.start = time
-                    if time > self.end:
-                        self.end = time
-                    counts[topic] += 1
-            self.topics = file.topics | self.topics
-            if file.cut_short:
-                self.notes.append(f"{file.path} stops short, so its last messages are lost")
-        if counts.total() < self._promised:
-            raise InputError(
-                f"{self.path} is damaged: it holds {counts.total():,} of the {self._promised:,} messages that "
-                f"{METADATA} lists. To read those, name the bag's .mcap or .db3 file."
-            )
-
-
-def _is_empty(path: Path) -> bool:
-    """After a power cut a file may have its length, and only zeros in it."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return not any(block.strip(b"\0") for block in iter(lambda: file.read(2**16), b""))
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """In their numbers' order. Of a file that is there twice, the compressed one may be unfinished."""
-    names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
-    plain = {name.removesuffix(".zstd") for name in names if Path(name.removesuffix(".zstd")).suffix in _KINDS}
-    ordered = sorted(plain, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
-    return [folder / (name if name in names else f"{name}.zstd") for name in ordered]
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
-    except DAMAGE as error:
-        raise InputError(f"{path} is damaged: {str(error) or 'a record is not whole'}") from None
+    def _spans(self, file: McapFile | SqliteFile) -> Iterator[tuple[str, tuple[int, int, int]]]:
+        return ((topic, (time, time, 1)) for topic, time, _ in file.scan())
