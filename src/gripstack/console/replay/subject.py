@@ -1,0 +1,97 @@
+"""Tells whose robot a bag holds. Its URDF is parsed as plain XML, and never run through xacro."""
+
+from itertools import islice
+from pathlib import Path
+
+from gripstack.bags.home_folder import HomeFolder
+from gripstack.bags.own_rig import rig_of, same_robot
+from gripstack.console.replay.robots import RobotTopics
+from gripstack.console.replay.track import Track
+from gripstack.console.snapshot import Subject
+from gripstack.core.behaviour.catalog import behaviours_of
+from gripstack.core.behaviour.statuses import STATUS, read_status
+from gripstack.core.behaviour.topics import DESCRIPTION, TRAJECTORY, description
+from gripstack.core.config.description import Description
+from gripstack.core.model.robot_model import RobotModel
+from gripstack.errors import InputError
+
+MAX_ARMS, MAX_GROUPS = 8, 32
+
+
+def find_subject(robot: RobotTopics, rig: Description | None) -> Subject:
+    """The robot as the bag's URDF has it, with `rig` or else the installed rig that fits. Or InputError."""
+    path = robot.bag.path
+    folder = path if path.is_dir() else path.parent
+    problem = f"{path} has no {DESCRIPTION.topic}"
+    try:
+        model = _model(robot, DESCRIPTION.topic, folder)
+    except InputError as error:
+        model, problem = None, str(error)
+    if rig and model and not same_robot(model.urdf, rig.model.urdf):
+        raise InputError(
+            f"{path} was not recorded on {rig.name}: its URDF, of {model.name!r}, has another name or other joints. "
+            "Name the bag's own rig, or none."
+        )
+    rig = rig or rig_of(model.xml if model else "", robot.topics)
+    if rig is None:
+        if model is None:
+            raise InputError(f"{problem}, so name its rig: gripstack console RIG --bag BAG")
+        return Subject(model.name, model, _arms(robot, folder), _groups(robot), None)
+    if model is None:
+        robot.note(f"{problem}, so the URDF of {rig.name} is drawn")
+    drawn = RobotModel(model.urdf, rig.model.folder) if model else rig.model
+    groups = dict.fromkeys([*(entry.group for entry in behaviours_of(rig)), *_groups(robot)])
+    arms_folder = next((arm.folder for arm in rig.models.values()), rig.model.folder)
+    return Subject(rig.name, drawn, _arms(robot, arms_folder), list(groups), rig)
+
+
+def _model(robot: RobotTopics, topic: str, folder: Path) -> RobotModel | None:
+    """The last URDF on a topic. Its relative paths start from `folder`."""
+    track = robot.follow(description(topic))
+    latest = track.at(robot.bag.end) if track else None
+    if latest is None:
+        return None
+    try:
+        return RobotModel(HomeFolder().restore_urls(latest[1]), folder)
+    except (ValueError, SyntaxError, ArithmeticError) as error:
+        raise InputError(f"the URDF on {topic} in {robot.bag.path} cannot be used ({error})") from None
+
+
+def _arms(robot: RobotTopics, folder: Path) -> dict[str, RobotModel]:
+    ending, arms = f"/{DESCRIPTION.topic}", {}
+    topics = [name for name in robot.topics if name.endswith(ending)]
+    if len(topics) > MAX_ARMS:
+        robot.note(f"of {len(topics)} further URDFs, only the first {MAX_ARMS} are drawn")
+    for topic in topics[:MAX_ARMS]:
+        try:
+            if model := _model(robot, topic, folder):
+                arms[topic.removesuffix(ending)] = model
+        except InputError as error:
+            robot.note(str(error))
+    return arms
+
+
+def _groups(robot: RobotTopics) -> list[str]:
+    """The behaviours in the bag. Boards, trajectories and the rig have a `status` too."""
+    groups = []
+    for name, topic in robot.topics.items():
+        owner, _, last = name.rpartition("/")
+        is_status = owner and last == "status" and topic.type == STATUS
+        if (
+            is_status
+            and not owner.endswith(TRAJECTORY.topic)
+            and _has_runs(robot, Track(robot.bag, topic, read_status))
+        ):
+            groups.append(owner)
+    if len(groups) > MAX_GROUPS:
+        robot.note(f"of {len(groups)} behaviours, only the first {MAX_GROUPS} are shown")
+    return groups[:MAX_GROUPS]
+
+
+def _has_runs(robot: RobotTopics, statuses: Track[tuple[str, dict[str, str]]]) -> bool:
+    for record in islice(statuses.records(robot.bag.end, lambda error: robot.note(str(error))), 10):
+        try:
+            return "run" in statuses.value(record)[1]
+        except InputError as error:
+            robot.note(str(error))
+    return False

@@ -1,0 +1,86 @@
+"""One topic of a bag, as values at any time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, takewhile
+from typing import Generic, TypeVar
+
+from gripstack.bags import messages
+from gripstack.bags.indexed import IndexedBag
+from gripstack.bags.legacy import with_causes
+from gripstack.bags.topic import Record, Topic
+from gripstack.core.boards.channels import Message
+from gripstack.errors import InputError
+
+V = TypeVar("V")
+
+MAX_MESSAGE = 16 * 2**20  # bytes
+MAX_MERGED = 50  # messages
+RANGE = "sensor_msgs/msg/Range"
+
+
+class Track(Generic[V]):
+    """`read` gives a message's value. Times are the bag's own, in ns. What cannot be read raises InputError."""
+
+    def __init__(self, bag: IndexedBag, topic: Topic, read: Callable[[Message], V]) -> None:
+        self._bag, self.topic, self._read = bag, topic, read
+        self._latest: tuple[Record, tuple[float, V]] | None = None
+
+    def at(self, time: int) -> tuple[float, V] | None:
+        """When the latest message came, in s since the bag's start, and its value: one object until the next comes."""
+        records = self.records(time)
+        record = next(records, None)
+        if record is None:
+            return None
+        if self._latest is None or self._latest[0] != record:
+            self._latest = record, (self.seconds(record), self._value_with(record, records))
+        return self._latest[1]
+
+    def records(self, time: int, on_damage: Callable[[InputError], None] | None = None) -> Iterator[Record]:
+        """Its messages up to that time, the newest first."""
+        return self._bag.before(self.topic.name, time, on_damage)
+
+    def seconds(self, record: Record) -> float:
+        """A message's time since the bag's start."""
+        return (record.time - self._bag.start) / 1e9
+
+    def value(self, record: Record) -> V:
+        """What one of its messages says."""
+        try:
+            return with_causes(self._read(_decode(self.topic.type, record.data)))
+        except Exception as error:  # noqa: BLE001 - a plug-in's `read` expects its own messages, not a stranger's
+            raise InputError(
+                f"{self._bag.path}: cannot read {record.topic} at {self.seconds(record):.2f} s: {error}"
+            ) from None
+
+    def _value_with(self, latest: Record, earlier: Iterator[Record]) -> V:
+        return self.value(latest)
+
+
+class SharedTrack(Track[V]):
+    """A topic whose publishers each tell a part. `join` is given the values of the last `window` s, oldest first."""
+
+    def __init__(
+        self,
+        bag: IndexedBag,
+        topic: Topic,
+        read: Callable[[Message], V],
+        join: Callable[[Sequence[V]], V],
+        window: float,
+    ) -> None:
+        super().__init__(bag, topic, read)
+        self._join, self._window = join, round(window * 1e9)
+
+    def _value_with(self, latest: Record, earlier: Iterator[Record]) -> V:
+        recent = takewhile(lambda record: latest.time - record.time <= self._window, islice(earlier, MAX_MERGED))
+        return self._join([self.value(record) for record in reversed([latest, *recent])])
+
+
+def _decode(kind: str, data: bytes) -> Message:
+    if len(data) > MAX_MESSAGE:
+        raise ValueError(f"it has {len(data):,} bytes, and the limit is {MAX_MESSAGE:,}")
+    try:
+        return messages.decode(kind, data)
+    except ValueError:
+        if kind != RANGE:
+            raise
+        return messages.decode(kind, data + bytes(4))  # Humble's lacks the last field, `variance`
