@@ -19,6 +19,7 @@ Array = NDArray[np.float64]
 LINEAR_RADIAN = 0.01  # m
 EFFORT_SHARE = 0.99  # of a joint's effort limit
 ENDLESS = 1e6  # rad or m; exporters write such limits for a joint that has none
+_CROSSES = [np.cross(np.eye(3), axis) for axis in np.eye(3)]  # the matrices of cross products with x, y and z
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,15 +70,21 @@ class Chain:
     def __init__(self, steps: list[tuple[Array, Joint]], end: Array) -> None:
         self.joints = [joint for _, joint in steps]
         self.end = end
-        self._steps = []
-        for origin, joint in steps:
+        self._origins = [origin for origin, _ in steps]
+
+    @cached_property
+    def _steps(self) -> list[tuple[Mimic, bool, Array]]:
+        """Most chains are never asked for a pose, but only for their joints."""
+        steps = []
+        for origin, joint in zip(self._origins, self.joints, strict=True):
             twist = np.zeros((4, 4))
             if joint.prismatic:
                 twist[:3, 3] = joint.axis
             else:
                 twist[:3, :3] = np.cross(np.eye(3), joint.axis)
             terms = np.stack([origin, origin @ twist, origin @ twist @ twist], axis=-1)  # of Rodrigues' formula
-            self._steps.append((joint.mimic or Mimic(joint.name, 1.0, 0.0), joint.prismatic, terms))
+            steps.append((joint.mimic or Mimic(joint.name, 1.0, 0.0), joint.prismatic, terms))
+        return steps
 
     def pose(self, positions: Mapping[str, float]) -> Array:
         """The frame's 4×4 pose in the root link. Joints that are not given are at zero."""
@@ -124,7 +131,7 @@ class RobotModel:
         """The chain that ends at a link."""
         steps, fixed = [], np.eye(4)
         for joint in self._joints_to(frame):
-            fixed = fixed @ transform(*joint.origin)
+            fixed = fixed @ self._origins[joint.name]
             if joint.name in self.joints:
                 steps.append((fixed, self.joints[joint.name]))
                 fixed = np.eye(4)
@@ -139,6 +146,10 @@ class RobotModel:
         """Each moving link, after the moving link or the root that carries it."""
         return [(self.mount(self.urdf.joints[name].parent)[0], joint.child) for name, joint in self.joints.items()]
 
+    @cached_property
+    def _origins(self) -> dict[str, Array]:
+        return {name: transform(*joint.origin) for name, joint in self.urdf.joints.items()}
+
     def _joints_to(self, frame: str) -> list[JointSpec]:
         if frame not in self.links:
             raise InputError(f"the URDF has no link {frame!r}; {hint(frame, self.links)}")
@@ -152,8 +163,7 @@ class RobotModel:
 def transform(xyz: ArrayLike, rpy: Iterable[float]) -> Array:
     """An `<origin>` as a 4×4 matrix. Not by scipy, which would be a fifth of the bridge's memory."""
     pose = np.eye(4)
-    for axis, angle in zip(np.eye(3), rpy, strict=True):
-        cross = np.cross(np.eye(3), axis)
+    for cross, angle in zip(_CROSSES, rpy, strict=True):
         pose[:3, :3] += (math.sin(angle) * cross + (1 - math.cos(angle)) * cross @ cross) @ pose[:3, :3]
     pose[:3, 3] = xyz
     return pose
