@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gripstack.cli.guide import Guide
+    from gripstack.console.panel import Cloud, Panel
+    from gripstack.console.snapshot import Snapshot
     from gripstack.core.behaviour.base import Failure, Steps
     from gripstack.core.behaviour.exchange import Observation, Status
     from gripstack.core.behaviour.runs import RunFailed
@@ -55,6 +57,8 @@ _MODULES = {
     "core.boards.channels": ("Channel",),
     "core.link.schema": ("F32", "I16", "I32", "U8", "U16", "U32", "pack", "record"),
     "core.boards.findings": ("Finding",),
+    "console.panel": ("Cloud", "Panel"),
+    "console.snapshot": ("Snapshot",),
     "sim.bench": ("Wires",),
     "sim.hardware": ("Hardware",),
     "sim.flaws": ("Flaws",),
@@ -75,6 +79,7 @@ __all__ = [
     "BoardSpec",
     "Calibration",
     "Channel",
+    "Cloud",
     "Contact",
     "Cylinder",
     "Description",
@@ -88,12 +93,14 @@ __all__ = [
     "InputError",
     "Lead",
     "Observation",
+    "Panel",
     "Pin",
     "Robot",
     "RunFailed",
     "Scene",
     "Settings",
     "Shape",
+    "Snapshot",
     "Status",
     "Steps",
     "Wires",

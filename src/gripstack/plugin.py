@@ -41,6 +41,7 @@ class BoardKind:
     - `devices(spec, wires, rig, engine, random)` makes the simulated parts on its `Wires`. Their
       `update(time, contacts)` is called each period, and their `tick()`, if they have one, each millisecond.
     - `check(board, readings)` yields its `Finding`s for `gripstack doctor` and the topic `rig/health`.
+    - `panel` is a `Panel`, which the console shows for a rig that has such a board.
 
     >>> kind = BoardKind(40, "scales:Spec", "scales.records", "scales:Driver", Path("scale_board"), "scales:Cells")
     >>> kind.calibration
@@ -55,6 +56,7 @@ class BoardKind:
     devices: Reference
     check: Reference = ""
     calibration: Mapping[str, Section] = field(default_factory=dict)
+    panel: Reference = ""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class BehaviourKind:
     - A user's scene file takes the place of that scene. With `needs_its_scene`, it is refused.
     - `plot` is a class for `gripstack bag check --plot`, made from the bag's length in s. Its `add(time, fields)` gets
       each sensor's fields of an observation, and its `draw(runs, title)` gives a matplotlib figure.
+    - `panel` is a `Panel`, which the console shows for a rig that has this behaviour.
 
     >>> BehaviourKind("orchard.picker:Picker", scene="orchard.sim:tree").options
     {}
@@ -95,6 +98,7 @@ class BehaviourKind:
     scene_options: Mapping[str, Option] = field(default_factory=dict)
     plot: Reference = ""
     needs_its_scene: bool = False
+    panel: Reference = ""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ _CORE = {  # each command's module in this package, and its panel in the help
     "try": ("first_move", _YOURS),
     **dict.fromkeys(("bag record", "bag play", "bag info"), ("bag", None)),
     "bag check": ("bag_check", None),
+    "console": ("console", _RUNNING),
     **dict.fromkeys(("status", "call", "stop", "resume"), ("remote", _RUNNING)),
     **{name: (name, _BRING_UP) for name in ("wiring", "flash", "doctor", "jog", "tune", "home", "calibrate")},
 }

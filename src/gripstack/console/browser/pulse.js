@@ -1,0 +1,96 @@
+// The page's end of the beats (see page/pulse.py), the controls that are held, and the stop.
+
+const SILENCE = 1500; // ms without a beat, after which the page says that it is old
+const STOP_TIME = 2000; // ms in which a stop must be confirmed
+const HOLD_KEYS = [" ", "Enter"];
+
+async function stop() {
+  const banner = document.querySelector(".unstopped");
+  const warn = (why) => (banner.textContent = `The stop is NOT confirmed: cut the power if need be. ${why}`);
+  const late = setTimeout(warn, STOP_TIME, "There is no answer.");
+  try {
+    const answer = await fetch("stop", { method: "POST", keepalive: true });
+    if (answer.ok) banner.textContent = "";
+    else warn(await answer.text());
+  } catch {
+    warn("The console cannot be reached.");
+  }
+  clearTimeout(late);
+}
+
+export default {
+  template: "<i hidden></i>",
+  emits: ["answer"],
+  mounted() {
+    window.beat = 0;
+    this.presses = 0;
+    this.held = null;
+    const on = (kinds, handler) => kinds.split(" ").forEach((kind) => window.addEventListener(kind, handler, true));
+    const controlOf = (event) => event.target.closest?.("[data-control]");
+    const stopButton = document.querySelector(".stop");
+    const halt = () => {
+      this.release();
+      stop();
+    };
+
+    on("pointerdown", (event) => {
+      this.release();
+      if (event.target.closest(".stop")) halt();
+      else if (event.button === 0 && event.isPrimary) this.press(controlOf(event));
+    });
+    on("click", (event) => event.detail === 0 && event.target.closest(".stop") && halt()); // by a key
+    on("keydown", (event) => {
+      if (event.key === "Escape" && stopButton) {
+        if (!event.repeat) halt();
+      } else if (HOLD_KEYS.includes(event.key) && controlOf(event)) {
+        event.preventDefault();
+        if (!event.repeat) this.press(controlOf(event));
+      } else this.release(); // a shortcut may take the key's release away from the page
+    });
+    on("pointerup pointercancel keyup pagehide offline", () => this.release());
+    on("blur", (event) => (event.target === window || event.target === this.held) && this.release());
+    on("pointermove", (event) => {
+      const under = this.held && document.elementFromPoint(event.clientX, event.clientY);
+      if (this.held && event.buttons && under !== this.held) this.release();
+    });
+    on("contextmenu", (event) => (controlOf(event) ? event.preventDefault() : this.release()));
+    on("visibilitychange", () => (document.hidden ? this.release() : this.answer()));
+    this.watch();
+  },
+  methods: {
+    beat(time) {
+      window.beat = time;
+      this.watch();
+      if (this.held && !(document.hasFocus() && this.held.offsetParent)) this.release();
+      else if (!document.hidden) this.answer();
+    },
+    watch() {
+      document.body.classList.remove("silent");
+      clearTimeout(this.silence);
+      this.silence = setTimeout(() => {
+        document.body.classList.add("silent");
+        this.release();
+      }, SILENCE);
+    },
+    press(control) {
+      if (!control) return;
+      this.release();
+      control.focus();
+      this.held = control;
+      this.presses += 1;
+      control.toggleAttribute("data-held", true);
+      this.answer();
+    },
+    release() {
+      if (!this.held) return;
+      this.held.toggleAttribute("data-held", false);
+      this.held = null;
+      this.answer();
+    },
+    answer() {
+      if (window.socket?.connected) {
+        this.$emit("answer", window.beat, this.held ? this.presses : 0, Number(this.held?.dataset.control ?? 0));
+      }
+    },
+  },
+};

@@ -1,0 +1,92 @@
+"""The top of the page, which is always in view: the rig's state, the next step, and the stop."""
+
+from gripstack.console.headline import headline, unhomed
+from gripstack.console.page.controls import Controls
+from gripstack.console.page.widgets import Question, element, put, text
+from gripstack.console.snapshot import Snapshot, Subject
+from gripstack.core.config.description import Description
+from gripstack.errors import GripstackError
+from gripstack.script import Robot
+
+
+class Header:
+    """Without `controls` it is a bag's, whose name is `origin`."""
+
+    def __init__(self, subject: Subject, controls: Controls | None, origin: str = "") -> None:
+        self._subject, self._controls = subject, controls
+        self._unhomed: list[str] = []
+        with element("header", "top"):
+            with element("div", "bar"):
+                with element("div", "name"):
+                    text("h1", subject.name)
+                    self._origin = text("span", origin, "origin")
+                with element("div", "state", role="status"):
+                    self._title = text("strong", "Connecting", "pill", data_tone="stale")
+                    with element("p"):
+                        self._reason, self._step = text("span", classes="reason"), text("span", classes="step")
+                if controls:
+                    self._add_controls(controls)
+            text("p", "No word from the console. What you see is old, and the stop may not work.", "banner offline")
+            element("p", "banner unstopped", role="alert")
+            if controls:
+                with element("div", "banner locked") as self._locked:
+                    text("span", "Another page has the control. You can watch, stop and cancel.")
+                    controls.button("Take control", lambda _: controls.steering.take(controls.seat))
+                self._locked.visible = False
+                self._question = Question()
+
+    def show(self, snapshot: Snapshot) -> None:
+        """Say what is most urgent."""
+        news = headline(self._subject, snapshot)
+        self._title.text, self._reason.text = news.title, news.reason
+        put(self._title, data_tone=news.tone)
+        if not self._controls:
+            return
+        steering = self._controls.steering
+        self._step.text, self._unhomed = news.step, unhomed(self._subject, snapshot)
+        self._home.visible, self._resume.visible = news.action == "home", news.action == "resume"
+        self._locked.visible = steering.is_locked(self._controls.seat)
+        if news.action != "home":
+            self._question.close()
+        if robot := steering.live.robot:
+            place = robot.namespace.strip("/")
+            self._origin.text = ("simulated" if robot.simulated else "real robot") + (f" in /{place}" if place else "")
+
+    def _add_controls(self, controls: Controls) -> None:
+        with element("div", "next"):
+            self._home = controls.button("Home…", lambda _: self._ask_to_home(controls), "primary")
+            self._resume = controls.button("Resume", lambda beat: controls.order(beat, Robot.resume), "primary")
+        self._home.visible = self._resume.visible = False
+        with text("button", "STOP", "stop", type="button", aria_keyshortcuts="Escape", aria_label="Stop"):
+            text("kbd", "Esc")
+
+    def _ask_to_home(self, controls: Controls) -> None:
+        joints = self._unhomed
+
+        async def go_ahead(beat: float) -> None:
+            self._question.close()
+            await controls.order(beat, lambda robot: _home(robot, joints))
+
+        with self._question.ask(_homing_words(controls.steering.live.rig, joints)):
+            controls.button("Home now", go_ahead, "primary")
+
+
+def _home(robot: Robot, vouched_for: list[str]) -> None:
+    """Joints are named only if the rig insists, since a joint that is named loses even a good zero."""
+    try:
+        robot.home()
+    except GripstackError:
+        state = robot.state
+        if state.rig.state != "ready" or state.rig.cause or not vouched_for:
+            raise
+        robot.home([name for name in vouched_for if name not in state.positions])
+
+
+def _homing_words(rig: Description, joints: list[str]) -> str:
+    """With no joints named, any may be homed."""
+    limited = [drive for _, drive in rig.drives() if not rig.model.joints[drive.joint].continuous]
+    drives = [drive for drive in limited if drive.joint in joints or not joints]
+    posed = [f"{d.joint} at {rig.model.joints[d.joint].show(d.home)}" for d in drives if d.homing == "pose"]
+    moving = [drive.joint for drive in drives if drive.homing != "pose"]
+    first = f"First put these in their home pose by hand, and support them: {', '.join(posed)}. " if posed else ""
+    return first + (f"Keep clear of {', '.join(moving)}, which will move." if moving else "")

@@ -1,0 +1,127 @@
+"""Every number of an observation that can be plotted, with its name and its unit."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from functools import reduce
+from numbers import Real
+from operator import attrgetter, itemgetter
+from typing import Any
+
+import numpy as np
+
+from gripstack.console.snapshot import Subject
+from gripstack.console.units import joint_unit
+from gripstack.core.behaviour.catalog import rig_observer
+from gripstack.core.behaviour.exchange import Observation
+
+MAX_SIGNALS = 1000
+MAX_DEPTH = 4  # of the fields within a report
+DEGREES = math.degrees(1)
+_ODOMETRY = {"x": ("m", 1), "y": ("m", 1), "yaw": ("°", DEGREES), "speed": ("m/s", 1), "turn_rate": ("°/s", DEGREES)}
+_TYPES = {"FluidPressure": ("kPa", 1e-3), "WrenchStamped": ("N", 1), "Range": ("mm", 1e3), "Temperature": ("°C", 1)}
+_FIELDS = {"acceleration": ("m/s²", 1), "turn_rate": ("°/s", DEGREES), "heights": ("mm", 1e3), "resistances": ("Ω", 1)}
+
+Step = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Signal:
+    """`steps` lead from an observation to its number, which `scale` turns into its unit."""
+
+    family: str
+    name: str
+    unit: str
+    scale: float
+    steps: tuple[Step, ...]
+
+    def of(self, state: Observation) -> float | None:
+        """Its value, or None where it is missing or is no finite number, as a range without an echo."""
+        try:
+            value = float(reduce(lambda part, step: step(part), self.steps, state)) * self.scale
+        except (LookupError, AttributeError, TypeError, ValueError):
+            return None
+        return round(value, 4) if math.isfinite(value) else None
+
+
+class Signals:
+    """Those of one robot. `known` grows as observations show more of them, and has them by name."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.known: dict[str, Signal] = {}
+        self._subject = subject
+        channels = rig_observer(subject.rig).sensors if subject.rig else {}
+        self._types = {topic: channel.type.rpartition("/")[2] for topic, channel in channels.items()}
+
+    def learn(self, state: Observation) -> bool:
+        """Returns whether there are new ones."""
+        before = len(self.known)
+        for signal in (*self._sensors(state), *self._reports(state), *self._base(state), *self._joints(state)):
+            if len(self.known) < MAX_SIGNALS:
+                self.known.setdefault(signal.name, signal)
+        return len(self.known) > before
+
+    def _joints(self, state: Observation) -> Iterator[Signal]:
+        for name in state.positions:
+            if joint := self._subject.model.joints.get(name):
+                (unit, scale), effort = joint_unit(joint), "N" if joint.prismatic else "N·m"
+                yield Signal("Joints", f"{name} position", unit, scale, (attrgetter("positions"), itemgetter(name)))
+                yield Signal(
+                    "Joints", f"{name} speed", f"{unit}/s", scale, (attrgetter("velocities"), itemgetter(name))
+                )
+                yield Signal("Joints", f"{name} effort", effort, 1, (attrgetter("efforts"), itemgetter(name)))
+
+    def _base(self, state: Observation) -> Iterator[Signal]:
+        rig = self._subject.rig
+        if rig.file.base if rig else any(vars(state.odometry).values()):
+            for name, (unit, scale) in _ODOMETRY.items():
+                yield Signal(
+                    "Base", f"base {name.replace('_', ' ')}", unit, scale, (attrgetter("odometry"), attrgetter(name))
+                )
+
+    def _sensors(self, state: Observation) -> Iterator[Signal]:
+        if state.range:
+            yield Signal("Sensors", "range", "mm", 1e3, (attrgetter("range"), attrgetter("distance")))
+        for name in state.forces:
+            yield Signal("Sensors", f"{name} force", "N", 1, (attrgetter("forces"), itemgetter(name)))
+        for name in state.switches:
+            yield Signal("Sensors", f"{name} closed", "", 1, (attrgetter("switches"), itemgetter(name)))
+
+    def _reports(self, state: Observation) -> Iterator[Signal]:
+        for topic, report in state.reports.items():
+            arm = self._subject.arms.get(topic.rpartition("/")[0])
+            for path, steps in _numbers(report, MAX_DEPTH):
+                unit, scale = _FIELDS.get(path[0], ("", 1)) if path else _TYPES.get(self._types.get(topic, ""), ("", 1))
+                if arm and len(path) == 2 and path[0] == "positions" and path[1] in arm.joints:
+                    unit, scale = joint_unit(arm.joints[path[1]])
+                name = (
+                    " ".join([topic, *path]).replace("_", " ")
+                    if not arm
+                    else " ".join([topic.split("/")[0], *path[1:]])
+                )
+                yield Signal("Sensors", name, unit, scale, (attrgetter("reports"), itemgetter(topic), *steps))
+
+
+def _numbers(value: object, depth: int) -> Iterator[tuple[tuple[str, ...], tuple[Step, ...]]]:
+    """The numbers within a board's report, whatever its type: for each, the names and the steps that lead to it."""
+    if isinstance(value, (Real, np.bool_)):
+        yield (), ()
+    elif depth:
+        for name, step in _parts(value):
+            for path, steps in _numbers(step(value), depth - 1):
+                yield (name, *path), (step, *steps)
+
+
+def _parts(value: object) -> list[tuple[str, Step]]:
+    if isinstance(value, Mapping):
+        return [(str(key), itemgetter(key)) for key in value]
+    if is_dataclass(value) or hasattr(value, "_fields"):
+        names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields  # type: ignore[attr-defined]
+        return [(name, attrgetter(name)) for name in names if name != "stamp"]
+    if isinstance(value, (tuple, list)) or (isinstance(value, np.ndarray) and value.ndim):
+        is_vector = isinstance(value, tuple) and len(value) == 3
+        return [
+            ("xyz"[index] if is_vector else str(index), itemgetter(index))
+            for index in range(min(len(value), MAX_SIGNALS))
+        ]
+    return []
