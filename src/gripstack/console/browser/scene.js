@@ -3,9 +3,11 @@
 import { CSS2DObject, CSS2DRenderer, OrbitControls, THREE } from "nicegui-scene";
 
 const UP = new THREE.Vector3(0, 0, 1);
-const EYE = new THREE.Vector3(0.62, -0.62, 0.55).normalize(); // from the robot to the camera
+const EYE = new THREE.Vector3(0.75, -0.42, 0.6).normalize(); // from the robot to the camera
 const DOUBT = 0.25; // the opacity of a link whose place is not known
 const SLOW_FRAME = 40; // ms; a browser that takes longer draws less often, so that its controls stay quick
+
+const FLOOR_PAINT = new THREE.LineBasicMaterial({ vertexColors: true, transparent: true, depthWrite: false });
 
 const alongZ = (geometry) => geometry.rotateX(Math.PI / 2);
 const UNIT = {
@@ -51,6 +53,23 @@ function cloudOf({ points, colours, size, opacity }) {
     .setAttribute("color", new THREE.Float32BufferAttribute(linear, 3));
   const material = { size: 3 * size, vertexColors: true, opacity, transparent: opacity < 1, depthWrite: opacity >= 1 };
   return new THREE.Points(geometry, new THREE.PointsMaterial(material));
+}
+
+// A grid that fades out, so many cells from its middle.
+function floorOf(cell, cells) {
+  const [corners, colours] = [[], []];
+  for (let across = -cells; across <= cells; across++) {
+    for (let along = -cells; along < cells; along++) {
+      for (const [x, y] of [[across, along], [across, along + 1], [along, across], [along + 1, across]]) {
+        corners.push(x * cell, y * cell, 0);
+        colours.push(0.36, 0.4, 0.47, Math.max(0, 1 - Math.hypot(x, y) / cells));
+      }
+    }
+  }
+  const geometry = new THREE.BufferGeometry()
+    .setAttribute("position", new THREE.Float32BufferAttribute(corners, 3))
+    .setAttribute("color", new THREE.Float32BufferAttribute(colours, 4));
+  return new THREE.LineSegments(geometry, FLOOR_PAINT);
 }
 
 class View {
@@ -179,15 +198,14 @@ class View {
     const reach = Math.max(radius, 0.05);
     const narrower = Math.tan(THREE.MathUtils.degToRad(this.camera.fov / 2)) * Math.min(1, this.camera.aspect);
     this.controls.target.copy(center);
-    this.camera.position.copy(center).addScaledVector(EYE.clone().applyQuaternion(this.base.quaternion), reach / narrower);
+    this.camera.position.copy(center).addScaledVector(EYE.clone().applyQuaternion(this.base.quaternion), (0.85 * reach) / narrower);
     this.controls.update();
     this.steered = false;
 
     this.cell = 10 ** Math.floor(Math.log10(reach));
-    this.floor?.removeFromParent().dispose();
-    this.floor = new THREE.GridHelper(this.cell * 80, 80, 0xb4bcc8, 0xb4bcc8).rotateX(Math.PI / 2);
+    this.floor?.removeFromParent().geometry.dispose();
+    this.floor = floorOf(this.cell, Math.ceil((3 * reach) / this.cell));
     this.floor.position.z = bounds.min.z;
-    this.world.fog = new THREE.Fog(0xe3e7ed, 2 * reach / narrower, 3.5 * reach / narrower);
     this.world.add(this.floor);
     this.redraw();
   }

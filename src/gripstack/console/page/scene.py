@@ -13,6 +13,7 @@ from gripstack.core.behaviour.shapes import Shape
 from gripstack.core.model.robot_model import Array
 
 MAX_SHAPES = 500
+STAGE = "stage"  # the group of the label that tells RViz the stage, which the page has anyway
 MAX_POINTS = 15_000  # of a cloud; a larger one is thinned out
 
 
@@ -39,7 +40,7 @@ class Scene(ui.element, component="../browser/scene.js"):
     def draw(self, things: Iterable[Shape | Cloud]) -> None:
         """Show these, in place of those before."""
         things = list(things)
-        shapes = [thing for thing in things if isinstance(thing, Shape)]
+        shapes = [thing for thing in things if isinstance(thing, Shape) and thing.group != STAGE]
         self._send("draw", [_shape(shape) for shape in shapes[:MAX_SHAPES]])
         if (clouds := [thing for thing in things if isinstance(thing, Cloud)]) != self._clouds:
             self._clouds = clouds
