@@ -76,6 +76,13 @@ def headline(subject: Subject, snapshot: Snapshot) -> Headline:
     return _work(snapshot) or _health(snapshot) or Headline("Ready", "ok", "", _first_step(subject))
 
 
+def recorded_headline(subject: Subject, snapshot: Snapshot) -> Headline:
+    """As `headline`, for a bag, which may have no status of its rig."""
+    if snapshot.state.rig is UNHEARD:
+        return Headline("No readings" if snapshot.stale else "Recorded", "stale", sentence(snapshot.stale))
+    return headline(subject, snapshot)._replace(step="", action="")
+
+
 def _work(snapshot: Snapshot) -> Headline | None:
     for group, status in snapshot.statuses.items():
         if under_way(status):

@@ -13,6 +13,7 @@ from gripstack.core.behaviour.exchange import Observation
 T = TypeVar("T")
 
 PLOT_PERIOD = 0.05  # s between a plot's points
+START_TIME = 10.0  # s; if a bag's rig is ready before that, it opens there, since earlier there is nothing to see
 
 
 class Replay:
@@ -32,7 +33,11 @@ class Playhead:
 
     def __init__(self, replay: Replay) -> None:
         self.replay, self.duration = replay, replay.recording.duration
-        self.time, self.rate, self.playing = 0.0, 1.0, False
+        ready = [
+            mark.time for mark in replay.recording.marks if mark.status.stage == "ready" and mark.time < START_TIME
+        ]
+        self.time = min(self.duration, ready[-1] + 2 * PLOT_PERIOD if ready else 0.0)
+        self.rate, self.playing = 1.0, False
         self._moved_at = time.monotonic()
         self._shown: Snapshot | None = None
 

@@ -1,6 +1,6 @@
 """The top of the page, which is always in view: the rig's state, the next step, and the stop."""
 
-from gripstack.console.headline import headline, unhomed
+from gripstack.console.headline import headline, recorded_headline, unhomed
 from gripstack.console.page.controls import Controls
 from gripstack.console.page.widgets import Question, element, put, text
 from gripstack.console.snapshot import Snapshot, Subject
@@ -37,7 +37,7 @@ class Header:
 
     def show(self, snapshot: Snapshot) -> None:
         """Say what is most urgent."""
-        news = headline(self._subject, snapshot)
+        news = (headline if self._controls else recorded_headline)(self._subject, snapshot)
         self._title.text, self._reason.text = news.title, news.reason
         put(self._title, data_tone=news.tone)
         if not self._controls:

@@ -17,7 +17,7 @@ WINDOW = 20.0  # s
 GAP = 1.0  # s without an observation, across which no line is drawn
 LEARN_PERIOD = 2.0  # s of the rig's time between looks for new signals
 COLOURS = ("#1f5fbf", "#c2570c", "#157a55", "#9333a8", "#b3123f", "#5b6472")  # one for each signal at a time
-AXIS = {"axisLabel": {"color": "#5b6472", "fontSize": 11, "hideOverlap": True}, "axisLine": {"show": False}}
+AXES = ("grid", "xAxis", "yAxis")  # ECharts' names for what each unit has of its own
 
 History = Callable[[float, float], Awaitable[list[tuple[float, Observation]]]]
 
@@ -57,9 +57,7 @@ class Plots:
             self._kept.append((at, state))
         while self._kept and self._kept[0][0] < now - WINDOW:
             self._kept.popleft()
-        self._chart.run_chart_method(
-            "setOption", self._options(), {"replaceMerge": ["grid", "xAxis", "yAxis", "series"]}
-        )
+        self._chart.run_chart_method("setOption", self._options(), {"replaceMerge": [*AXES, "series"]})
 
     def _list_signals(self) -> None:
         known = self._signals.known
@@ -97,37 +95,9 @@ class Plots:
     def _options(self) -> dict[str, object]:
         signals = [self._signals.known[name] for name in self._chosen]
         units = list(dict.fromkeys(signal.unit for signal in signals))
-        share, last = 86 / max(len(units), 1), len(units) - 1  # per cent of the height for each
-        span = {"min": round(self._time - WINDOW, 3), "max": round(self._time, 3), "splitLine": {"show": False}}
-        label = {"formatter": "{value} s", "showMinLabel": False, "showMaxLabel": False, **AXIS["axisLabel"]}
-        unit_style = {"nameLocation": "middle", "nameGap": 40, "splitNumber": 3 if len(units) < 3 else 1}
-        return {
-            "grid": [
-                {
-                    "left": 54,
-                    "right": 10,
-                    "top": f"{4 + row * share}%",
-                    "height": f"{share - 7}%",
-                    "outerBoundsMode": "none",
-                }
-                for row in range(len(units))
-            ],
-            "xAxis": [
-                {
-                    **AXIS,
-                    **span,
-                    "gridIndex": row,
-                    "axisTick": {"show": False},
-                    "axisLabel": {**label, "show": row == last},
-                }
-                for row in range(len(units))
-            ],
-            "yAxis": [
-                {**AXIS, **unit_style, "gridIndex": row, "name": unit, "scale": True, "axisTick": {"show": False}}
-                for row, unit in enumerate(units)
-            ],
-            "series": [self._line(signal, units.index(signal.unit)) for signal in signals],
-        }
+        rows = [_row(unit, row, len(units), self._time) for row, unit in enumerate(units)]
+        axes = {part: [row[part] for row in rows] for part in AXES}
+        return {**axes, "series": [self._line(signal, units.index(signal.unit)) for signal in signals]}
 
     def _line(self, signal: Signal, row: int) -> dict[str, object]:
         return {
@@ -139,3 +109,19 @@ class Plots:
             "lineStyle": {"width": 1.5, "color": self._chosen[signal.name]},
             "data": [(round(at, 3), state and signal.of(state)) for at, state in self._kept],
         }
+
+
+def _row(unit: str, row: int, rows: int, now: float) -> dict[str, object]:
+    """The `AXES` of one unit. Only the lowest has the time written under it."""
+    share = 88 / rows  # per cent of the height
+    bare = {"gridIndex": row, "axisLine": {"show": False}, "axisTick": {"show": False}}
+    label = {"color": "#566070", "fontFamily": "Roboto", "fontSize": 11, "hideOverlap": True}
+    times = {"formatter": "{value} s", "showMinLabel": False, "showMaxLabel": False, "show": row == rows - 1}
+    span = {"min": round(now - WINDOW, 3), "max": round(now, 3), "splitLine": {"show": False}}
+    place = {"left": 70, "right": 6, "top": f"{5 + row * share}%", "height": f"{share - 9}%"}
+    scale = {"scale": True, "splitNumber": 3 if rows == 1 else 1}
+    return {
+        "grid": {**place, "outerBoundsMode": "none"},
+        "xAxis": {**bare, **span, "axisLabel": label | times},
+        "yAxis": {**bare, **scale, "axisLabel": label | {"formatter": f"{{value}} {unit}"}},
+    }
