@@ -63,13 +63,12 @@ class BridgeLink:
             twists = topics.cmd_vel(node_settings(rig, "bridge", BridgeSettings).stamped_cmd_vel)
             self._cmd_vel = Outlet(node, twists, 1)
             self._subscribe(twists, self._on_twist, ALL_TWISTS)
-        for topic, channel in reversed(observer.sensors.items()):  # joint states last, so a step has the newest others
-            self._subscribe(channel, partial(self._on_sensor, topic), convert.NEWEST)
+        self._sensors = self._subscribe_to_sensors()
         pace = pace_of(node)
         self._timer = node.create_timer(PROGRESS_PERIOD, self._on_timer, clock=pace, autostart=False)
         self._logged: tuple[int, type] | None = None  # the run and the exception of the last traceback
         self._missed = 0  # idle periods since the last joint states
-        node.create_timer(SILENCE / 2, self._on_idle_period, clock=pace)
+        self._idle_timer = node.create_timer(SILENCE / 2, self._on_idle_period, clock=pace)
 
     def refusal(self) -> str:
         """Why a run must not start now, or nothing. A rig that is not `ready` is for the behaviour to refuse."""
@@ -127,6 +126,11 @@ class BridgeLink:
 
     def _subscribe(self, channel: Channel, callback: Callable[[Message], None], qos: QoSProfile | int) -> Subscription:
         return self._node.create_subscription(convert.message_class(channel.type), channel.topic, callback, qos)
+
+    def _subscribe_to_sensors(self) -> list[Subscription]:
+        """Joint states last, so that a step has the newest of the others."""
+        sensors = reversed(self._observer.sensors.items())
+        return [self._subscribe(channel, partial(self._on_sensor, topic), convert.NEWEST) for topic, channel in sensors]
 
     def _on_rig(self, message: Message) -> None:
         self._observer.rig = RIG_STATUS.read(message)

@@ -5,6 +5,7 @@ import traceback
 from rclpy.node import Node
 
 from gripstack.core.behaviour.base import BaseBehaviour
+from gripstack.core.behaviour.markers import markers_topic
 from gripstack.core.boards.channels import Channel
 from gripstack.ros.markers import markers
 from gripstack.ros.outlet import Outlet, prefix_of
@@ -22,7 +23,7 @@ class Displays:
         self._behaviour, self._log = behaviour, node.get_logger()
         outputs = dict(behaviour.outputs())
         if type(behaviour).shapes is not BaseBehaviour.shapes:
-            outputs[markers(f"{behaviour.group}/markers", prefix_of(node))] = behaviour.shapes
+            outputs[markers(markers_topic(behaviour.group), prefix_of(node))] = behaviour.shapes
         self._outputs = [(Outlet(node, channel), give) for channel, give in outputs.items()]
         self._shown: dict[Channel, object] = {}  # on each latched topic
         if outputs:

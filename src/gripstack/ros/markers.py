@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 from builtin_interfaces.msg import Duration
@@ -10,26 +11,36 @@ from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from gripstack.core.behaviour.markers import (
+    ARROW,
+    CYLINDER,
+    DELETE,
+    LIFETIME,
+    MARKERS,
+    SPHERE,
+    TEXT,
+    TRIANGLES,
+    read_shapes,
+)
 from gripstack.core.behaviour.shapes import Shape
 from gripstack.core.boards.channels import Channel, Make, Message
 from gripstack.core.model.robot_model import Array
 
-LIFETIME = 2  # s; the drawing of a node that has gone fades, and is not taken for the truth
 CONE_FACETS = 16
 
 
 def markers(topic: str, prefix: str) -> Channel[Iterable[Shape]]:
-    """Each drawing also deletes what the one before had and it lacks. Markers are for RViz, and read as nothing."""
+    """Each drawing also deletes what the one before had and it lacks. `prefix` begins the frames' names."""
     shown: set[tuple[str, int]] = set()
 
     def write(make: Make, header: Message, shapes: Iterable[Shape]) -> MarkerArray:
         nonlocal shown
         drawn = [marker(shape, prefix) for shape in shapes]
         before, shown = shown, {(each.ns, each.id) for each in drawn}
-        gone = [Marker(ns=group, id=number, action=Marker.DELETE) for group, number in sorted(before - shown)]
+        gone = [Marker(ns=group, id=number, action=DELETE) for group, number in sorted(before - shown)]
         return MarkerArray(markers=drawn + gone)
 
-    return Channel(topic, "visualization_msgs/msg/MarkerArray", write, lambda _: ())
+    return Channel(topic, MARKERS, write, partial(read_shapes, prefix=prefix))
 
 
 def marker(shape: Shape, prefix: str = "") -> Marker:
@@ -41,20 +52,20 @@ def marker(shape: Shape, prefix: str = "") -> Marker:
     end = shape.start if shape.end is None else shape.end
     length = float(np.linalg.norm(end - shape.start))
     if shape.kind == "sphere":
-        message.type, message.pose.position = Marker.SPHERE, _point(shape.start)
+        message.type, message.pose.position = SPHERE, _point(shape.start)
         message.scale = Vector3(x=width, y=width, z=width)
     elif shape.kind == "text":
-        message.type, message.pose.position = Marker.TEXT_VIEW_FACING, _point(shape.start)
+        message.type, message.pose.position = TEXT, _point(shape.start)
         # x is twice the width of a space. Left at zero, RViz takes that of letters a metre high.
         message.scale, message.text = Vector3(x=width / 2, z=width), shape.text
     elif shape.kind == "arrow":
-        message.type, message.points = Marker.ARROW, [_point(shape.start), _point(end)]
+        message.type, message.points = ARROW, [_point(shape.start), _point(end)]
         message.scale = Vector3(x=width, y=2 * width, z=min(2 * width, length / 2))
     elif shape.kind == "cylinder":
-        message.type, message.scale = Marker.CYLINDER, Vector3(x=width, y=width, z=length)
+        message.type, message.scale = CYLINDER, Vector3(x=width, y=width, z=length)
         message.pose.position, message.pose.orientation = _point((shape.start + end) / 2), _along(end - shape.start)
     else:
-        message.type, message.scale = Marker.TRIANGLE_LIST, Vector3(x=1.0, y=1.0, z=1.0)
+        message.type, message.scale = TRIANGLES, Vector3(x=1.0, y=1.0, z=1.0)
         message.pose.position, message.pose.orientation = _point(shape.start), _along(end - shape.start)
         turns = np.linspace(0, math.tau, CONE_FACETS + 1)
         rim = [Point(x=width / 2 * math.cos(turn), y=width / 2 * math.sin(turn), z=length) for turn in turns]

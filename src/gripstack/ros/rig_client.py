@@ -8,17 +8,22 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from rcl_interfaces.srv import GetParameters, ListParameters, SetParametersAtomically
 from rclpy.client import Client
 from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.subscription import Subscription
 from rclpy.task import Future
 from std_srvs.srv import SetBool, Trigger
 
-from gripstack.core.behaviour.exchange import UNHEARD, Status
+from gripstack.core.behaviour.exchange import ENDINGS, UNHEARD, Status
+from gripstack.core.behaviour.run_log import KEPT_STATUSES, RunLog
+from gripstack.core.behaviour.runs import CANCEL
 from gripstack.core.behaviour.statuses import RIG_STATUS, run_status
+from gripstack.core.behaviour.topics import seconds
 from gripstack.core.boards.channels import Channel, Message
 from gripstack.core.control.rig import RigStatus
 from gripstack.core.validation import NO_NUMBER
@@ -32,7 +37,6 @@ STATUS_TIME = 5.0  # s in which a run's first status follows the answer that nam
 RETRY = 0.2  # s after a refusal
 RETRY_TIME = 0.7  # s for which a refusal is retried, since the node may hear of a `resume` after its caller does
 FIRST_RETRY_TIME = 3.0  # s, for a node that has never had a run, and may still be finding the bridge
-KEPT_STATUSES = 1000
 NOT_SETTINGS = ("rig", "use_sim_time", "start_type_description_service")
 
 
@@ -45,9 +49,10 @@ class RigClient:
         self._clients: dict[tuple[str, str], Client] = {}
         self._histories: dict[str, deque[Status]] = {}  # by group, since the last request to it
         self._latest: dict[str, Status] = {}
+        self._logs: dict[str, RunLog] = {}
         self.to_restore: dict[str, Mapping[str, object]] = {}  # by node: the values that a call has yet to put back
         self._client(Trigger, "stop")  # at once, so that the bridge knows it when it is needed
-        self.listen(RIG_STATUS, self._on_rig)
+        self._rig_subscription = self.listen(RIG_STATUS, self._on_rig)
 
     @property
     def has_rig(self) -> bool:
@@ -59,20 +64,28 @@ class RigClient:
         """Whether the service `stop` has been found."""
         return bool(self._client(Trigger, "stop").service_is_ready())
 
-    def listen(self, channel: Channel[Any], take: Callable[[Any], object]) -> None:
+    def listen(self, channel: Channel[Any], take: Callable[[Any], object]) -> Subscription:
         """Have the session's thread pass on each of a channel's values."""
         kind, qos = convert.message_class(channel.type), convert.EVENTS if channel.latched else convert.NEWEST
 
         def on_message(message: Message) -> None:
             take(channel.read(message))
 
-        self._session.do(lambda: self._node.create_subscription(kind, channel.topic, on_message, qos))
+        return self._session.do(lambda: self._node.create_subscription(kind, channel.topic, on_message, qos))
+
+    def hear_rig_anew(self) -> None:
+        """Forget the status of a bridge that has gone, and have the one that is there say its own."""
+        self._session.do(partial(self._node.destroy_subscription, self._rig_subscription))
+        self.rig = UNHEARD
+        self._rig_subscription = self.listen(RIG_STATUS, self._on_rig)
 
     def follow(self, group: str) -> None:
         """Keep a behaviour's statuses from now on."""
         if group not in self._histories:
-            self._histories[group] = deque(maxlen=KEPT_STATUSES)
-            self.listen(run_status(group), partial(self._on_status, group))
+            self._histories[group], self._logs[group] = deque(maxlen=KEPT_STATUSES), RunLog()
+            plain = run_status(group)
+            timed = replace(plain, read=lambda message: (seconds(message.header.stamp), plain.read(message)))
+            self.listen(timed, partial(self._on_status, group))
 
     def has_heard(self, group: str) -> bool:
         """Whether a behaviour that it follows has reported."""
@@ -91,6 +104,17 @@ class RigClient:
         if self._has_publisher(run_status(group).topic):
             return history
         return [*history, Status(self._latest[group].run, "failed", "its node has ended", cause="shutdown")]
+
+    def latest_run(self, group: str) -> list[tuple[float, Status]]:
+        """The statuses of a followed behaviour's latest run, with their stamps. It has none while its node is gone."""
+        return self._logs[group].entries() if self._has_publisher(run_status(group).topic) else []
+
+    def cancel(self, group: str) -> None:
+        """End a followed behaviour's run. It may come in the middle of another thread's `request`."""
+        service, before = f"{group}/{CANCEL}", self.status(group)
+        self._call(service, self.offer(service).node, None, 0.0)
+        if before.run and before.stage not in ENDINGS:  # the answer may overtake the status
+            self._session.wait_for(lambda: self._latest[group].stage in ENDINGS, RETRY_TIME)
 
     def stop(self) -> None:
         """Latch the stop, or raise GripstackError if the bridge has not confirmed that."""
@@ -159,7 +183,9 @@ class RigClient:
     def _on_rig(self, status: RigStatus) -> None:
         self.rig = status
 
-    def _on_status(self, group: str, status: Status) -> None:
+    def _on_status(self, group: str, report: tuple[float, Status]) -> None:
+        stamp, status = report
+        self._logs[group].add(stamp, status)
         self._histories[group].append(status)
         self._latest[group] = status
 

@@ -8,11 +8,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from concurrent.futures import TimeoutError as FutureTimeout  # not the built-in one before Python 3.11
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 from typing import TypeVar
 
 import rclpy
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
@@ -23,16 +24,21 @@ from gripstack.ros.isolation import clock_topic
 T = TypeVar("T")
 
 POLL = 0.005  # s between looks at a condition
+CHORE_PERIOD = 0.5  # s
 
 
 class Session:
-    """A context. `kind` begins the node's name. Which computers can reach it is up to the environment."""
+    """A context. `kind` begins the node's name. Which computers can reach it is up to the environment.
+
+    The node's thread does each of the `chores` about twice a second.
+    """
 
     def __init__(self, kind: str, namespace: str) -> None:
         if not isinstance(namespace, str) or not re.fullmatch(r"/?([A-Za-z_]\w*(/|$))*", namespace, re.ASCII):
             raise InputError(f"{namespace!r} is not a ROS namespace: use letters, digits and _, with a letter first")
         self.namespace = "/" + namespace.strip("/")
         self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        self.chores: list[Callable[[], None]] = []
         self._closing = False
         self._broken: Exception | None = None
         with ExitStack() as opened:
@@ -89,9 +95,9 @@ class Session:
         self.post(attempt)
         while True:
             try:
-                result.exception(timeout=0.1)
+                result.exception(timeout=0.05)
             except FutureTimeout:
-                self.check()
+                self.post(lambda: None)  # a wake-up is lost if it comes just as the executor ends a wait
             else:
                 return result.result()
 
@@ -118,6 +124,8 @@ class Session:
         """End the node. Any thread may call it, also more than once."""
         self._closing = True
         if threading.current_thread() is not self._thread:
+            with suppress(InvalidHandle):  # it has ended already
+                self._wake.trigger()
             self._thread.join()
 
     def _do_jobs(self) -> None:
@@ -125,11 +133,16 @@ class Session:
             self._jobs.get()()
 
     def _spin(self) -> None:
+        chores_due = 0.0
         with self._opened:
             try:
                 while not self._closing:
-                    self._executor.spin_once(timeout_sec=0.05)
+                    self._executor.spin_once(timeout_sec=CHORE_PERIOD)
                     self._do_jobs()
+                    if time.monotonic() >= chores_due:
+                        chores_due = time.monotonic() + CHORE_PERIOD
+                        for chore in self.chores:
+                            chore()
             except Exception as error:  # noqa: BLE001 - `check` raises it in the caller's thread
                 self._broken = error
                 while not self._closing:  # the caller may still be using the node

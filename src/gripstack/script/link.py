@@ -5,13 +5,38 @@ from typing import Protocol
 
 from gripstack.core.behaviour.base import BaseBehaviour
 from gripstack.core.behaviour.exchange import Command, Observation, Status
+from gripstack.core.behaviour.shapes import Shape
+from gripstack.core.boards.findings import Finding
 from gripstack.core.config.description import Description
+from gripstack.core.validation import Settings
+
+
+class Views(Protocol):
+    """What a rig shows to people. Any thread may ask."""
+
+    def health(self) -> list[Finding]:
+        """The latest findings on its boards and sensors."""
+
+    def shapes(self) -> list[Shape]:
+        """What its behaviours draw."""
+
+    def outputs(self) -> dict[str, object]:
+        """The latest value of each of its behaviours' `outputs`, by topic."""
 
 
 class Link(Protocol):
-    """A `behaviour` is the script's own. Only `observe`, `status` and `stop` may be called from other threads."""
+    """A `behaviour` is the script's own.
+
+    Other threads may call `observe`, `status`, `latest_run`, `settings`, `cancel`, `cancel_homing` and `stop`.
+    """
 
     rig: Description
+    simulated: bool
+    namespace: str
+
+    @property
+    def views(self) -> Views:
+        """What it shows to people."""
 
     def observe(self) -> Observation:
         """The latest observation."""
@@ -40,8 +65,17 @@ class Link(Protocol):
     def status(self, group: str) -> Status:
         """A behaviour's latest."""
 
+    def latest_run(self, group: str) -> list[tuple[float, Status]]:
+        """The statuses of a behaviour's latest run, each with the rig's time. None while its node is not running."""
+
+    def settings(self, group: str, model: type[Settings]) -> Settings:
+        """A behaviour's parameters as they are now. `model` is their type."""
+
     def home(self, joints: Sequence[str]) -> None:
         """Home these joints, or all that are not homed, and wait for that."""
+
+    def cancel_homing(self) -> None:
+        """End a homing, if one is under way."""
 
     def stop(self) -> None:
         """Halt every board, and latch."""

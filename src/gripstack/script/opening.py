@@ -9,7 +9,7 @@ from gripstack.core.behaviour.catalog import check_nodes
 from gripstack.core.behaviour.planner import positive
 from gripstack.core.config.description import Description, load_rig
 from gripstack.core.config.notes import tell_notes
-from gripstack.errors import InputError, require
+from gripstack.errors import GripstackError, InputError, require
 from gripstack.script.robot import Robot
 from gripstack.script.truth import Truth
 from gripstack.signals import exit_in_order_on_termination
@@ -51,11 +51,14 @@ def simulate(
     return robot
 
 
-def connect(rig: str | Path, namespace: str = "", network: bool = False, timeout: float = 20.0) -> Robot:
+def connect(
+    rig: str | Path, namespace: str = "", network: bool = False, timeout: float = 20.0, *, ready: bool = True
+) -> Robot:
     """The robot that `gripstack up RIG` runs, real or simulated, over ROS. It waits `timeout` s for the rig.
 
     It has a ROS context and a thread of its own, and so works in a notebook and beside your own rclpy node. It is
-    closed to other computers, unless `network` opens it. It homes nothing.
+    closed to other computers, unless `network` opens it. It homes nothing. With `ready=False` it waits only for the
+    bridge, and so also gives a rig that lacks a board or is being homed.
 
     >>> with gripstack.connect("jinzu", timeout=120) as robot:
     ...     _ = robot.move({"j7": 0.5}, seconds=1)
@@ -66,9 +69,22 @@ def connect(rig: str | Path, namespace: str = "", network: bool = False, timeout
     require("rclpy", "ros")
     from gripstack.ros.script_link import RosLink
 
-    robot = Robot(RosLink(description, namespace, network, timeout))
+    robot = Robot(RosLink(description, namespace, network, timeout, ready))
     exit_in_order_on_termination()  # or a terminal that closes would leave a called run going
     return robot
+
+
+def running_rig(namespace: str = "", network: bool = False, timeout: float = 5.0) -> Path:
+    """The rig file of the bridge that runs in a namespace. It raises GripstackError if none shows in `timeout` s."""
+    timeout = positive("timeout", timeout)
+    require("rclpy", "ros")
+    from gripstack.ros.presence import ask_for_rig
+
+    named = ask_for_rig(namespace, network, timeout)
+    try:
+        return load_rig(named).path
+    except InputError as error:
+        raise GripstackError(f"the running rig is {named}, which cannot be read here: {error}") from None
 
 
 def _checked(rig: str | Path) -> Description:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gripstack.core.behaviour.catalog import behaviours_of, node_settings
+from gripstack.core.behaviour.catalog import BehaviourEntry, behaviours_of, node_settings
 from gripstack.core.behaviour.runs import CANCEL
 from gripstack.core.config.description import Description
 from gripstack.core.validation import validated
@@ -33,6 +33,12 @@ class Services:
         self.groups = list(self._entries)
         offers = {group: [*entry.behaviour.services(), CANCEL] for group, entry in self._entries.items()}
         self.names = [f"{group}/{name}" for group, names in offers.items() for name in names]
+
+    def entry(self, group: str) -> BehaviourEntry:
+        """The behaviour of that name, or InputError."""
+        if group not in self.groups:
+            raise InputError(f"{self._rig.name} has no behaviour {group!r}; {hint(str(group), self.groups)}")
+        return self._entries[group]
 
     def request(self, service: str, data: object, parameters: Mapping[str, object]) -> Request:
         """The checked call, or InputError."""

@@ -5,6 +5,7 @@ import inspect
 import math
 import weakref
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 from numpy.typing import ArrayLike
@@ -12,11 +13,14 @@ from numpy.typing import ArrayLike
 from gripstack.core.behaviour.base import Steps
 from gripstack.core.behaviour.exchange import Observation, Status
 from gripstack.core.behaviour.planner import Planner, positive
+from gripstack.core.behaviour.shapes import Shape
 from gripstack.core.behaviour.verbs import Behaviour, Until
 from gripstack.core.boards.channels import Channel
+from gripstack.core.boards.findings import Finding
 from gripstack.core.model.robot_model import Array
-from gripstack.errors import GripstackError, InputError, hint
+from gripstack.errors import GripstackError, InputError
 from gripstack.script.link import Link
+from gripstack.script.loads import load_held
 from gripstack.script.requests import Services
 from gripstack.script.runner import CLOSED, Runner
 from gripstack.script.truth import Truth
@@ -38,6 +42,8 @@ class Robot:
 
     def __init__(self, link: Link, truth: Truth | None = None) -> None:
         self.rig = link.rig
+        self.simulated = link.simulated  # whether it comes from `simulate`, or its rig runs with `--sim`
+        self.namespace = link.namespace  # with no slash at either end, and so empty by default
         self._link, self._truth = link, truth
         self._runner, self._services = Runner(link), Services(link.rig)
         self.behaviour: Behaviour = self._runner.behaviour  # has the verbs as generators, for `run`
@@ -71,15 +77,43 @@ class Robot:
         """The names that `call` takes."""
         return list(self._services.names)
 
+    @property
+    def joggable(self) -> list[str]:
+        """The joints that `jog` takes: all that a board drives, but for the base's wheels."""
+        return self._runner.behaviour.joggable
+
     def position_of(self, link: str) -> Array:
         """Where the joints now put a link's origin: x, y and z in m, in the URDF's root link."""
         return Planner(self.rig).position_of(link, self.state.positions)
 
     def status(self, group: str) -> Status:
         """The latest status of one of the rig's behaviours, such as `hand`."""
-        if group not in self._services.groups:
-            raise InputError(f"{self.rig.name} has no behaviour {group!r}; {hint(str(group), self._services.groups)}")
+        self._services.entry(group)
         return self._link.status(group)
+
+    def statuses(self, group: str) -> list[tuple[float, Status]]:
+        """Those of a behaviour's latest run, oldest first, each with the `state.time` at which it was reported.
+
+        It keeps the last 1000, and never waits: while the behaviour's node is not running, there are none.
+        """
+        self._services.entry(group)
+        return self._link.latest_run(group)
+
+    def parameters(self, group: str) -> dict[str, object]:
+        """A behaviour's parameters as its node has them now. One that is not set is None."""
+        return self._open_link.settings(group, self._services.entry(group).behaviour.parameters).model_dump()
+
+    def health(self) -> list[Finding]:
+        """The latest findings on the rig's boards and sensors. There are none until the bridge has been heard."""
+        return self._open_link.views.health()
+
+    def shapes(self) -> list[Shape]:
+        """What the rig's behaviours now draw. Each shape's frame is a link of the URDF, or `odom`."""
+        return self._open_link.views.shapes()
+
+    def outputs(self) -> dict[str, object]:
+        """The latest value on each of the behaviours' other topics. It stays the same object until a new one comes."""
+        return self._open_link.views.outputs()
 
     def move(self, joints: Mapping[str, float], seconds: float | None = None, until: Until | None = None) -> bool:
         """Move joints to these positions. Returns whether `until` ended it. See `Behaviour.move`."""
@@ -102,6 +136,14 @@ class Robot:
     ) -> bool:
         """Drive the base at m/s and rad/s (to the left), and bring it to rest. Returns whether `until` ended it."""
         return self.run(self.behaviour.drive(speed, turn_rate, seconds, until))
+
+    def jog(self, joint: str, speed: float, until: Until) -> bool:
+        """Move one joint at rad/s or m/s, for as long as `until` is false. Returns whether `until` ended it.
+
+        Otherwise it ends at the joint's limit, or just short of a collision. If the script hangs or dies, the joint
+        stops within 0.3 s. A joint that grips is refused while a behaviour's status says `loaded`.
+        """
+        return self.run(self._runner.behaviour.jog(joint, speed, until, partial(load_held, self._link, self._services)))
 
     def squeeze(
         self,
@@ -165,6 +207,23 @@ class Robot:
         with self._runner.turn():
             return self._runner.call(request, timeout)
 
+    def start(self, service: str, /, *, data: bool | None = None, **parameters: object) -> int | str:
+        """Call a service as `call` does, but return at once, with its run's id or with its words.
+
+        The run belongs to the rig: neither `close` nor a later exception ends it. Follow it with `status`.
+        """
+        request = self._services.request(service, data, parameters)
+        with self._runner.turn():
+            return self._runner.start(request)
+
+    def cancel(self, group: str) -> None:
+        """End a behaviour's run, whoever began it, or with `"home"` a homing. Any thread may call it, at any time."""
+        if group == "home" and group not in self._services.groups:
+            self._open_link.cancel_homing()
+        else:
+            self._services.entry(group)
+            self._open_link.cancel(group, None)
+
     def home(self, joints: str | Collection[str] = ()) -> None:
         """Home all joints that are not homed, or else these. A joint without a stop must be in its home pose."""
         names = Planner(self.rig).names(joints) if joints else []
@@ -173,9 +232,7 @@ class Robot:
 
     def stop(self) -> None:
         """Halt every board until `resume`. Joints hold, and grips stay. Any thread may call it, at any time."""
-        if self._runner.last_seen:
-            raise GripstackError(CLOSED)
-        self._link.stop()
+        self._open_link.stop()
 
     def resume(self) -> None:
         """End a stop, whoever made it. Nothing moves until the next command."""
@@ -186,6 +243,12 @@ class Robot:
         """End the runs that this robot began and that are under way, keep any grip, and leave the rig."""
         self._runner.close()
         self._on_drop.detach()
+
+    @property
+    def _open_link(self) -> Link:
+        if self._runner.last_seen:
+            raise GripstackError(CLOSED)
+        return self._link
 
 
 _open_robots: weakref.WeakSet[Robot] = weakref.WeakSet()

@@ -1,7 +1,6 @@
 """Runs a script's verbs one at a time, and stops what they began when something breaks them off."""
 
 import logging
-import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,10 +10,10 @@ from typing import TypeVar
 from gripstack.core.behaviour.base import Failure, Steps, describe_bug
 from gripstack.core.behaviour.exchange import Command, Observation, Status
 from gripstack.core.behaviour.runs import CANCEL, FAILURES, LinkLost, RunFailed, outcome
-from gripstack.core.behaviour.verbs import Behaviour, Until
-from gripstack.core.config.description import Description
+from gripstack.core.behaviour.verbs import Until
 from gripstack.core.control.trajectory import Trajectory
 from gripstack.errors import GripstackError, InputError
+from gripstack.script.behaviour import Script
 from gripstack.script.link import Link
 from gripstack.script.requests import Request
 
@@ -26,16 +25,8 @@ CLOSED = "this robot is closed: get a new one from gripstack.simulate or gripsta
 _log = logging.getLogger(__name__)
 
 
-class Script(Behaviour):
-    """The behaviour whose runs are a script's verbs. Its label is its own, so that two scripts are strangers."""
-
-    def __init__(self, rig: Description) -> None:
-        super().__init__(rig)
-        self.name = f"script_{secrets.token_hex(4)}"
-
-
 class Runner:
-    """Call `run`, `wait`, `call` and `home` within a `turn`."""
+    """Call `run`, `wait`, `call`, `start` and `home` within a `turn`."""
 
     def __init__(self, link: Link) -> None:
         self.behaviour = Script(link.rig)
@@ -54,7 +45,7 @@ class Runner:
         if not self._busy.acquire(blocking=False):
             raise GripstackError(
                 "the robot is in the middle of another verb. Within a procedure, use `yield from` on the verbs of "
-                "the behaviour that it was given. From another thread, use only `state`, `status` and `stop`"
+                "the behaviour that it was given. From another thread, use only `stop`, `cancel` and what only tells"
             )
         try:
             earlier, self._in_turn = dict(self._begun), threading.current_thread()
@@ -133,6 +124,13 @@ class Runner:
             raise RunFailed(request.service, status)
         self._link.flush()
         return status
+
+    def start(self, request: Request) -> int | str:
+        """Start a run, and leave it to the rig."""
+        before = dict(self._begun)
+        answer = self._request(request)
+        self._begun = before
+        return answer
 
     def home(self, joints: Sequence[str]) -> None:
         """Ctrl-C ends the homing, by an empty trajectory."""

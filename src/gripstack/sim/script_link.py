@@ -10,16 +10,18 @@ from dataclasses import dataclass, field, replace
 from gripstack.core.behaviour.base import BaseBehaviour, Host
 from gripstack.core.behaviour.catalog import BehaviourEntry, behaviours_of, node_settings
 from gripstack.core.behaviour.exchange import Command, Observation, Status
+from gripstack.core.behaviour.run_log import KEPT_STATUSES, RunLog
 from gripstack.core.behaviour.runs import CANCEL, outcome
 from gripstack.core.behaviour.topics import JointStates
+from gripstack.core.control.trajectory import Trajectory
 from gripstack.core.validation import Settings, validated
 from gripstack.errors import GripstackError
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.script_views import LockstepViews
 
 FIRST_READINGS = 0.5  # s in which every sensor has reported, and each behaviour has judged its load
 RESUME_TIME, HOMING_TIME = 3.0, 600.0  # s
-KEPT_STATUSES = 1000
 
 
 @dataclass
@@ -29,8 +31,11 @@ class _Node:
     behaviour: BaseBehaviour
     settings: Settings
     statuses: deque[Status] = field(default_factory=lambda: deque(maxlen=KEPT_STATUSES))
+    log: RunLog = field(default_factory=RunLog)
 
-    def publish(self) -> None:
+    def publish(self, time: float) -> None:
+        for status in self.behaviour.events:
+            self.log.add(time, status)
         self.statuses.extend(self.behaviour.events)
         self.behaviour.events.clear()
 
@@ -38,11 +43,14 @@ class _Node:
 class LockstepLink:
     """Time passes only while it is stepped. All of the rig's behaviours then step, since they watch their loads."""
 
+    simulated, namespace = True, ""
+
     def __init__(self, hardware: Hardware) -> None:
         self.rig, self.hardware = hardware.rig, hardware
         self._loop = Lockstep(hardware)
         self._lock = threading.RLock()  # `stop` may come from another thread
         self._nodes = {entry.group: self._make_node(entry) for entry in behaviours_of(self.rig)}
+        self.views = LockstepViews(self._loop, [node.behaviour for node in self._nodes.values()], self._lock)
         self._loop.bring_up()
         self._seen = self._observe()
         self._advance_until(hardware.time + FIRST_READINGS)
@@ -84,19 +92,28 @@ class LockstepLink:
                 self._obey(behaviour, behaviour.crash(bug), ())
                 raise
             finally:
-                node.publish()
+                node.publish(self.hardware.time)
 
     def cancel(self, group: str, run: int | None) -> bool:
         if run is not None and outcome(run, [self.status(group)]):
             return False
-        self.request(f"{group}/{CANCEL}", {}, None)
+        node = self._nodes[group]
+        with self._lock:
+            self._obey(node.behaviour, node.behaviour.cancel(), ())
+            node.publish(self.hardware.time)
         return True
 
     def statuses(self, group: str) -> Sequence[Status]:
-        return self._nodes[group].statuses
+        return self._nodes[group].statuses.copy()
 
     def status(self, group: str) -> Status:
         return self._nodes[group].behaviour.status
+
+    def latest_run(self, group: str) -> list[tuple[float, Status]]:
+        return self._nodes[group].log.entries()
+
+    def settings(self, group: str, model: type[Settings]) -> Settings:
+        return self._nodes[group].settings
 
     def home(self, joints: Sequence[str]) -> None:
         rig = self._loop.rig
@@ -104,6 +121,13 @@ class LockstepLink:
             rig.vouch(joints)
             rig.home(joints)
         self._await_ready(HOMING_TIME)
+        if rig.status.cause == "homing_cancelled":
+            raise GripstackError(rig.status.reason)
+
+    def cancel_homing(self) -> None:
+        with self._lock:
+            if (status := self._loop.rig.status).state == "homing":
+                self._loop.obey(Command(trajectory=Trajectory(status.joints)))
 
     def stop(self) -> None:
         with self._lock:
@@ -129,7 +153,9 @@ class LockstepLink:
 
     def _make_node(self, entry: BehaviourEntry) -> _Node:
         settings = node_settings(self.rig, entry.key, entry.behaviour.parameters)
-        return _Node(entry.behaviour.create(self.rig, Host(lambda: settings)), settings)
+        node = _Node(entry.behaviour.create(self.rig, Host(lambda: settings)), settings)
+        node.log.add(self.hardware.time, node.behaviour.status)
+        return node
 
     def _advance(self, *scripts: BaseBehaviour) -> None:
         """One period of all but the script. A behaviour's bug stops its run, and is raised for its author to see."""
@@ -143,7 +169,7 @@ class LockstepLink:
                     self._obey(node.behaviour, node.behaviour.crash(bug), scripts)
                     raise
                 finally:
-                    node.publish()
+                    node.publish(self.hardware.time)
 
     def _advance_until(self, time: float) -> None:
         while self.hardware.time < time:
