@@ -161,6 +161,7 @@ class LockstepLink:
         """One period of all but the script. A behaviour's bug stops its run, and is raised for its author to see."""
         with self._lock, _interrupt_put_off():
             self._loop.step()
+            self.views.checkup.update(self.hardware.time)
             self._seen = self._observe()
             for node in self._nodes.values():
                 try:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from gripstack.core.behaviour.base import BaseBehaviour
 from gripstack.core.behaviour.shapes import Shape
 from gripstack.core.boards.findings import Finding
+from gripstack.core.checks.checkup import Checkup
 from gripstack.sim.lockstep import Lockstep
 
 
@@ -16,11 +17,12 @@ class LockstepViews:
         self, loop: Lockstep, behaviours: Sequence[BaseBehaviour], lock: AbstractContextManager[object]
     ) -> None:
         self._loop, self._behaviours, self._lock = loop, behaviours, lock
+        self.checkup = Checkup(loop.rig.roster)  # its owner updates it after each period
         self._outputs: dict[str, object] = {}
         self._outputs_at: float | None = None
 
     def health(self) -> list[Finding]:
-        return []
+        return list(self.checkup.findings)
 
     def shapes(self) -> list[Shape]:
         with self._lock:
