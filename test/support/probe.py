@@ -6,7 +6,6 @@ from contextlib import suppress
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import ListParameters
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import NodeNameNonExistentError
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import Header
@@ -15,6 +14,7 @@ from std_srvs.srv import Trigger
 from gripstack.core.behaviour.statuses import read_status
 from gripstack.core.behaviour.topics import TRAJECTORY
 from gripstack.ros import convert
+from gripstack.ros.executor import Executor
 from support.programs import wait_for
 
 
@@ -25,7 +25,7 @@ class Probe:
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node("probe", context=self._context)
-        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor = Executor(context=self._context)
         self._executor.add_node(self.node)
         self._publishers, self._clients, self._closing = {}, {}, False
         self._thread = threading.Thread(target=self._spin, daemon=True)

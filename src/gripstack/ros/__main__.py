@@ -38,14 +38,15 @@ def _spin(key: str, stop: Callable[[], bool]) -> None:
     notice = reach.describe()
     network.confine(reach)
     rclpy = require("rclpy", "ros")
-    from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
+
+    from gripstack.ros.executor import Executor
 
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)  # the node outlives the signal, to stop the robot
     except RuntimeError as error:
         raise InputError(f"ROS refused the arguments or its variables: {error}") from None
-    executor = SingleThreadedExecutor()
+    executor = Executor()
     node = _make_node(key)
     try:
         network.secure()  # it may have made a second context

@@ -4,7 +4,6 @@ import threading
 import time
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rosgraph_msgs.msg import Clock
@@ -12,6 +11,7 @@ from std_msgs.msg import Header
 
 from gripstack.core.behaviour.topics import seconds
 from gripstack.ros import convert
+from gripstack.ros.executor import Executor
 from gripstack.ros.isolation import clock_topic
 from gripstack.ros.network import choose, confine, secure
 
@@ -47,7 +47,7 @@ class SimClock:
         self._clock = self.node.create_publisher(Clock, clock_topic(namespace), 1)
         self._progress: dict[str, tuple[float, float]] = {}  # each behaviour's simulated time, and when it said so
         self.node.create_subscription(Header, PROGRESS_TOPIC, self._on_progress, 10)
-        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor = Executor(context=self._context)
         self._executor.add_node(self.node)
         self._closing = False
         self._thread = threading.Thread(target=self._spin, name="ros", daemon=True)
