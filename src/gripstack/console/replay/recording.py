@@ -14,7 +14,7 @@ from gripstack.console.replay.robots import RobotTopics
 from gripstack.console.replay.sensors import Sensors
 from gripstack.console.replay.stages import Runs, find_marks
 from gripstack.console.replay.subject import find_subject
-from gripstack.console.replay.track import SharedTrack, Track
+from gripstack.console.replay.track import SharedTrack, Track, latest
 from gripstack.console.snapshot import Snapshot, Stage
 from gripstack.core.behaviour.catalog import output_channels
 from gripstack.core.behaviour.exchange import UNHEARD, Observation, Status
@@ -76,8 +76,8 @@ class Recording:
         time = self._within(time)
         now, damage = self._bag.start + round(time * 1e9), list[InputError]()
 
-        def latest(track: Track[V] | None) -> tuple[float, V] | None:
-            return _latest(track, now, damage.append)
+        def reading(track: Track[V] | None) -> tuple[float, V] | None:
+            return latest(track, now, damage.append)
 
         stages = {}
         for group, runs in self._runs.items():
@@ -87,9 +87,10 @@ class Recording:
             except InputError as error:
                 damage.append(error)
         shapes: list[Shape] = []
-        for drawn, (lifetime, drawing) in filter(None, map(latest, self._drawings)):
+        for drawn, (lifetime, drawing) in filter(None, map(reading, self._drawings)):
             shapes += drawing if time - drawn <= lifetime else []
-        state, health, joints = self._observe(now, damage.append), latest(self._health), latest(self._sensors.joints)
+        state = self._observe(now, damage.append)
+        health, joints = reading(self._health), reading(self._sensors.joints)
         return Snapshot(
             time,
             state,
@@ -97,7 +98,7 @@ class Recording:
             stages=stages,
             health=health[1] if health else (),
             shapes=shapes,
-            outputs={topic: output[1] for topic, track in self._outputs.items() if (output := latest(track))},
+            outputs={topic: output[1] for topic, track in self._outputs.items() if (output := reading(track))},
             stale=str(damage[0]) if damage else self._gap(time, joints[0] if joints else None),
         )
 
@@ -132,21 +133,13 @@ class Recording:
         return min(max(time, 0.0), self.duration)
 
     def _observe(self, now: int, on_damage: Callable[[InputError], None], max_age: float = math.inf) -> Observation:
-        rig = _latest(self._rig, now, on_damage)
+        rig = latest(self._rig, now, on_damage)
         return self._sensors.observe(now, rig[1] if rig else UNHEARD, on_damage, max_age)
 
     def _gap(self, time: float, heard_at: float | None) -> str:
         if heard_at is None:
             return f"the bag has no {JOINTS}{' yet' if self._sensors.joints else ''}"
         return f"the bag has no {JOINTS} since {heard_at:.1f} s" if time - heard_at > GAP else ""
-
-
-def _latest(track: Track[V] | None, now: int, on_damage: Callable[[InputError], None]) -> tuple[float, V] | None:
-    try:
-        return track.at(now) if track else None
-    except InputError as error:
-        on_damage(error)
-        return None
 
 
 def _read_rig(message: Message) -> RigStatus:
@@ -178,10 +171,11 @@ def _is_finite(shape: Shape) -> bool:
 
 def _diagnostics(robot: RobotTopics) -> Track[Sequence[Finding]] | None:
     """For a bag without `rig/health`. All nodes and robots share the topic."""
+    is_prefixed = robot.others or RIG_STATUS.topic in robot.topics  # as our own nodes name their parts
 
     def read(message: Message) -> Sequence[Finding]:
         findings = read_findings(message)
-        own = (each for each in findings if robot.owns(each.part) or not robot.others)
+        own = (each for each in findings if robot.owns(each.part) or not is_prefixed)
         return [replace(each, part=each.part.removeprefix(robot.prefix)) for each in own]
 
     def join(reports: Sequence[Sequence[Finding]]) -> Sequence[Finding]:

@@ -50,9 +50,15 @@ class RobotTopics:
         return topic
 
     def track(self, name: str, kind: str, read: Callable[[Message], V]) -> Track[V] | None:
-        """The values of a topic that `find` finds."""
+        """The values of a topic that `find` finds, unless they cannot be read."""
         topic = self.find(name, kind)
-        return Track(self.bag, topic, read) if topic else None
+        if topic is None:
+            return None
+        track = Track(self.bag, topic, read)
+        if problem := track.problem():
+            self.note(f"{problem}. That topic is left out.")
+            return None
+        return track
 
     def follow(self, channel: Channel[V]) -> Track[V] | None:
         """The values of a channel, if the bag has it."""

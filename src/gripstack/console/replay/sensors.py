@@ -4,21 +4,25 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import astuple
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 from gripstack.console.replay.robots import RobotTopics
-from gripstack.console.replay.track import RANGE, SharedTrack, Track
+from gripstack.console.replay.track import RANGE, SharedTrack, Track, latest
 from gripstack.core.behaviour import topics
 from gripstack.core.behaviour.catalog import rig_observer
 from gripstack.core.behaviour.exchange import Observation
 from gripstack.core.behaviour.observer import JOINTS, OLD_IMU
 from gripstack.core.behaviour.topics import JOINT_STATE, JOINT_STATES, JointStates, Touch
-from gripstack.core.boards.channels import Message
+from gripstack.core.boards.channels import Channel, Message
 from gripstack.core.boards.imu import ImuReading, Vector
 from gripstack.core.boards.sensing_board import Range
 from gripstack.core.config.description import Description
 from gripstack.core.control.rig import RigStatus
+from gripstack.core.control.wheels import Odometry
 from gripstack.errors import InputError
+
+V = TypeVar("V")
 
 MAX_SENSORS = 32  # topics, in a bag without a rig
 JOINTS_WINDOW = 0.2  # s in which each of several publishers of joint states is heard
@@ -39,26 +43,7 @@ class Sensors:
     def __init__(self, robot: RobotTopics, rig: Description | None) -> None:
         self._robot = robot
         self.joints = _joints(robot)
-        if rig:
-            observer = rig_observer(rig)
-            own = observer.odometry, observer.touch, observer.range
-            self.odometry, self.touch, self.range = (robot.follow(channel) if channel else None for channel in own)
-            others = (channel for channel in observer.sensors.values() if channel not in (JOINT_STATES, *own))
-            self.reports = {channel.topic: track for channel in others if (track := robot.follow(channel))}
-            return
-        names = [name for name in robot.topics if name != JOINTS and not name.endswith(topics.FINITE)]
-        tracks = {
-            name: Track(robot.bag, topic, read)
-            for name in names
-            if (read := _READS.get((topic := robot.topics[name]).type))
-        }
-        self.odometry = self._take(tracks, ODOMETRY.type, ODOMETRY.read)
-        self.range = self._take(tracks, RANGE, lambda message: Range(0.0, message.range))
-        touch = self._take(tracks, JOINT_STATE, JOINT_STATES.read, ending="/touch")
-        self.touch = _touch(robot, touch) if touch else None
-        if len(tracks) > MAX_SENSORS:
-            robot.note(f"of {len(tracks)} further sensors' topics, only the first {MAX_SENSORS} are shown")
-        self.reports = dict(list(tracks.items())[:MAX_SENSORS])
+        self.odometry, self.touch, self.range, self.reports = _by_rig(robot, rig) if rig else _by_type(robot)
 
     def observe(
         self, time: int, rig: RigStatus, on_damage: Callable[[InputError], None], max_age: float = math.inf
@@ -69,34 +54,61 @@ class Sensors:
         """
         now = (time - self._robot.bag.start) / 1e9
 
-        def latest(track: Track | None) -> tuple[float, Any] | None:
-            try:
-                reading = track.at(time) if track else None
-            except InputError as error:
-                on_damage(error)
-                return None
+        def recent(track: Track[V] | None) -> tuple[float, V] | None:
+            reading = latest(track, time, on_damage)
             return reading if reading and now - reading[0] <= max_age else None
 
         fields: dict[str, Any] = {"positions": {}, "velocities": {}, "reports": {}}
-        if joints := latest(self.joints):
+        if joints := recent(self.joints):
             fields |= zip(JointStates._fields, map(_finite, joints[1]), strict=True)
-        if (odometry := latest(self.odometry)) and all(map(math.isfinite, astuple(odometry[1]))):
+        if (odometry := recent(self.odometry)) and all(map(math.isfinite, astuple(odometry[1]))):
             fields["odometry"] = odometry[1]
-        if touch := latest(self.touch):
+        if touch := recent(self.touch):
             fields |= {"forces": _finite(touch[1].forces), "switches": touch[1].switches}
-        if ping := latest(self.range):
+        if ping := recent(self.range):
             fields["range"] = Range(ping[0], ping[1].distance)
         for name, track in self.reports.items():
-            if (report := latest(track)) and not (isinstance(report[1], ImuReading) and now - report[0] > OLD_IMU):
+            if (report := recent(track)) and not (isinstance(report[1], ImuReading) and now - report[0] > OLD_IMU):
                 fields["reports"][name] = report[1]
         return Observation(now, rig, **fields)
 
-    def _take(
-        self, tracks: dict[str, Track], kind: str, read: Callable[[Message], Any], ending: str = ""
-    ) -> Track | None:
-        """Take out the topic of that type with the shortest name, which is the likeliest to be the robot's own."""
-        names = [name for name, track in tracks.items() if track.topic.type == kind and f"/{name}".endswith(ending)]
-        return Track(self._robot.bag, tracks.pop(min(names, key=len)).topic, read) if names else None
+
+class _Tracks(NamedTuple):
+    odometry: Track[Odometry] | None
+    touch: Track[Touch] | None
+    range: Track[Range] | None
+    reports: Mapping[str, Track]
+
+
+def _by_rig(robot: RobotTopics, rig: Description) -> _Tracks:
+    observer = rig_observer(rig)
+    own: list[Channel | None] = [observer.odometry, observer.touch, observer.range]
+    odometry, touch, ranges = (robot.follow(channel) if channel else None for channel in own)
+    others = (channel for channel in observer.sensors.values() if channel not in (JOINT_STATES, *own))
+    return _Tracks(odometry, touch, ranges, {each.topic: track for each in others if (track := robot.follow(each))})
+
+
+def _by_type(robot: RobotTopics) -> _Tracks:
+    kinds = {
+        name: topic.type
+        for name, topic in robot.topics.items()
+        if topic.type in _READS and name != JOINTS and not name.endswith(topics.FINITE)
+    }
+
+    def take(kind: str, read: Callable[[Message], V], ending: str = "") -> Track[V] | None:
+        """The topic of that type with the shortest name, which is the likeliest to be the robot's own."""
+        names = [name for name in kinds if kinds[name] == kind and f"/{name}".endswith(ending)]
+        name = min(names, key=len, default=None)
+        return None if name is None else robot.track(name, kinds.pop(name), read)
+
+    odometry = take(ODOMETRY.type, ODOMETRY.read)
+    touch = take(JOINT_STATE, JOINT_STATES.read, ending="/touch")
+    ranges = take(RANGE, lambda message: Range(topics.seconds(message.header.stamp), message.range))
+    if len(kinds) > MAX_SENSORS:
+        robot.note(f"of {len(kinds)} further sensors' topics, only the first {MAX_SENSORS} are shown")
+    shown = islice(kinds.items(), MAX_SENSORS)
+    reports = {name: track for name, kind in shown if (track := robot.track(name, kind, _READS[kind]))}
+    return _Tracks(odometry, _touch(robot, touch) if touch else None, ranges, reports)
 
 
 def _joints(robot: RobotTopics) -> Track[JointStates] | None:

@@ -1,6 +1,5 @@
 """Tells whose robot a bag holds. Its URDF is parsed as plain XML, and never run through xacro."""
 
-from itertools import islice
 from pathlib import Path
 
 from gripstack.bags.home_folder import HomeFolder
@@ -9,8 +8,9 @@ from gripstack.console.replay.robots import RobotTopics
 from gripstack.console.replay.track import Track
 from gripstack.console.snapshot import Subject
 from gripstack.core.behaviour.catalog import behaviours_of
-from gripstack.core.behaviour.statuses import STATUS, read_status
-from gripstack.core.behaviour.topics import DESCRIPTION, TRAJECTORY, description
+from gripstack.core.behaviour.statuses import RIG_STATUS, STATUS, read_status
+from gripstack.core.behaviour.topics import DESCRIPTION, TRAJECTORY
+from gripstack.core.boards.channels import Message
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import RobotModel
 from gripstack.errors import InputError
@@ -47,8 +47,8 @@ def find_subject(robot: RobotTopics, rig: Description | None) -> Subject:
 
 def _model(robot: RobotTopics, topic: str, folder: Path) -> RobotModel | None:
     """The last URDF on a topic. Its relative paths start from `folder`."""
-    track = robot.follow(description(topic))
-    latest = track.at(robot.bag.end) if track else None
+    found = robot.find(topic, DESCRIPTION.type)
+    latest = Track(robot.bag, found, DESCRIPTION.read).at(robot.bag.end) if found else None
     if latest is None:
         return None
     try:
@@ -76,22 +76,15 @@ def _groups(robot: RobotTopics) -> list[str]:
     groups = []
     for name, topic in robot.topics.items():
         owner, _, last = name.rpartition("/")
+        is_bridges = name == RIG_STATUS.topic or owner.endswith(TRAJECTORY.topic)
         is_status = owner and last == "status" and topic.type == STATUS
-        if (
-            is_status
-            and not owner.endswith(TRAJECTORY.topic)
-            and _has_runs(robot, Track(robot.bag, topic, read_status))
-        ):
+        if is_status and not is_bridges and not Track(robot.bag, topic, _run_of).problem():
             groups.append(owner)
     if len(groups) > MAX_GROUPS:
         robot.note(f"of {len(groups)} behaviours, only the first {MAX_GROUPS} are shown")
     return groups[:MAX_GROUPS]
 
 
-def _has_runs(robot: RobotTopics, statuses: Track[tuple[str, dict[str, str]]]) -> bool:
-    for record in islice(statuses.records(robot.bag.end, lambda error: robot.note(str(error))), 10):
-        try:
-            return "run" in statuses.value(record)[1]
-        except InputError as error:
-            robot.note(str(error))
-    return False
+def _run_of(message: Message) -> int:
+    _, values = read_status(message)
+    return int(values["run"])

@@ -15,6 +15,7 @@ V = TypeVar("V")
 
 MAX_MESSAGE = 16 * 2**20  # bytes
 MAX_MERGED = 50  # messages
+PROBES = 5  # messages that are tried before a topic is given up
 RANGE = "sensor_msgs/msg/Range"
 
 
@@ -52,8 +53,20 @@ class Track(Generic[V]):
                 f"{self._bag.path}: cannot read {record.topic} at {self.seconds(record):.2f} s: {error}"
             ) from None
 
-    def _value_with(self, latest: Record, earlier: Iterator[Record]) -> V:
-        return self.value(latest)
+    def problem(self) -> str:
+        """Why none of its last few messages can be read, or nothing. Damaged pieces of the bag are passed over."""
+        problem = ""
+        for record in islice(self.records(self._bag.end, on_damage=lambda _: None), PROBES):
+            try:
+                self.value(record)
+            except InputError as error:
+                problem = str(error)
+            else:
+                return ""
+        return problem
+
+    def _value_with(self, newest: Record, earlier: Iterator[Record]) -> V:
+        return self.value(newest)
 
 
 class SharedTrack(Track[V]):
@@ -70,9 +83,18 @@ class SharedTrack(Track[V]):
         super().__init__(bag, topic, read)
         self._join, self._window = join, round(window * 1e9)
 
-    def _value_with(self, latest: Record, earlier: Iterator[Record]) -> V:
-        recent = takewhile(lambda record: latest.time - record.time <= self._window, islice(earlier, MAX_MERGED))
-        return self._join([self.value(record) for record in reversed([latest, *recent])])
+    def _value_with(self, newest: Record, earlier: Iterator[Record]) -> V:
+        recent = takewhile(lambda record: newest.time - record.time <= self._window, islice(earlier, MAX_MERGED))
+        return self._join([self.value(record) for record in reversed([newest, *recent])])
+
+
+def latest(track: Track[V] | None, time: int, on_damage: Callable[[InputError], None]) -> tuple[float, V] | None:
+    """`track.at(time)`. It is None if there is no track, or if `on_damage` had to be called."""
+    try:
+        return track.at(time) if track else None
+    except InputError as error:
+        on_damage(error)
+        return None
 
 
 def _decode(kind: str, data: bytes) -> Message:
