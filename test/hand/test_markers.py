@@ -5,9 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from gripstack.hand.markers import ARROW_SCALE, HandSketch
+from gripstack.core.model.robot_model import transform
+from gripstack.hand.markers import ARROW_SCALE, DOT_WIDTH, HandSketch
 from gripstack.sim.world import IDEAL
 from support.picking import Picking, cylinder
+from support.rviz_view import PLAIN, Camera, Solids, background, difference, read_config
 
 
 class Drawn(Picking):
@@ -38,6 +40,26 @@ class Drawn(Picking):
         return np.linalg.norm(self.in_world(drawn, drawn.start) - bottom)
 
 
+def assert_rviz_shows_the_pinch(run, jinzu):
+    """The near finger's contact lies on its far face, so only its cone can be seen."""
+    config, seen = read_config("jinzu"), run.hand.seen
+    base = transform((seen.odometry.x, seen.odometry.y, 0), (0, 0, seen.odometry.yaw))
+    robot, camera = Solids(jinzu.model, seen.positions, base), Camera(config)
+    from_the_side = Camera(config, Yaw=5.2, Pitch=0.5)
+    mouths = [run.in_world(cone, cone.end) for cone in run.group("friction_cones")]
+    contacts = [run.in_world(dot, dot.start) for dot in run.group("contacts")]
+    (bottle,), (label,) = run.group("object"), run.group("stage")
+    far_contact = max(contacts, key=lambda point: np.linalg.norm(point - camera.eye))
+    marks = [*mouths, far_contact, run.in_world(bottle, bottle.end), run.in_world(label, label.start)]
+
+    assert [robot.hiding(camera.eye, mark, DOT_WIDTH / 2) for mark in marks] == [set()] * len(marks)
+    assert all(robot.hiding(from_the_side.eye, mouth) for mouth in mouths)
+    assert camera.frames([*marks, *robot.corners])
+    for group in ("object", "contacts", "friction_cones", "forces", "stage"):
+        *colour, opacity = run.group(group)[0].colour
+        assert difference(colour, opacity, background(config)) > PLAIN, group
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "sensors"), [("bottle-a", "post"), ("bucket", "back")])
 def test_the_cylinder_and_its_contacts_are_drawn_where_they_truly_are(jinzu, name, sensors):
@@ -58,6 +80,8 @@ def test_the_cylinder_and_its_contacts_are_drawn_where_they_truly_are(jinzu, nam
         assert np.linalg.norm(inward) == pytest.approx(radius, abs=0.002 + 0.06 * radius)
         assert inward @ axis / np.linalg.norm(inward) / np.linalg.norm(axis) > math.cos(math.radians(10))
         assert cone.width / 2 / np.linalg.norm(mouth - apex) == pytest.approx(run.settings.friction)
+    if name == "bottle-a":
+        assert_rviz_shows_the_pinch(run, jinzu)
     arrows = {shape.frame: shape.end[2] / ARROW_SCALE for shape in run.group("forces")}
     assert {frame.rpartition("_")[0] for frame in arrows} == {f"left_{sensors}", f"right_{sensors}"}
     assert arrows == pytest.approx({frame: run.hand.seen.forces[frame] for frame in arrows})

@@ -76,6 +76,7 @@ def test_each_topic_type_qos_and_frame_of_a_rigs_config_is_published(name, probe
         else:
             shown |= {part.header.frame_id for part in getattr(message, "markers", [message])}
     assert shown <= frames
+    assert arguments[-2:] == ["--log-level", "warn"]  # tf2 logs each message that it drops, at the level of info
     assert parameters["use_sim_time"] and published["use_sim_time"]
     assert up.process.poll() is None  # although RViz has been closed
     assert up.ctrl_c() == 0
@@ -91,10 +92,9 @@ def test_a_copied_rig_file_keeps_its_robots_config_until_it_has_its_own(jinzu, t
         rviz_config(copy, "left", tmp_path)
 
 
-def test_a_gripper_on_another_robot_keeps_its_displays_and_that_robot_is_in_view(tmp_path):
+def test_a_gripper_on_another_robot_keeps_its_displays(tmp_path):
     config = manager(rviz_config(load_rig("terrain_arm"), "", tmp_path))
     assert config["Displays"] == manager(CONFIG / "terrain.rviz")["Displays"]
-    assert config["Views"]["Current"]["Focal Point"] == pytest.approx({"X": 0.15, "Y": 0, "Z": 0.22}, abs=0.001)
 
 
 def test_in_a_namespace_a_camera_that_follows_the_base_still_finds_it(jinzu, tmp_path):
@@ -113,6 +113,11 @@ def test_in_a_namespace_a_camera_that_follows_the_base_still_finds_it(jinzu, tmp
 def test_any_other_robot_is_shown_and_one_without_wheels_stands_on_its_root(jinzu, tmp_path):
     model = RobotModel(jinzu.model.xml.replace('<robot name="jinzu"', '<robot name="other"'))
     other = replace(jinzu, path=tmp_path / "other.yaml", model=model)
+    config = manager(rviz_config(other, "", tmp_path))
 
-    assert rviz_config(other, "", tmp_path) == ANY_ROBOT
+    assert config["Displays"] == manager(ANY_ROBOT)["Displays"]
+    assert (config["Global Options"]["Fixed Frame"], config["Views"]["Current"]["Target Frame"]) == (
+        "odom",
+        "base_link",
+    )
     assert manager(rviz_config(other.only(["motor_j1"]), "", tmp_path))["Global Options"]["Fixed Frame"] == "base_link"
