@@ -27,6 +27,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import FluidPressure, JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import Marker, MarkerArray
 
 from gripstack.core.behaviour import topics
 from gripstack.ros import convert
@@ -223,6 +224,21 @@ def test_stored_names_are_played_as_the_robot_had_them_and_meshes_are_found_agai
 
     assert play(topics, lambda _: all(heard) and urdfs, "simulated") == {}
     assert urdfs[0].data == f'<mesh filename="file://{Path.home()}/arm.stl"/>'
+
+
+def test_markers_are_cleared_between_one_lap_and_the_next(probe, play):
+    drawings = probe.listen(MarkerArray, "/hand/markers", 100, lambda message: message.markers[0])
+    singles = probe.listen(Marker, "/goal", 100)
+    bottle = Marker(ns="object")
+    play(
+        {"/hand/markers": MarkerArray(markers=[bottle]), "/goal": bottle},
+        lambda _: min(len(drawings), len(singles)) > 4,
+    )
+
+    for heard in (drawings, singles):
+        done = [(marker.action, marker.ns) for marker in heard]
+        lap = done.index((Marker.ADD, "object"))
+        assert done[lap : lap + 3] == [(Marker.ADD, "object"), (Marker.DELETEALL, ""), (Marker.ADD, "object")]
 
 
 def test_a_real_robot_gets_commands_only_when_that_is_asked_for_and_never_readings(probe, play):

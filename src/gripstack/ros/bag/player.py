@@ -19,9 +19,10 @@ from gripstack.bags.commands import is_command, is_hidden, live_name
 from gripstack.bags.home_folder import HomeFolder
 from gripstack.bags.reader import Bag
 from gripstack.bags.topic import Offer, Record, Topic
+from gripstack.core.behaviour.markers import MARKERS
 from gripstack.errors import GripstackError
 from gripstack.ros.bag.right_of_way import PLAYER, RightOfWay
-from gripstack.ros.convert import find_message_class, message_class
+from gripstack.ros.convert import find_message_class, make, message_class
 from gripstack.ros.discovery import PATIENCE, await_nodes
 from gripstack.ros.plain import qos
 
@@ -34,6 +35,8 @@ LEAST_LAP = 0.1  # s
 QUEUE = 1000  # messages that are kept for a slow subscriber
 STATIC_FRAMES = 100  # latched messages on /tf_static: each may hold other frames
 CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
+MARKER = "visualization_msgs/msg/Marker"
+DELETE_ALL = 3  # its `action`
 
 Commands = Literal["none", "simulated", "real"]  # the robots that a bag's commands may move
 
@@ -72,6 +75,8 @@ class Player:
                 if not loop:
                     break
                 self._wait(began + LEAST_LAP - time.monotonic())
+                if not self._stop():
+                    self._clear_markers()
             self._await_acknowledgements()
         finally:
             while self._publishers:
@@ -144,6 +149,13 @@ class Player:
                 time.sleep(min(TICK, origin + due - now))
             self._publish(record)
         self._tick(time.monotonic(), self._bag.end)
+
+    def _clear_markers(self) -> None:
+        """RViz clears them when the clock jumps back, but then draws any of the last lap that were on their way."""
+        for name, publisher in self._publishers.items():
+            if (kind := self._topics[name].type) in (MARKER, MARKERS):
+                delete_all = make(MARKER, action=DELETE_ALL)
+                publisher.publish(delete_all if kind == MARKER else make(MARKERS, markers=[delete_all]))
 
     def _publish(self, record: Record) -> None:
         name, data = self._names.get(record.topic, ""), record.data
