@@ -29,6 +29,7 @@ from gripstack.ros.bridge.channels import BoardTopics
 from gripstack.ros.bridge.commands import Commands
 from gripstack.ros.bridge.gate import Gate
 from gripstack.ros.bridge.health import Health
+from gripstack.ros.bridge.home_advice import home_advice
 from gripstack.ros.bridge.reports import Reports
 from gripstack.ros.bridge.stop_service import StopService
 from gripstack.ros.bridge.twists import Twists
@@ -170,6 +171,8 @@ class Bridge(RigNode[BridgeSettings]):
             self.get_logger().warning(f"stopped until `resume` is called: {status.reason}")
         elif status.state == "connecting" and any(board.problem for board in self._rig.boards.values()):
             self.get_logger().warning(f"waiting for {status.reason}. {self._driver.ports.summary()}")
+        elif status.state == "ready" and (advice := home_advice(self._rig, self.prefix.rstrip("/"))):
+            self.get_logger().warning(f"{status.state} {status.reason}".strip() + f", but {advice}")
         elif status.state != "connecting":
             self.get_logger().info(f"{status.state} {status.reason}")
 
