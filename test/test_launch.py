@@ -2,6 +2,7 @@
 
 import runpy
 import shutil
+import struct
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,7 +15,7 @@ from gripstack.bags.writer import BagWriter
 from gripstack.cli.options import EngineName
 from gripstack.core.config.description import load_rig
 from gripstack.errors import GripstackError, InputError
-from gripstack.launch import _Ending, command, environment
+from gripstack.launch import _Ending, command, environment, timeouts
 from gripstack.resources import CONFIG
 from gripstack.ros.isolation import private_domain
 from gripstack.ros.launching.plan import Simulation, Tools, rig_plan
@@ -25,6 +26,7 @@ from support.ros_tools import RosTools
 
 ROOT = Path(__file__).parents[1]
 BARE = {"state_publisher": "false"}
+BLOCK = '<robot name="block"><link name="chassis"/></robot>'
 
 pytestmark = pytest.mark.usefixtures("has_ros", "own_domain")
 
@@ -295,10 +297,15 @@ def test_each_cloud_of_pins_has_a_transform_at_its_stamp(plan, tools, probe):
     assert 2 * load_rig("terrain").file.rate_hz <= frequency <= 1000
 
 
-def bag_of(folder, *topics):
+def bag_of(folder, *topics, urdf=BLOCK):
+    """Each robot in it has this URDF, if there is one."""
     with BagWriter(folder) as bag:
         for name in topics:
             bag.write(Topic(name, "std_msgs/msg/Empty"), 1, bytes([0, 1, 0, 0, 0]))
+            if urdf and name.endswith("/joint_states") and "puppet" not in name:
+                text = struct.pack("<I", len(urdf.encode()) + 1) + urdf.encode() + b"\0"
+                description = Topic(name.replace("joint_states", "robot_description"), "std_msgs/msg/String")
+                bag.write(description, 1, bytes([0, 1, 0, 0]) + text)
     return str(folder)
 
 
@@ -321,7 +328,9 @@ def test_a_replay_adds_only_the_frames_that_the_bag_lacks(plan, tools, tmp_path,
 @pytest.mark.parametrize(
     ("given", "words"),
     [
-        ({}, "set the namespace for /left/joint_states"),
+        ({}, "set the namespace to left or right"),
+        ({"namespace": "middle"}, "has no /middle/joint_states"),
+        ({"namespace": "left", "rig": "jinzu"}, "was not recorded on jinzu: its robot, 'block', has another name"),
         ({"rate": "fast"}, "rate:=fast must be a number from 0.01 to 100"),
         ({"rate": "0"}, "must be a number from"),
         ({"rate": "500", "namespace": "left"}, "must be a number from"),  # the player would refuse it, behind RViz
@@ -330,4 +339,56 @@ def test_a_replay_adds_only_the_frames_that_the_bag_lacks(plan, tools, tmp_path,
 )
 def test_a_replay_that_cannot_work_says_why(plan, tmp_path, given, words):
     with pytest.raises(InputError, match=words):
-        plan("replay", **{"bag": bag_of(tmp_path / "bag", "/left/joint_states"), **given})
+        plan("replay", **{"bag": bag_of(tmp_path / "bag", "/left/joint_states", "/right/joint_states"), **given})
+
+
+def shown(replay):
+    """RViz's displays by name, its fixed frame, and the URDF that the state publisher gets."""
+    words = replay["rviz2"].command
+    config = yaml.safe_load(Path(words[words.index("-d") + 1]).read_text())["Visualization Manager"]
+    parameters = yaml.safe_load(Path(replay["robot_state_publisher"].command[-1]).read_text())["/**"]["ros__parameters"]
+    names = {display["Name"] for display in config["Displays"]}
+    return names, config["Global Options"]["Fixed Frame"], parameters["robot_description"]
+
+
+@pytest.mark.parametrize(("name", "display"), [("terrain", "Pins"), ("puppet", "Puppet")])
+def test_a_replay_shows_the_bags_own_rig_in_its_own_namespace(plan, tools, tmp_path, name, display):
+    urdf = load_rig(name).model.xml.replace("0.95 0.5 0.1", "0.95 0.6 0.1")  # as it was painted then
+    bag = bag_of(tmp_path / "bag", "/lab/joint_states", "/lab/puppet/joint_states", urdf=urdf)
+    displays, frame, published = shown(plan("replay", bag=bag))
+
+    assert display in displays
+    assert (frame, published) == ("lab/base_link", urdf)
+
+
+@pytest.mark.parametrize(("topics", "frame"), [([], "chassis"), (["/odom"], "odom")])
+def test_a_replay_shows_a_users_own_robot_from_the_bags_urdf(plan, tools, tmp_path, topics, frame):
+    bag = bag_of(tmp_path / "bag", "/joint_states", *topics)
+
+    assert shown(plan("replay", bag=bag)) == ({"Floor", "Robot", "Frames"}, frame, BLOCK)
+
+
+@pytest.mark.parametrize("urdf", ["", "<robot"])
+def test_a_replay_of_a_bag_without_a_urdf_needs_to_be_told_the_rig(plan, tools, tmp_path, urdf):
+    bag = bag_of(tmp_path / "bag", "/joint_states", urdf=urdf)
+    with pytest.raises(InputError, match="name its rig with rig:="):
+        plan("replay", bag=bag)
+
+    assert shown(plan("replay", bag=bag, rig="vacuum"))[2] == load_rig("vacuum").model.xml
+
+
+def test_the_console_is_a_process_of_its_own_on_which_nothing_depends(plan, jinzu):
+    started = plan(console="true", namespace="left", network="true", **BARE)
+    console = started["console"]
+
+    assert console.command[1:] == ["-m", "gripstack", "console", str(jinzu.path), "--namespace=left", "--network"]
+    assert not console.required
+    assert sum(map(float, timeouts(console).values())) == 3 and timeouts(started["bridge"]) == {}
+
+
+def test_the_console_of_a_replay_reads_the_bag_and_outlasts_the_player(plan, tmp_path):
+    bag = bag_of(tmp_path / "bag", "/left/joint_states")
+    started = plan("replay", bag=bag, console="true", rviz="false", **BARE)
+
+    assert started["console"].command[3:] == ["console", f"--bag={bag}", "--namespace=left"]
+    assert not started["player"].required

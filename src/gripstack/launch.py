@@ -20,7 +20,7 @@ from gripstack.core.registry import registry
 from gripstack.errors import GripstackError, InputError
 from gripstack.libraries import check_libraries
 from gripstack.plugin import Option
-from gripstack.ros.launching.processes import Process, lost_recording
+from gripstack.ros.launching.processes import GRACE, Process, lost_page, lost_recording
 
 _LAUNCH_OWN = ("launch-prefix", "launch-prefix-filter", "emulate_tty", "sigterm_timeout", "sigkill_timeout")
 _RIG = "An installed rig's name, or a rig file's path."
@@ -86,6 +86,7 @@ class LaunchFile:
                 additional_env=environment(process),
                 output="screen",
                 on_exit=partial(ending.on_exit, process),
+                **timeouts(process),
             )
             for process in plan
         ]
@@ -103,6 +104,12 @@ def environment(process: Process) -> dict[str, str]:
     """The variables to add for a process. BLAS's threads spin on a busy computer, and stall a node that maps."""
     threads = os.environ.get("OPENBLAS_NUM_THREADS", "1")
     return {**process.environment, "PYTHONUNBUFFERED": "1", "OPENBLAS_NUM_THREADS": threads}
+
+
+def timeouts(process: Process) -> dict[str, str]:
+    """launch's times from SIGINT to SIGTERM and on to SIGKILL, for a process that has a short `grace`."""
+    half = f"{process.grace / 2:g}"
+    return {"sigterm_timeout": half, "sigkill_timeout": half} if process.grace < GRACE else {}
 
 
 def _was_named(file: Path) -> bool:
@@ -132,6 +139,8 @@ class _Ending:
             raise GripstackError(self.failure)
         if context.is_shutdown:
             return []
+        if process.serves:
+            return [LogInfo(msg=lost_page(process.name))]
         if not process.required:
             return [LogInfo(msg="the recorder has ended, and nothing more is recorded")] if process.sign else []
         if event.returncode:  # so that `ros2 launch` fails too
@@ -146,6 +155,7 @@ def rig_launch(rig: str, **more: tuple[str, str]) -> LaunchFile:
         {
             "sim": ("none", "none, mujoco or gazebo: the real boards, or simulated ones on that physics engine."),
             "rviz": ("false", "true or false: show the robot in RViz."),
+            "console": ("false", "true or false: serve a page that shows and steers the robot, and print its address."),
             "record": ("", "A new folder to record a bag into."),
             "rig": (rig, _RIG),
             "ports": ("", "The boards' serial ports, as a glob. Empty: any Arduino's."),
@@ -177,8 +187,9 @@ def replay_launch() -> LaunchFile:
             "rate": ("1", "How many times as fast as it was recorded."),
             "loop": ("false", "true or false: start again at the end."),
             "rviz": ("true", "true or false: show the recording in RViz."),
-            "rig": (registry().default_rig(), f"The rig that was recorded. {_RIG}"),
-            "namespace": ("", "The namespace that it was recorded in."),
+            "console": ("false", "true or false: serve a page that shows the recording, and print its address."),
+            "rig": ("", f"The rig that was recorded. {_RIG} Empty: the bag's own."),
+            "namespace": ("", "Which robot, if the bag holds several."),
             "network": ("false", _NETWORK),
             "state_publisher": ("true", f"{_STATE_PUBLISHER[:-1]}, unless the bag has them."),
         },

@@ -29,15 +29,15 @@ def test_info_finds_all_that_another_reader_does(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "rig", "stages"),
+    ("name", "flags", "stages"),
     [
-        ("pick", "jinzu", ["start", "fold"]),
-        ("vacuum", "vacuum", ["start", "adapt", "close"]),
-        ("no_supply", "vacuum", ["start", "failed"]),
+        ("pick", ["--rig", "jinzu"], ["start", "fold"]),
+        ("vacuum", ["--rig", "vacuum"], ["start", "adapt", "close"]),
+        ("no_supply", [], ["start", "failed"]),  # on the bag's own rig
     ],
 )
-def test_check_decides_the_run_again_from_its_steps(name, rig, stages):
-    result = run("check", BAGS / name, "--rig", rig)
+def test_check_decides_the_run_again_from_its_steps(name, flags, stages):
+    result = run("check", BAGS / name, *flags)
     [checked] = result["runs"]
     assert (result["exact"], checked["task"], checked["skipped"]) == (True, "pick", None)
     assert [event["stage"] for event in checked["recorded"]] == stages

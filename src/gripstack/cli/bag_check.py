@@ -37,15 +37,14 @@ def check(
     """Feed a recorded run's sensors to its behaviour again, and say where it decides otherwise."""
     from gripstack.bags.check import Check, find_prefix
     from gripstack.core.behaviour.catalog import behaviours_of, rig_observer
-    from gripstack.core.registry import registry
 
     check_plot(plot)
-    description, out = options.open_rig(rig or registry().default_rig()), console(as_json)
-    entries = [entry for entry in behaviours_of(description) if entry.behaviour.replayable]
-    if not entries:
-        raise InputError(f"{description.name} has no behaviour whose runs can be checked")
-    runs = []
+    runs, out = [], console(as_json)
     with open_bag(path) as bag:
+        description = options.open_rig(rig or _own_rig(bag, namespace))
+        entries = [entry for entry in behaviours_of(description) if entry.behaviour.replayable]
+        if not entries:
+            raise InputError(f"{description.name} has no behaviour whose runs can be checked")
         entry = _recorded(bag, entries, group)
         if plot and not entry.declared.value.plot:
             raise InputError(f"--plot cannot draw the runs of {entry.key}")
@@ -70,6 +69,21 @@ def check(
         print_json({"success": success, "same": same, "exact": checker.exact, "runs": [*map(_run_json, runs)]})
     if not success:
         raise typer.Exit(1)
+
+
+def _own_rig(bag: "Bag", namespace: str | None) -> str:
+    """The installed rig that was recorded, or else the default one."""
+    from gripstack.bags.own_rig import namespaces_in, recorded_robot
+    from gripstack.core.registry import registry
+
+    chosen = [name for name in namespaces_in(bag) if namespace is None or name == namespace.strip("/")]
+    robots = [recorded_robot(bag, name) for name in chosen]
+    if own := next(filter(None, (robot.rig() for robot in robots)), None):
+        return str(own.path)
+    default = registry().default_rig()
+    if stranger := next((robot.model.name for robot in robots if robot.model), ""):
+        note(f"the bag's robot, {stranger!r}, is no installed rig, so {default} is tried: name its rig file with --rig")
+    return default
 
 
 def _recorded(bag: "Bag", entries: "list[BehaviourEntry]", group: str | None) -> "BehaviourEntry":

@@ -57,9 +57,9 @@ def replay(values: Values, folder: Path) -> list[Process]:
     if not MIN_RATE <= rate <= MAX_RATE:
         raise InputError(f"rate:={values['rate']} must be a number from {MIN_RATE:g} to {MAX_RATE:g}")
     bag, tools, loop = Path(values["bag"]).expanduser(), _tools(values), _truth(values, "loop")
-    description, namespace = options.open_rig(values["rig"]), _namespace(values)
-    network = _truth(values, "network")
-    return replay_plan(description, folder, tools, bag, rate=rate, loop=loop, namespace=namespace, network=network)
+    named = options.open_rig(values["rig"]) if values["rig"] else None
+    namespace, network = _namespace(values), _truth(values, "network")
+    return replay_plan(bag, folder, tools, rig=named, rate=rate, loop=loop, namespace=namespace, network=network)
 
 
 def _choice(values: Values, name: str, valid: list[str]) -> str:
@@ -75,7 +75,7 @@ def _truth(values: Values, name: str) -> bool:
 
 
 def _tools(values: Values) -> Tools:
-    return Tools(_truth(values, "state_publisher"), _truth(values, "rviz"))
+    return Tools(_truth(values, "state_publisher"), _truth(values, "rviz"), _truth(values, "console"))
 
 
 def _namespace(values: Values) -> str:

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gripstack.cli import options
+from gripstack.cli.console_flag import ConsoleFlag, demo_console
 from gripstack.cli.output import JsonFlag, console, print_json
 from gripstack.core.files.outputs import check_distinct
-from gripstack.errors import InputError
+from gripstack.errors import InputError, require
 
 if TYPE_CHECKING:
     from gripstack.core.behaviour.exchange import Status
@@ -38,18 +39,26 @@ class Showing(ExitStack):
         no_ros: Annotated[
             bool, typer.Option("--no-ros", help="Run in lock-step, for a computer without rclpy.")
         ] = False,
+        with_console: ConsoleFlag = False,
         as_json: JsonFlag = False,
     ) -> None:
         from gripstack.bags.writer import check_new
+        from gripstack.ros.launching.console import require_console
         from gripstack.sim.video import Video
         from gripstack.sim.world_file import load_world
 
         super().__init__()
+        if with_console and no_ros:
+            raise InputError("the console reaches the robot through ROS: give --console or --no-ros, not both")
+        if with_console:
+            require_console()
+            require("rclpy", "ros")
         if record:
             check_new(record)
         self.engine, self.seed, self.record, self.out = engine.value, seed, record, console(as_json)
         self.world = load_world(world)
         self._view, self._no_ros, self._as_json = view, no_ros, as_json
+        self._console_to_start = with_console  # one serves all of a demo's runs
         self._film = self.enter_context(closing(Video(video))) if video else None
 
     def run(
@@ -81,6 +90,9 @@ class Showing(ExitStack):
 
         with closing(hardware), ExitStack() as stack:
             job.make(hardware.rig)  # refuses a rig that cannot do the job, before any node starts
+            if self._console_to_start:
+                self._console_to_start = False
+                self.enter_context(demo_console(hardware.rig.path, self._as_json))
             window = stack.enter_context(closing(Window(hardware))) if self._view else None
             began = time.monotonic()
             if self._no_ros:

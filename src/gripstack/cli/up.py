@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from gripstack.cli import options
+from gripstack.cli.console_flag import ConsoleFlag, announce
 from gripstack.cli.options import EngineName
 from gripstack.errors import InputError
 
@@ -27,6 +28,7 @@ def up(
         bool, typer.Option("--state-publisher", help="Start ROS 2's robot_state_publisher too.")
     ] = False,
     rviz: Annotated[bool, typer.Option("--rviz", help="Start RViz and robot_state_publisher too.")] = False,
+    console: ConsoleFlag = False,
     seed: options.SeedFlag = 0,
     world: Annotated[str | None, options.WORLD_OPTION] = None,
     scene: options.SceneFlag = None,
@@ -59,12 +61,12 @@ def up(
             if value not in (None, False):
                 raise InputError(f"{flag_of(name)} needs --sim")
 
-    processes = Processes()
+    processes = Processes(announce)
     with options.until_interrupted(), tempfile.TemporaryDirectory(prefix="gripstack-") as folder:
         plan = rig_plan(
             description,
             Path(folder),
-            Tools(state_publisher or rviz, rviz),
+            Tools(state_publisher or rviz, rviz, console),
             sim=simulation,
             ports=ports,
             only=nodes,

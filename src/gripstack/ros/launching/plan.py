@@ -11,18 +11,21 @@ from glob import escape
 from pathlib import Path
 
 from gripstack.bags.commands import live_name
+from gripstack.bags.own_rig import RecordedRobot, recorded_robot, same_robot
 from gripstack.bags.reader import Bag
 from gripstack.bags.writer import check_new
 from gripstack.core.behaviour.base import Host
 from gripstack.core.behaviour.catalog import behaviour_entry, node_name, node_settings
 from gripstack.core.behaviour.options import checked_scene_options, flag_of, node_parameters
 from gripstack.core.config.description import Description
+from gripstack.core.model.robot_model import RobotModel
 from gripstack.core.validation import validated
 from gripstack.errors import GripstackError, InputError, hint, require
 from gripstack.ros.bag import recorder_wait
 from gripstack.ros.isolation import clock_topic
+from gripstack.ros.launching.console import console_process
 from gripstack.ros.launching.processes import Process, node_command, ros_arguments
-from gripstack.ros.launching.rviz import rviz_config
+from gripstack.ros.launching.rviz import any_robot_config, rviz_config
 from gripstack.ros.network import Reach, choose
 from gripstack.ros.tenancy import Role, Tenancy, roles_of
 
@@ -43,10 +46,11 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Tools:
-    """The ROS tools that run beside the rig."""
+    """What runs beside the rig."""
 
     state_publisher: bool = False
     rviz: bool = False
+    console: bool = False
 
 
 def rig_plan(
@@ -79,6 +83,7 @@ def rig_plan(
     scene = checked_scene_options(rig, sim.options) if sim else {}
     if record:
         check_new(record)
+    console = [console_process([str(rig.path)], namespace, network)] if tools.console else []
     require("rclpy", "ros")
     reach = choose(network)
     roles = [role for node in nodes for role in roles_of(node, bool(sim), reach.closed)]
@@ -110,7 +115,11 @@ def rig_plan(
         flags = opening if node == nodes[0] else [*opening, "--quiet"]
         command = node_command(node, [*flags, *ros_arguments(parameters, namespace, clock)])
         plan.append(Process(node_name(node), command, waiting))
-    return plan + _tools(rig, folder, tools, reach, namespace, ros_arguments(common, namespace, clock))
+    arguments = ros_arguments(common, namespace, clock)
+    shown = _state_publishers(rig.model, rig, folder, namespace, arguments) if tools.state_publisher else []
+    if tools.rviz:
+        shown.append(_rviz(rviz_config(rig, namespace, folder), arguments))
+    return plan + _confined(shown, reach) + console
 
 
 def _try_out(rig: Description, key: str, changes: Mapping[str, str]) -> None:
@@ -123,50 +132,77 @@ def _try_out(rig: Description, key: str, changes: Mapping[str, str]) -> None:
 
 
 def replay_plan(
-    rig: Description,
+    bag: Path,
     folder: Path,
     tools: Tools,
-    bag: Path,
     *,
+    rig: Description | None = None,
     rate: float = 1.0,
     loop: bool = False,
     namespace: str = "",
     network: bool = False,
 ) -> list[Process]:
-    """The player for a bag, and whatever publishes the frames that the bag lacks."""
+    """The player for a bag, and whatever publishes the frames that the bag lacks.
+
+    Without a `rig` or a `namespace`, those are the bag's own. The robot is drawn from the bag's URDF, if it has one.
+    """
     with Bag(bag) as opened:
         topics = {live_name(opened.topics[topic]) for topic, count in opened.counts.items() if count}
-    root = f"/{namespace}/" if namespace else "/"
-    if f"{root}joint_states" not in topics:
-        found = sorted(topic for topic in topics if topic.endswith("/joint_states"))
-        advice = f"set the namespace for {' or '.join(found)}" if found else "`gripstack bag play` plays any bag"
-        raise InputError(f"{bag} has no {root}joint_states, so there is no robot to show: {advice}")
+        robot = recorded_robot(opened, namespace)
+    named, namespace = [str(rig.path)] if rig else [], robot.namespace
+    rig, model = _replayed(bag, robot, rig)
+    console = [console_process([*named, f"--bag={bag.absolute()}"], namespace, network)] if tools.console else []
     require("rclpy", "ros")
     reach = choose(network)
     Tenancy(namespace).check_free([Role.SIMULATED])
 
     opening = ["--network"] if network else []
     flags = ["--clock", f"--rate={rate}", *opening] + (["--loop"] if loop else [])
-    plan = [Process("player", [*GRIPSTACK, "bag", "play", str(bag.absolute()), *flags], required=not tools.rviz)]
-    if "/tf" not in topics and f"{root}odom" in topics and (tools.rviz or tools.state_publisher):
-        parameters = {"rig": str(rig.path), "use_sim_time": True}
-        arguments = [*opening, "--quiet", *ros_arguments(parameters, namespace)]
-        plan.append(Process("odom_tf", node_command("odom_tf", arguments)))
-    if "/tf_static" in topics:
-        tools = replace(tools, state_publisher=False)
-    shown = _tools(rig, folder, tools, reach, namespace, ros_arguments({"use_sim_time": True}, namespace))
-    return plan + [replace(process, required=True) for process in shown]
+    watched = tools.rviz or tools.console
+    plan = [Process("player", [*GRIPSTACK, "bag", "play", str(bag.absolute()), *flags], required=not watched)]
+    drives, arguments = "odom" in robot.topics, ros_arguments({"use_sim_time": True}, namespace)
+    if drives and "/tf" not in topics and (tools.rviz or tools.state_publisher):
+        parameters = {**({"rig": str(rig.path)} if rig else {}), "use_sim_time": True}
+        own = [*opening, "--quiet", *ros_arguments(parameters, namespace)]
+        plan.append(Process("odom_tf", node_command("odom_tf", own)))
+    shown = []
+    if tools.state_publisher and "/tf_static" not in topics:
+        shown += _state_publishers(model, rig, folder, namespace, arguments)
+    if tools.rviz:
+        config = rviz_config(rig, namespace, folder) if rig else any_robot_config(model, drives, namespace, folder)
+        shown.append(replace(_rviz(config, arguments), required=True))
+    return plan + _confined(shown, reach) + console
 
 
-def _tools(
-    rig: Description, folder: Path, tools: Tools, reach: Reach, namespace: str, arguments: list[str]
+def _replayed(bag: Path, robot: RecordedRobot, named: Description | None) -> tuple[Description | None, RobotModel]:
+    """The rig whose view shows a recorded robot, if there is one, and the model to draw."""
+    rig = named or robot.rig()
+    if robot.model is None:
+        if rig is None:
+            raise InputError(f"{bag} has no robot_description that can be read: name its rig with rig:=")
+        return rig, rig.model
+    if rig and not same_robot(robot.model.urdf, rig.model.urdf):
+        raise InputError(
+            f"{bag} was not recorded on {rig.name}: its robot, {robot.model.name!r}, has another name or other joints. "
+            "Leave out rig:=, and it is shown as it was recorded"
+        )
+    return (replace(rig, model=robot.model) if rig else None), robot.model
+
+
+def _confined(tools: list[Process], reach: Reach) -> list[Process]:
+    """Our own programs confine themselves. ROS's tools have to be given the variables."""
+    return [replace(process, environment=reach.environment) for process in tools]
+
+
+def _state_publishers(
+    robot: RobotModel, rig: Description | None, folder: Path, namespace: str, arguments: list[str]
 ) -> list[Process]:
-    """Our own programs confine themselves. These have to be given the variables."""
+    """One for the robot, and one for each of its rig's boards that has a URDF of its own."""
     plan = []
-    rates = [board.tf_rate_hz for board in rig.file.boards.values() if board.tf_rate_hz]
+    boards, own_models = (rig.file.boards, rig.models) if rig else ({}, {})
+    rates = [board.tf_rate_hz for board in boards.values() if board.tf_rate_hz]
     pace = {"publish_frequency": max(rates)} if rates else {}
-    models = [("robot", rig.model), *((rig.file.boards[name].namespace, own) for name, own in rig.models.items())]
-    for arm, model in models if tools.state_publisher else ():
+    for arm, model in [("robot", robot), *((boards[name].namespace, own) for name, own in own_models.items())]:
         program = _ros_program("robot_state_publisher")
         # Quoted, and in a file: a URDF is not YAML, and may be longer than one argument can be.
         parameters = {"robot_description": model.xml, "frame_prefix": f"{namespace}/".lstrip("/"), **pace}
@@ -176,10 +212,17 @@ def _tools(
         rules = [f"__node:={arm}_state_publisher", *(f"{t}:={arm}/{t}" for t in ("joint_states", "robot_description"))]
         remaps = [word for rule in rules if arm != "robot" for word in ("-r", rule)]
         plan.append(Process(f"{arm}_state_publisher", [program, *arguments, *remaps, "--params-file", str(file)]))
-    if tools.rviz:
-        command = [_ros_program("rviz2"), "-d", str(rviz_config(rig, namespace, folder)), *arguments]
-        plan.append(Process("rviz2", command, required=False))  # closing a window must not end a robot's work
-    return [replace(process, environment=reach.environment) for process in plan]
+    return plan
+
+
+def _rviz(config: Path, arguments: list[str]) -> Process:
+    """It is not required: closing a window must not end a robot's work.
+
+    It logs only warnings. As information, tf2 logs each message whose frame it cannot place, which is every ping and
+    every cloud while a joint has no position. The bridge says once why that is.
+    """
+    command = [_ros_program("rviz2"), "-d", str(config), *arguments, "--log-level", "warn"]
+    return Process("rviz2", command, required=False)
 
 
 def _ros_program(package: str) -> str:

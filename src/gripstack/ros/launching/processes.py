@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 from gripstack.errors import GripstackError, InputError
 from gripstack.ros.isolation import clock_topic
@@ -22,6 +24,8 @@ class Process:
 
     The recorder has a `sign`: a file that the launcher removes when it ends, so that no node waits for it in vain.
     Its failure ends nothing else, and is the launcher's own failure in the end.
+
+    One that `serves` a page prints a line with its address. `grace` is the time in s that it gets to end.
     """
 
     name: str
@@ -30,6 +34,8 @@ class Process:
     required: bool = True
     last: bool = False
     sign: Path | None = None
+    serves: bool = False
+    grace: float = GRACE
 
     def tethered(self, prefix: Sequence[str] = ()) -> list[str]:
         """The command, made to end with this process. `prefix` is a program to run it under, such as a debugger.
@@ -45,6 +51,11 @@ class Process:
 def lost_recording(status: int) -> str:
     """What a launcher says of a recorder that has failed, which has given the cause itself."""
     return f"the recording is not whole: the recorder ended with status {status}"
+
+
+def lost_page(name: str) -> str:
+    """What a launcher says of a process that served a page, and has ended before the others."""
+    return f"the {name} has ended, and all else goes on: `gripstack {name}` starts another"
 
 
 def ros_arguments(parameters: Mapping[str, object], namespace: str = "", clock: str = "/clock") -> list[str]:
@@ -65,9 +76,15 @@ def node_command(node: str, arguments: Sequence[str]) -> list[str]:
 
 
 class Processes:
-    """A context in which processes run. Their output goes to standard error."""
+    """A context in which processes run. Their output goes to standard error, but for a line with a page's address.
 
-    def __init__(self) -> None:
+    That is given to `on_address`, in another thread.
+    """
+
+    def __init__(self, on_address: Callable[[str], None] = print) -> None:
+        self._on_address, self._closing = on_address, False
+        self._announced = threading.Event()  # set when an address has come, or never will
+        self._has_address = False
         self.children: dict[str, subprocess.Popen] = {}
         self._started: dict[str, Process] = {}
 
@@ -80,13 +97,34 @@ class Processes:
         """Start any program. Call it from the main thread: the child ends with the thread that started it."""
         self._started[process.name] = process
         # In its own session, a child does not get the terminal's Ctrl-C, and is ended in good order from here.
-        self.children[process.name] = subprocess.Popen(
+        self.children[process.name] = child = subprocess.Popen(
             process.tethered(),
             env={**os.environ, **process.environment},
             stdin=subprocess.DEVNULL,
-            stdout=2,
+            stdout=subprocess.PIPE if process.serves else 2,
             start_new_session=True,
+            text=True,
+            errors="replace",
         )
+        if child.stdout:
+            threading.Thread(target=self._relay, args=(process.name, child.stdout), daemon=True).start()
+
+    def await_address(self, patience: float) -> bool:
+        """Wait up to `patience` s for the process that `serves`. Gives whether it has printed its address."""
+        return self._announced.wait(patience) and self._has_address
+
+    def _relay(self, name: str, output: IO[str]) -> None:
+        with output:
+            for line in output:
+                if "http://" in line and not self._has_address:
+                    self._on_address(line.strip())
+                    self._has_address = True
+                    self._announced.set()
+                else:
+                    _tell(line.rstrip())
+        if not self._closing:
+            _tell(f"gripstack: {lost_page(name)}")
+        self._announced.set()
 
     def check(self) -> None:
         """Raise if a required process has ended."""
@@ -113,8 +151,7 @@ class Processes:
             sign = self._started[name].sign
             if sign and child.poll() is not None and sign.exists():
                 sign.unlink()
-                with suppress(OSError):  # the log may be on the disk that is full
-                    print("gripstack: the recorder has ended, and nothing more is recorded", file=sys.stderr)
+                _tell("gripstack: the recorder has ended, and nothing more is recorded")
 
     def _ended(self) -> dict[str, int]:
         required = {name: child for name, child in self.children.items() if self._started[name].required}
@@ -124,18 +161,25 @@ class Processes:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closing = True
         try:
             for last in (False, True):
-                children = [child for name, child in self.children.items() if self._started[name].last == last]
-                for child in children:
-                    child.terminate()
-                with suppress(subprocess.TimeoutExpired):
-                    for child in children:
-                        child.wait(GRACE)
+                ending = [self._started[name] for name in self.children if self._started[name].last == last]
+                for process in ending:
+                    self.children[process.name].terminate()
+                began = time.monotonic()
+                for process in ending:
+                    with suppress(subprocess.TimeoutExpired):
+                        self.children[process.name].wait(max(0.0, began + process.grace - time.monotonic()))
         finally:
             for child in self.children.values():
                 child.kill()
                 child.wait()
+
+
+def _tell(line: str) -> None:
+    with suppress(OSError):  # the log may be on a disk that is full
+        print(line, file=sys.stderr)
 
 
 def _failure(name: str, status: int) -> GripstackError:
