@@ -55,7 +55,7 @@ def trial(rig: Description, seed: int, seconds: float, world: World) -> dict[str
         hardware.rig = with_fits(rig, fits, Path(folder))
         referee, seen = Referee(hardware, seed, seconds), []
 
-        def tap(mirror: BaseBehaviour, command: Command) -> None:
+        def tap(mirror: BaseBehaviour, *_: object) -> None:
             seen.append(list(mirror.seen.reports[PUPPET_JOINTS.topic].positions.values()))
 
         result = run_job(hardware, mirror_job(MirrorSettings()), referee, tap=tap)

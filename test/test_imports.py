@@ -58,6 +58,15 @@ def test_a_command_loads_only_the_declarations_of_the_rigs_that_it_does_not_use(
     assert others == {f"gripstack.{rig}{part}" for rig in RIGS if rig != "vacuum" for part in ("", ".plugin")}
 
 
+def test_the_checks_that_a_bridge_loads_are_light():
+    loaded = loaded_by(
+        "from gripstack.core.config.kinds import *\nassert all(board_kind(k).check for k in kind_names())"
+    )
+    heavy = ("scipy", "mujoco", "matplotlib", "gripstack.bringup", "gripstack.sim", "gripstack.cli")
+    assert "gripstack.terrain.board.checks" in loaded
+    assert {name for name in loaded if name.startswith(heavy)} == set()
+
+
 def test_help_and_the_equations_load_neither_ros_nor_a_simulator():
     for words in (["--help"], ["pinch", "--range-mm", "30", "--radius-mm", "40"]):
         done = subprocess.run(

@@ -154,6 +154,7 @@ def test_a_rig_waits_for_its_recorder_and_goes_on_when_the_disk_fills(probe, pro
     with Bag(tmp_path / "bag") as bag:
         states = [decode(STATUS, data).status[0].message for name, _, data in bag.records() if name == "/rig/status"]
         assert states[0] == "connecting" and "homing" in states and bag.counts["/vacuum/setpoint/recorded"]
+        assert bag.counts["/rig/health"]
         assert not any(str(Path.home()).encode() in data for _, _, data in bag.records())
 
 

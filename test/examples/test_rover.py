@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from gripstack.core.config.description import load_rig
+from support.checkups import Patient
 from support.programs import wait_for
 from support.robots import Simulated
 
@@ -15,6 +16,7 @@ ROVER = ROOT / "examples/rover/rover.yaml"
 
 def test_the_rover_truly_drives_the_arc_that_it_is_told():
     robot = Simulated(load_rig(ROVER))
+    patient = Patient(robot.loop)
     for _ in range(30):
         robot.rig.drive(0.2, 0.5, robot.hardware.time)
         robot.wait(0.1)
@@ -22,6 +24,7 @@ def test_the_rover_truly_drives_the_arc_that_it_is_told():
     assert math.dist(base.xpos[:2], (0, 0.4)) == pytest.approx(0.4, abs=0.03)
     assert base.xpos[1] > 0.3
     assert (odometry.x, odometry.y) == pytest.approx(base.xpos[:2], abs=0.015)
+    assert patient.was_sound
 
 
 @pytest.mark.slow

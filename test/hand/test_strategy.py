@@ -10,6 +10,7 @@ from gripstack.hand import pinch
 from gripstack.hand.anatomy import Anatomy
 from gripstack.hand.sim.pick import OBJECTS
 from gripstack.sim.world import IDEAL
+from support.checkups import Patient
 from support.picking import BRISK, Picking, cylinder
 
 STILL = 0.01  # rad; two counts of the coarsest encoder
@@ -25,6 +26,7 @@ def test_the_urdf_has_the_geometry_of_the_equations(jinzu):
 @pytest.mark.parametrize("name", ["bottle-a", "bucket", "plant-pot", "trash-box"])
 def test_the_papers_objects_are_measured_lifted_and_put_back(jinzu, name):
     robot, radius = Picking(jinzu, OBJECTS[name], seed=7), OBJECTS[name].radius_mm
+    patient = Patient(robot.loop)
     status = robot.pick()
     assert robot.stages == (GRASP if name == "bucket" else PINCH), status.reason
     assert status.values["claimed"] is True
@@ -36,6 +38,7 @@ def test_the_papers_objects_are_measured_lifted_and_put_back(jinzu, name):
     assert (status.stage, status.values["claimed"]) == ("done", False), status.reason
     assert robot.clearance() == pytest.approx((0, 1), abs=0.001)
     assert not robot.hardware.engine.contacts()
+    assert patient.was_sound
 
 
 @pytest.mark.slow

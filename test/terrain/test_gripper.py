@@ -14,6 +14,7 @@ from gripstack.terrain.heights import State
 from gripstack.terrain.settings import TerrainSettings
 from gripstack.terrain.sim.task import MAX_DRAG, TerrainReferee, set_up
 from gripstack.terrain.sim.terrains import SIZE, Terrain
+from support.checkups import Patient
 from terrain.rigs import CREST
 
 MIDDLE = {"x_min_m": -0.042, "x_max_m": 0.042, "travel_z_m": 0.05}  # one press
@@ -51,6 +52,7 @@ class Table:
 @pytest.mark.slow
 def test_exact_pins_measure_the_terrain_and_then_grip_and_release_it(load):
     table = Table(load(), world=IDEAL, x_max_m=0.052)
+    patient = Patient(table.loop)
     assert table.run("scan").stage == "done"
     for press in table.gripper.presses:
         points = press.points[press.states == State.ok]
@@ -64,6 +66,7 @@ def test_exact_pins_measure_the_terrain_and_then_grip_and_release_it(load):
         table.gripper.scan(table.settings)
     assert table.run("release").stage == "done"
     assert not table.pins.locked and table.pins.travel.max() < 1e-4 and table.referee.dragged < MAX_DRAG
+    assert patient.was_sound
 
 
 @pytest.mark.slow

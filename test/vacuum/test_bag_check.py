@@ -26,7 +26,7 @@ class Recorded(VacuumRig):
     def step(self):
         self.loop.step()
         command = self.gripper.step(self.loop.observe())
-        self._transcript.add(self.gripper, command)
+        self._transcript.add(self.gripper, command, self.rig)
         self.gripper.events.clear()
         self.loop.obey(command)
 

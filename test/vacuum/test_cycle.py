@@ -16,6 +16,7 @@ from gripstack.vacuum.settings import VacuumSettings
 from gripstack.vacuum.sim.pins import Block
 from gripstack.vacuum.sim.referee import run_trial
 from gripstack.vacuum.sim.task import FAULTS, Trial
+from support.checkups import Patient
 from support.stage_ordeal import STAGE, lowered
 from support.vacuum_rigs import TABLE, VacuumRig
 
@@ -56,6 +57,7 @@ def cycle(low_rig):
 
 
 def test_it_adapts_closes_lifts_carries_sets_down_and_vents_in_that_order(cycle):
+    patient = Patient(cycle.loop)
     cycle.hand.pick(CARRY)
     cycle.reach("close")
     assert (cycle.z, cycle.air.suction) == approx((TABLE, 0), abs=5e-4)
@@ -70,6 +72,7 @@ def test_it_adapts_closes_lifts_carries_sets_down_and_vents_in_that_order(cycle)
     assert not cycle.reach().values["loaded"]
     assert cycle.stages[:4] == ["adapt", "close", "lift", "holding"]
     assert cycle.stages[4:] == ["start", "carry", "set_down", "vent", "retreat", "done"]
+    assert patient.was_sound
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,14 @@ from gripstack.core.behaviour import topics
 from gripstack.core.behaviour.base import BaseBehaviour
 from gripstack.core.behaviour.catalog import BridgeSettings, node_settings
 from gripstack.core.behaviour.exchange import Command, Observation
+from gripstack.core.behaviour.health import HEALTH
 from gripstack.core.behaviour.observer import Observer
 from gripstack.core.behaviour.statuses import MOTION_STATUS, RIG_STATUS, run_status
 from gripstack.core.behaviour.steps import Step, steps
 from gripstack.core.boards.channels import Channel, Message
+from gripstack.core.checks.checkup import Checkup
 from gripstack.core.config.description import Description
+from gripstack.core.control.rig import Rig
 
 V = TypeVar("V")
 FLUSH_PERIOD = 0.9  # simulated s
@@ -44,12 +47,13 @@ class Transcript:
         self._topics: dict[str, Topic] = {}
         self._hide = HomeFolder().hide
         self._last: Observation | None = None
+        self._checkup: Checkup | None = None
         self._stamps: dict[str, int] = {}
         self._running = False
         self._went_well = True
         self._now = self._flushed_at = 0.0
 
-    def add(self, behaviour: BaseBehaviour, command: Command) -> None:
+    def add(self, behaviour: BaseBehaviour, command: Command, host: Rig) -> None:
         """Call after each step, before the behaviour's events are taken."""
         seen, last, run = behaviour.seen, self._last, behaviour.status.run
         self._now, self._last = seen.time, seen
@@ -60,6 +64,9 @@ class Transcript:
             self._put(self._steps, Step(run, self._stamps, last.rig, [], self._tasks.pop(0), self._parameters))
         if last is None or seen.rig != last.rig:
             self._put(RIG_STATUS, seen.rig, self._now)
+        checkup = self._checkup = self._checkup or Checkup(host.roster)
+        if checkup.update(self._now):
+            self._put(HEALTH, checkup.findings, self._now)
         for event in seen.motions:
             self._put(MOTION_STATUS, event, self._now)
         self._sensors(seen, last)

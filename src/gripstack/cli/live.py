@@ -13,6 +13,7 @@ from gripstack.core.behaviour.base import BaseBehaviour
 from gripstack.core.behaviour.catalog import node_name, rig_observer
 from gripstack.core.behaviour.exchange import Command, Status
 from gripstack.core.config.description import Description
+from gripstack.core.control.rig import Rig
 from gripstack.errors import GripstackError, require
 from gripstack.ros.isolation import private_domain
 from gripstack.ros.launching.processes import Processes
@@ -98,9 +99,9 @@ def lockstep_tap(rig: Description, job: Job, record: Path | None) -> Iterator[Ta
         parameters, to_come = job.settings.model_dump(), list(job.task_changes())
         transcript = Transcript(bag, rig, rig_observer(rig), services, parameters)  # it reads them as each run starts
 
-        def tap(behaviour: BaseBehaviour, command: Command) -> None:
+        def tap(behaviour: BaseBehaviour, command: Command, host: Rig) -> None:
             if to_come and any(status.stage == "start" for status in behaviour.events):
                 parameters.update(to_come.pop(0))
-            sideline.do(lambda: transcript.add(behaviour, command))
+            sideline.do(lambda: transcript.add(behaviour, command, host))
 
         yield tap

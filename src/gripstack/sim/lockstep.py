@@ -9,7 +9,7 @@ from gripstack.core.control.rig import Rig
 from gripstack.errors import GripstackError
 from gripstack.sim.hardware import Hardware
 
-Tap = Callable[[BaseBehaviour, Command], None]  # sees each step of a behaviour, before its events are taken
+Tap = Callable[[BaseBehaviour, Command, Rig], None]  # sees each step of a behaviour, before its events are taken
 
 
 class Lockstep:
@@ -61,5 +61,5 @@ class Lockstep:
         self.step()
         command = behaviour.step(self.observe())
         if self._tap:
-            self._tap(behaviour, command)
+            self._tap(behaviour, command, self.rig)
         self.obey(command)

@@ -11,6 +11,8 @@ from bringup.workshop import ROVER, rig_file
 from core.link.bridged import repeating, start_bridge
 from firmware.testbed import Bed, Flywheels
 
+from gripstack.core.behaviour.health import HEALTH
+from gripstack.core.boards.findings import Finding
 from gripstack.core.checks.whole_rig import check_calibration
 from gripstack.core.config.calibration import Calibration, ForceFit, RangerFit, WheelFit, calibrated
 from gripstack.core.config.calibration_files import Shelf, load_calibration
@@ -181,6 +183,7 @@ def test_a_rig_takes_the_calibration_of_the_boards_that_answer_before_it_configu
 
 @pytest.mark.parametrize("simulated_time", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_bridge_uses_it_and_tells_of_it_on_real_time_only(jinzu, probe, programs, tmp_path, simulated_time):
+    from diagnostic_msgs.msg import DiagnosticArray
     from std_msgs.msg import String
 
     from gripstack.ros.convert import LATCHED
@@ -199,6 +202,8 @@ def test_the_bridge_uses_it_and_tells_of_it_on_real_time_only(jinzu, probe, prog
             assert told == ['{"version":2}']
         else:
             wait_for(lambda: told and "1.49" in told[-1])
+            health = probe.listen(DiagnosticArray, HEALTH.topic, LATCHED, HEALTH.read)
+            assert wait_for(lambda: health)[0][0] == Finding("calibration", "ok", "nothing is left to measure")
 
 
 @pytest.mark.slow

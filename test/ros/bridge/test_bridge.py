@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from gripstack.core.behaviour.health import HEALTH
 from gripstack.core.control.trajectory import Point, Trajectory
 from support.programs import wait_for
 
@@ -73,6 +74,10 @@ def test_the_bridge_publishes_the_whole_robot(robot, probe, jinzu):
     assert (odom.header.frame_id, odom.child_frame_id) == ("odom", "base_link")
     assert any(name.startswith("j2") for name in samples.name)
     assert {status.name: status.level for status in diagnostics.status} == dict.fromkeys(jinzu.file.boards, OK)
+    health = probe.listen(DiagnosticArray, HEALTH.topic, LATCHED, read=HEALTH.read)
+    wait_for(lambda: health and all(finding.level == "ok" for finding in health[-1]), lambda: f"no fault in {health}")
+    parts = [part for name, board in jinzu.file.boards.items() for part in (name, *board.parts())]
+    assert [finding.part for finding in health[-1]] == parts
     assert description.data == jinzu.model.xml
     wait_for(lambda: set(jinzu.file.boards) < set(probe.node.get_node_names()), "a node for each board")
 

@@ -110,6 +110,8 @@ class Examination:
             return Finding(name, "error" if broken else "warning", message, CABLE, in_use=True)
         if board.halt == Halt.FAULT and not any(axis.fault for axis in board.axes):
             return Finding(name, "error", f"{where}: it halted with a fault", "Check what it drives.")
+        if not self._check and (warning := board.warning()):
+            return Finding(name, "warning", f"{where}: {warning}", in_use=True)
         if board.halt == Halt.STOP:
             pressed = any(link.emergency for link in answered)
             why = "its emergency stop was pressed and released" if pressed else "stopped earlier"

@@ -16,7 +16,14 @@ def check_joint(axis: Drive, advice: str, advice_in_use: str) -> Iterator[Findin
         yield Finding(axis.name, "ok", f"at {angle}")
     else:
         message, command = f"not homed; it counts {angle}", "Run `gripstack home RIG`."
-        yield Finding(axis.name, "warning", message, command, in_use=True, advice_in_use="Home the rig.")
+        yield Finding(axis.name, "warning", message, command, in_use=True, advice_in_use=how_to_home(axis))
+
+
+def how_to_home(axis: Drive) -> str:
+    """On a running rig. A joint that is homed by its pose, and has lost its zero, must be named."""
+    if axis.misplaced and axis.spec.homing == "pose":
+        return "Once it is in its home pose, name it in the bridge's `home_joints`, and home the rig."
+    return "Home the rig."
 
 
 def check_end_switches(axes: Iterable[Drive], readings: Readings) -> Iterator[Finding]:

@@ -14,6 +14,8 @@ NOISY = 25.0  # counts from one sample to the next, at the median: more than a d
 
 def check_servos(board: ServoBoard, readings: Mapping[str, list[float]]) -> Iterator[Finding]:
     """Each wiper, from all that it read while the doctor listened."""
+    if board.gave_up:
+        yield Finding(f"{board.name}/servos", "warning", board.gave_up, "Clear the puppet's way.", in_use=True)
     for name, servo in board.spec.servos.items():
         counts, angles = readings[f"{name}_counts"], readings.get(f"{name}_rad", [])
         part = f"{board.name}/{name}"  # the follower has a joint of that name too
@@ -41,7 +43,7 @@ def check_servos(board: ServoBoard, readings: Mapping[str, list[float]]) -> Iter
             yield Finding(part, "ok", f"at {math.degrees(angles[-1]):.1f}°")
         else:
             message = f"not calibrated; it reads {counts[-1]:.0f} counts"
-            yield Finding(part, "warning", message, "Run `gripstack calibrate RIG`.", in_use=True)
+            yield Finding(part, "warning", message, "Run `gripstack calibrate RIG`.")
 
 
 def _is_jagged(counts: list[float]) -> bool:

@@ -89,7 +89,7 @@ class ServoBoard(Board):
         self._servos = {name: ServoActuator(joint) for name, joint in self.joints.items()}
         self._motions = Motions(self._servos, SERVO_DELAY, Foresight(self.guard, self._servos), HORIZON)
         self._following_at = -math.inf  # when all the driven joints were last near their targets
-        self._gave_up = ""
+        self.gave_up = ""  # why the last trajectory was ended, until the next begins
         self._sent: ServoWidths | None = None
         self._sent_at = -math.inf
         signals, wipers = (
@@ -123,7 +123,7 @@ class ServoBoard(Board):
         self._motions.check(trajectory)
         self._require_readings(trajectory.joints)
         self._motions.follow(trajectory, now, now)
-        self._gave_up = ""
+        self.gave_up = ""
         if all(servo.target is None for servo in self._servos.values()):
             self._following_at = now
 
@@ -135,7 +135,7 @@ class ServoBoard(Board):
         self._motions.update(now)
         while self._motions.events:
             if (event := self._motions.events.pop()).cause == "collision":
-                self._gave_up = f"the servos {event.reason}"
+                self.gave_up = f"the servos {event.reason}"
         driven = {name: servo.target for name, servo in self._servos.items() if servo.target is not None}
         self.widths.update({name: self.pots[name].pulse(target) for name, target in driven.items()})
         behind = [name for name in driven if self._servos[name].behind]
@@ -143,7 +143,7 @@ class ServoBoard(Board):
             self._following_at = now
         elif now - self._following_at > BLOCKED_TIME:
             self.release()
-            self._gave_up = f"{', '.join(behind)} did not follow, so the servos were switched off"
+            self.gave_up = f"{', '.join(behind)} did not follow, so the servos were switched off"
         words = [round(self.widths.get(name, 0)) for name in self.joints]
         message = ServoWidths(_WORDS.pack(*words, *[0] * (MAX_SERVOS - len(words))))
         if message == self._sent and now - self._sent_at < KEEPALIVE:
@@ -168,7 +168,7 @@ class ServoBoard(Board):
         loose = [name for name, angle in self.angles.items() if math.isnan(angle)]
         rough = [name for name, servo in self.spec.servos.items() if not servo.calibrated]
         warnings = [
-            self._gave_up,
+            self.gave_up,
             loose and f"{', '.join(loose)}: an impossible reading, from a loose wiper or a wrong calibration",
             rough and f"{', '.join(rough)}: not calibrated",
         ]
