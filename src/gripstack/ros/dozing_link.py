@@ -133,6 +133,7 @@ class DozingLink(BridgeLink):
     def _open(self) -> None:
         """What has waited is of unknown age. So it ends no run, and is no sign that its sensor still speaks."""
         self._take([each for each in self._node.subscriptions if each.callback_group is self._gate])
+        self._step(self._observer.observe())  # with the rig's status
         self._heard_at = dict.fromkeys(self._heard_at, -math.inf)
         self._gate.is_open = True
 

@@ -45,7 +45,7 @@ class Presence:
         self._listening = client.listen(DESCRIPTION, self._urdfs.append)
         if not session.wait_for(lambda: self._urdfs, PATIENCE):
             raise GripstackError(f"the bridge in {session.namespace} publishes no {DESCRIPTION.topic}")
-        self._urdf = self._urdfs[0]
+        self._own_urdfs = self._urdfs  # robot_state_publisher has one too
         self._check_model(rig.model)
         self.simulated = bool(client.parameters(client.offer("home").node, ["use_sim_time"])["use_sim_time"])
 
@@ -67,7 +67,7 @@ class Presence:
                 raise GripstackError(f"a {other.value} rig has taken the place of this one: connect again")
             if not (self._urdfs and self._client.has_rig):
                 raise GripstackError(f"the bridge in {self._session.namespace} is starting")
-            if self._urdfs[0] != self._urdf:
+            if any(urdf not in self._own_urdfs for urdf in self._urdfs):
                 raise GripstackError("a rig with another URDF has taken the place of this one: connect again")
 
     def _bridges(self) -> set[bytes]:
@@ -89,7 +89,7 @@ class Presence:
 
     def _check_model(self, own: RobotModel) -> None:
         """Another robot's limits and shapes would be the wrong ones to check a move against."""
-        running = RobotModel(self._urdf)
+        running = RobotModel(self._urdfs[-1])
         if (running.name, set(running.joints)) != (own.name, set(own.joints)):
             raise GripstackError(
                 f"the rig in {self._session.namespace} is not {self._name}: its URDF has the robot {running.name}, "

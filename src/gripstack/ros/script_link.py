@@ -73,6 +73,7 @@ class RosLink:
         self._presence.check()
         self._bridge.attend()
         if self._client.rig.state == "ready":
+            session.wait_for(lambda: relay.seen.rig.state == self._client.rig.state, REAL_PATIENCE)
             clear = session.wait_for(lambda: not session.do(self._bridge.refusal), self._patience)
             if not clear and (refusal := session.do(self._bridge.refusal)):
                 raise GripstackError(refusal + ("" if relay.seen.positions else " If it is, home the rig first"))

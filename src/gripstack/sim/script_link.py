@@ -161,7 +161,6 @@ class LockstepLink:
         """One period of all but the script. A behaviour's bug stops its run, and is raised for its author to see."""
         with self._lock, _interrupt_put_off():
             self._loop.step()
-            self.views.checkup.update(self.hardware.time)
             self._seen = self._observe()
             for node in self._nodes.values():
                 try:
@@ -171,6 +170,7 @@ class LockstepLink:
                     raise
                 finally:
                     node.publish(self.hardware.time)
+            self.views.update()
 
     def _advance_until(self, time: float) -> None:
         while self.hardware.time < time:

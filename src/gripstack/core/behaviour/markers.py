@@ -9,6 +9,7 @@ from gripstack.core.boards.channels import Message
 from gripstack.core.model.robot_model import Array
 
 MARKERS = "visualization_msgs/msg/MarkerArray"
+DRAWING_PERIOD = 0.1  # s
 LIFETIME = 2  # s; the drawing of a node that has gone fades, and is not taken for the truth
 ADD, DELETE = 0, 2  # a Marker's `action`s
 ARROW, SPHERE, CYLINDER, TEXT, TRIANGLES = 0, 2, 3, 9, 11  # and its `type`s
