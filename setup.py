@@ -37,6 +37,7 @@ setup(
         "gripstack": [
             "py.typed",
             "console/browser/*",
+            "*/panel.css",
             "sim/gazebo/*.cpp",
             "sim/gazebo/*.h",
             *(f"share/{file}" for folder in ("config", "firmware", "urdf") for file in files(folder)),

@@ -13,6 +13,7 @@ LOAD_CELL = BoardKind(
     firmware=HERE / "load_cell_board",
     devices="parallel_gripper.sim:Hx711",
     check="parallel_gripper.board:check",
+    panel="parallel_gripper.panel:GripPanel",
 )
 PLUGIN = Plugin(
     rigs={"parallel_gripper": HERE / "parallel_gripper.yaml"},

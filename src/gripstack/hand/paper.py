@@ -95,7 +95,7 @@ class Paper(Stages):
         decision = pinch.decide(angle, reading.distance, settings.friction, settings.max_contact_ratio, self.geometry)
         if decision.radius <= 0:
             raise Failure(decision.reason, "lost")
-        self.announce(decision, reading.distance)
+        self.announce(decision, reading.distance, friction=settings.friction)
         front = complex(*move.spot[:2]) + (self.geometry.ranger_offset + reading.distance) * move.ahead
         taken = Sighting(front, move.ahead, decision.radius)
         self.hand.neighbours = [each for each in self.hand.neighbours if not overlap(taken, each)]

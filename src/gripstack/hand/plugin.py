@@ -14,6 +14,7 @@ PLUGIN = Plugin(
             scene="gripstack.hand.sim.pick:default_hardware",
             scene_options={"object": Option("The object in front of the JINZU hand.", OBJECTS)},
             plot="gripstack.hand.bag_plot:Traces",
+            panel="gripstack.hand.panel:HandPanel",
         )
     },
     demos={

@@ -180,6 +180,7 @@ class Stages:
             contact_ratio=decision.contact_ratio,
             min_friction=decision.min_friction,
             pinch_angle_deg=math.degrees(decision.pinch_angle),
+            max_contact_ratio=self.settings.max_contact_ratio,
             **values,
         )
 

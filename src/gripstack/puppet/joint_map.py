@@ -1,6 +1,7 @@
 """Which of the puppet's joints moves which of the follower's, and the file that says so."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from gripstack.core.validation import Settings, validated
 from gripstack.errors import InputError
 
 VERSION = 1
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
+_PAIR = re.compile(rf"(\S+) = (?:({_NUMBER}) × )?(\S+)(?: \+ ({_NUMBER}) (rad|m))?")
 
 
 class Entry(Settings):
@@ -44,6 +47,7 @@ class Pair:
     puppet: str
     gain: float = 1.0
     offset: float = 0.0
+    slides: bool = False  # whether the follower's joint does
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class JointMap:
     """A joint map, checked against the follower's URDF. Without a file, joints of equal names are paired."""
 
     def __init__(self, model: RobotModel, path: Path | None = None) -> None:
+        self._joints = model.joints
         self._free = [name for name, joint in model.joints.items() if not joint.mimic]
         data = read_yaml(path) if path else {"version": VERSION}
         if path:
@@ -82,7 +87,7 @@ class JointMap:
     def pairing(self, puppet_joints: Iterable[str]) -> Pairing:
         """Apply the map to a puppet with these joints, or raise InputError if the two do not fit."""
         offered, wanted = list(puppet_joints), self._controller or self._free
-        pairs = self._pairs or [Pair(name, name) for name in wanted if name in offered]
+        pairs = self._pairs or [_pair(self._joints[name], Entry()) for name in wanted if name in offered]
         if not pairs:
             raise InputError(
                 f"the puppet's joints ({', '.join(offered)}) and the follower's ({', '.join(wanted)}) "
@@ -98,4 +103,24 @@ def _pair(joint: Joint, entry: Entry) -> Pair:
         kind, key = ("slides", "offset_m") if joint.prismatic else ("turns", "offset_deg")
         raise InputError(f"{joint.name} {kind}, so its offset is {key}")
     offset = entry.offset_m or math.radians(entry.offset_deg or 0.0)
-    return Pair(joint.name, entry.puppet or joint.name, entry.sign * entry.scale, offset)
+    return Pair(joint.name, entry.puppet or joint.name, entry.sign * entry.scale, offset, joint.prismatic)
+
+
+def write_pairs(pairs: Iterable[Pair]) -> str:
+    """Pairs as a status carries them, such as `waist = waist, lift = -0.1 × elbow + 0.2 m`."""
+
+    def write(pair: Pair) -> str:
+        gain = "" if pair.gain == 1 else f"{pair.gain:g} × "
+        offset = f" + {pair.offset:g} {'m' if pair.slides else 'rad'}" if pair.offset or pair.slides else ""
+        return f"{pair.follower} = {gain}{pair.puppet}{offset}"
+
+    return ", ".join(map(write, pairs))
+
+
+def read_pairs(written: str) -> list[Pair]:
+    """The pairs in such a text. What is no pair is left out."""
+    found = (match.groups() for part in written.split(", ") if (match := _PAIR.fullmatch(part)))
+    return [
+        Pair(follower, puppet, float(gain or 1), float(offset or 0), unit == "m")
+        for follower, gain, puppet, offset, unit in found
+    ]

@@ -13,7 +13,7 @@ from gripstack.core.model.robot_model import Array, RobotModel
 from gripstack.errors import GripstackError
 from gripstack.puppet.board.driver import PUPPET_JOINTS, JointSample
 from gripstack.puppet.follower import Follower
-from gripstack.puppet.joint_map import JointMap, Pairing
+from gripstack.puppet.joint_map import JointMap, Pairing, write_pairs
 from gripstack.puppet.lookout import MIRROR_SHARE
 from gripstack.puppet.planner import HORIZON
 from gripstack.puppet.readings import Readings
@@ -86,7 +86,7 @@ class Mirror(Steering):
         turns = np.round((here - self._target()[0]) / math.tau)  # an endless joint takes the short way round
         self._offset += np.where(self.planner.limits.continuous, math.tau * turns, 0.0)
         self._clutched, self._fault, self._noticed_at = False, "", 0.0
-        return self._begin(self._mirror, joints=",".join(self.joints))
+        return self._begin(self._mirror, joints=",".join(self.joints), pairs=write_pairs(self._pairing.pairs))
 
     @service
     def disengage(self, settings: MirrorSettings) -> str:

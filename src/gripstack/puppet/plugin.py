@@ -33,6 +33,7 @@ PLUGIN = Plugin(
             options=FOLLOWER,
             scene="gripstack.puppet.sim.task:default_hardware",
             needs_its_scene=True,
+            panel="gripstack.puppet.panel:PuppetPanel",
         )
     },
     obeyed_topics=("puppet/joint_states",),

@@ -26,6 +26,7 @@ PLUGIN = Plugin(
             "gripstack.terrain.gripper:Gripper",
             scene="gripstack.terrain.sim.task:default_hardware",
             needs_its_scene=True,
+            panel="gripstack.terrain.panel:TerrainPanel",
         )
     },
     demos={"terrain": "gripstack.terrain.cli.demo:terrain"},

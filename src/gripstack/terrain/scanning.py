@@ -73,7 +73,8 @@ class Scanning(Pressing):
         log = self._open_log(settings) if self._open_log else None
         self.presses, self.chart = [], None
         saved = f", saved in {log.path}" if log else ""
-        self.report("rise", f"for {_how_many(area, settings)} presses{saved}", presses=0, stops=0)
+        most = len(area.grid) if settings.pattern == "grid" else area.most_presses
+        self.report("rise", f"for {_how_many(area, settings)} presses{saved}", presses=0, most_presses=most, stops=0)
         yield from self.get_clear(settings)
         scan = self._scan_grid if settings.pattern == "grid" else self._scan_adaptively
         ending = yield from scan(area, log, settings)

@@ -27,6 +27,7 @@ PLUGIN = Plugin(
             "gripstack.vacuum.cycle:VacuumHand",
             scene="gripstack.vacuum.sim.task:default_hardware",
             needs_its_scene=True,
+            panel="gripstack.vacuum.panel:VacuumPanel",
         )
     },
     demos={"vacuum": "gripstack.vacuum.cli.demo:vacuum"},
