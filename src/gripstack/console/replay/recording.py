@@ -19,7 +19,7 @@ from gripstack.console.snapshot import Snapshot, Stage
 from gripstack.core.behaviour.catalog import output_channels
 from gripstack.core.behaviour.exchange import UNHEARD, Observation, Status
 from gripstack.core.behaviour.health import HEALTH, read_findings
-from gripstack.core.behaviour.markers import ADD, MARKERS, read_shapes
+from gripstack.core.behaviour.markers import ADD, MARKERS, markers_topic, read_shapes
 from gripstack.core.behaviour.observer import JOINTS
 from gripstack.core.behaviour.shapes import Shape
 from gripstack.core.behaviour.statuses import RIG_STATUS, STATUS, run_status
@@ -59,7 +59,7 @@ class Recording:
             channels = output_channels(rig) if rig else []
             self._outputs = {channel.topic: track for channel in channels if (track := robot.follow(channel))}
             self._drawings = [
-                robot.track(f"{group}/markers", MARKERS, lambda message: _read_drawing(message, robot.prefix))
+                robot.track(markers_topic(group), MARKERS, lambda message: _read_drawing(message, robot.prefix))
                 for group in groups
             ]
             statuses = {group: track for group in groups if (track := robot.follow(run_status(group)))}

@@ -53,7 +53,7 @@ def _model(robot: RobotTopics, topic: str, folder: Path) -> RobotModel | None:
         return None
     try:
         return RobotModel(HomeFolder().restore_urls(latest[1]), folder)
-    except (ValueError, SyntaxError, ArithmeticError) as error:
+    except (ValueError, SyntaxError, ArithmeticError, RecursionError) as error:
         raise InputError(f"the URDF on {topic} in {robot.bag.path} cannot be used ({error})") from None
 
 
