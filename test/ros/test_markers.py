@@ -1,6 +1,7 @@
 """Shapes and odometry as RViz reads them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,6 +49,26 @@ def test_a_text_says_how_wide_its_spaces_are():
     message, _ = drawn("text")
 
     assert 0 < message.scale.x < message.scale.z == 0.2
+
+
+@pytest.mark.parametrize("kind", ["sphere", "text", "arrow", "cylinder", "cone"])
+def test_a_shape_is_read_as_it_was_drawn(kind):
+    from rclpy.serialization import deserialize_message, serialize_message
+
+    from gripstack.ros import convert
+    from gripstack.ros.markers import markers
+
+    end = None if kind in ("sphere", "text") else np.array([1.3, 1.6, 2.5])
+    shape = Shape(kind, "group", 3, "hand", (1, 0.5, 0, 0.25), 0.2, START, end, "<b>" if kind == "text" else "")
+    channel = markers("hand/markers", "left/")
+    channel.write(convert.make, None, [replace(shape, number=4)])  # the next drawing deletes it
+    message = channel.write(convert.make, None, [shape])
+
+    (read,) = channel.read(deserialize_message(serialize_message(message), type(message)))
+
+    assert replace(read, width=0.2, start=None, end=None) == replace(shape, start=None, end=None)
+    assert (read.width, *read.start) == pytest.approx((0.2, *START))
+    assert read.end is None if end is None else read.end == pytest.approx(end)
 
 
 def test_the_transform_on_tf_is_the_pose_on_odom():

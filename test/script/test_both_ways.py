@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 import gripstack
+from support.programs import wait_for
 from support.scripting import ctrl_c
 
 
 def script(robot):
     robot.move({"j7": 0.5}, seconds=1)
     assert robot.state.positions["j7"] == pytest.approx(0.5, abs=0.01)
+    assert robot.jog("j7", -0.8, until=lambda state: state.positions["j7"] < 0.3)
+    assert 0.15 < robot.state.positions["j7"] < 0.3
     robot.move({"j7": 0.0})
 
     robot.drive(0.1, 0.0, seconds=0.5)
@@ -17,6 +20,16 @@ def script(robot):
 
     status = robot.call("hand/pick", strategy="paper")
     assert (status.stage, status.values["strategy"], status.values["claimed"]) == ("holding", "paper", True)
+
+    times, statuses = zip(*robot.statuses("hand"), strict=True)
+    assert (statuses[0].stage, statuses[-1].stage) == ("start", "holding")
+    assert 1 < times[0] < times[-1] - 5 and times[-1] <= robot.state.time + 0.05
+    wait_for(lambda: ("cylinder", "hand") in [(shape.kind, shape.frame) for shape in robot.shapes()])
+    assert robot.parameters("hand").items() >= {"strategy": "adaptive", "place_x_m": None}.items()
+    assert {"motor_j7", "j7"} <= {finding.part for finding in wait_for(robot.health)}
+
+    with pytest.raises(gripstack.GripstackError, match=r"j6 cannot be jogged, .* call hand/release"):
+        robot.jog("j6", 0.3, until=lambda state: False)
 
     start = robot.position_of("hand")
 

@@ -3,29 +3,54 @@
 import asyncio
 import json
 import math
+import os
 import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 import gripstack
 from gripstack import GripstackError, InputError
 from gripstack.ros.isolation import private_domain
-from support.programs import PATIENCE, Programs, wait_for
+from gripstack.script import running_rig
+from support.programs import PATIENCE, Programs, ending, wait_for
 from support.scripting import ctrl_c, watchman
 
 pytestmark = pytest.mark.slow
 
 
+class Simulation:
+    """`gripstack up`, in an ideal world, where nothing rocks in the gears' play."""
+
+    def __init__(self, path, programs):
+        self.path, self._programs = path, programs
+        self.start()
+
+    def start(self):
+        env = {**os.environ, "TMPDIR": str(self.path.parent)}  # one that is killed leaves its ports' folder
+        self.up = self._programs("up", self.path, "--sim", "--world", "ideal", "--namespace", "left", env=env)
+
+    def kill(self):
+        with ending(pids := [self.up.process.pid, *self.up.children]):
+            for pid in pids:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+
+
 @pytest.fixture(scope="module")
-def rig(has_ros, tmp_path_factory):
-    path, programs = watchman(tmp_path_factory.mktemp("rig")), Programs(tmp_path_factory.mktemp("up"))
+def simulation(has_ros, tmp_path_factory):
+    programs = Programs(tmp_path_factory.mktemp("up"))
     with private_domain():
-        programs("up", path, "--sim", "--world", "ideal", "--namespace", "left")  # no rocking in the gears' play
-        yield path
+        yield Simulation(watchman(tmp_path_factory.mktemp("rig")), programs)
         programs.end()
+
+
+@pytest.fixture(scope="module")
+def rig(simulation):
+    return simulation.path
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +144,38 @@ def test_as_in_a_notebook_a_second_robot_stays_fresh_and_its_end_stops_its_run(r
         pool.submit(asyncio.run, cell()).result()
 
     wait_for(lambda: robot.status("night_watch").stage == "cancelled" and stands(robot))
+
+
+def test_a_started_run_outlasts_its_robot_and_any_other_may_cancel_it(rig, robot):
+    assert running_rig("left", timeout=PATIENCE) == rig
+    with gripstack.connect(rig, namespace="left", timeout=PATIENCE, ready=False) as second:
+        assert (second.simulated, second.namespace) == (True, "left")
+        run = second.start("night_watch/patrol", seconds=600)
+    wait_for(lambda: robot.state.odometry.speed > 0.05)
+    assert robot.parameters("night_watch") == {"seconds": 0.2, "speed": 0.1, "label": "none"}
+
+    robot.cancel("night_watch")
+
+    times, statuses = zip(*robot.statuses("night_watch"), strict=True)
+    assert [(each.run, each.stage) for each in statuses] == [(run, "start"), (run, "driving"), (run, "cancelled")]
+    assert times[-1] == pytest.approx(robot.state.time, abs=2)
+
+
+def test_an_unused_robot_unsubscribes_and_wakes_fresh_and_undisturbed(robot, monkeypatch):
+    def subscribed():
+        return {each.topic_name for each in robot._link._session.node.subscriptions}
+
+    streams = {"/left/joint_states", "/left/odom", "/left/night_watch/markers"}
+    assert robot.shapes() == [] and robot.state.positions and streams <= subscribed()
+    for module in ("dozing_link", "on_demand"):
+        monkeypatch.setattr(f"gripstack.ros.{module}.DISUSE", 0.0)
+    wait_for(lambda: not streams & subscribed())
+    monkeypatch.undo()
+    run = robot.start("night_watch/patrol")  # its twists wait for the robot
+    wait_for(lambda: (robot.status("night_watch").run, robot.status("night_watch").stage) == (run, "done"))
+
+    assert robot.state.time > robot.statuses("night_watch")[-1][0] - 0.05
+    assert robot.drive(0.1, seconds=0.2) is False
 
 
 def test_another_rig_or_namespace_is_refused(rig, robot):
@@ -268,3 +325,34 @@ def test_without_a_rig_no_stop_is_claimed(robot, programs):
     code, said = result(stopping)
     assert (code, said["success"]) == (1, False)
     assert "NOTHING WAS STOPPED, as no rig is running in /: give the namespace of one that is (/left)" in said["reason"]
+
+
+def refusal(robot):
+    try:
+        robot.state  # noqa: B018 - it may raise
+    except GripstackError as error:
+        return str(error)
+    return ""
+
+
+def test_a_robot_outlives_a_killed_rig_and_refuses_another(simulation, robot):
+    """It ends the module's rig, and so comes last."""
+    before = robot.state.time
+    simulation.kill()
+    assert "no rig is running in /left" in refusal(robot)
+
+    simulation.start()
+    wait_for(lambda: not refusal(robot) and robot.state.positions and robot.state.rig.state == "ready")
+    wait_for(lambda: [status.run for _, status in robot.statuses("night_watch")] == [0])
+    assert robot.state.time < before
+    assert robot.drive(0.1, seconds=5, until=lambda state: state.odometry.x > 0.01)
+    assert robot.call("night_watch/patrol").run == 1
+
+    simulation.up.end()
+    urdf = simulation.path.with_name("rover.urdf")
+    urdf.write_text(urdf.read_text().replace('velocity="10"', 'velocity="9"'))
+    simulation.start()
+    wait_for(lambda: "another URDF" in refusal(robot), lambda: refusal(robot))
+    for command in (lambda: robot.drive(0.1, seconds=1), lambda: robot.start("night_watch/circle"), robot.resume):
+        with pytest.raises(GripstackError, match="another URDF"):
+            command()

@@ -48,6 +48,38 @@ def test_one_seed_gives_one_result(tmp_path):
     assert drive(1) == drive(1) != drive(2)
 
 
+def test_a_started_run_outlasts_an_exception_and_ends_by_cancel(robot):
+    assert robot.start("night_watch/lamp", data=True) == "lit"
+    began = robot.state.time
+    assert robot.start("night_watch/patrol", seconds=60) == 1
+    with pytest.raises(ZeroDivisionError):
+        robot.wait(5, until=lambda state: state.time > began + 0.3 and 1 / 0)
+    assert robot.status("night_watch").stage == "driving"
+    assert robot.parameters("night_watch") == {"seconds": 0.2, "speed": 0.1, "label": "none"}
+
+    robot.wait(0.1, until=lambda state: robot.cancel("night_watch"))  # in the middle of a verb
+
+    times, statuses = zip(*robot.statuses("night_watch"), strict=True)
+    assert [status.stage for status in statuses] == ["start", "driving", "cancelled"]
+    assert times == pytest.approx((began, began, began + 0.3), abs=0.03)
+    with pytest.raises(InputError, match="has no behaviour 'day_watch'"):
+        robot.cancel("day_watch")
+
+
+def test_a_homing_is_cancelled_without_a_stop(monkeypatch):
+    with gripstack.simulate("terrain") as robot:
+        outputs = robot.outputs()
+        assert outputs["terrain/pins"].shape == (21, 4)
+        assert robot.outputs()["terrain/pins"] is outputs["terrain/pins"]
+        monkeypatch.setattr(robot._link.views, "update", lambda: robot.cancel("home"))  # after each period
+
+        with pytest.raises(GripstackError, match="homing was cancelled"):
+            robot.home("stage_x")
+
+        assert robot.state.rig.state == "ready"
+        assert robot.outputs()["terrain/map"] is outputs["terrain/map"]
+
+
 def test_parameters_hold_for_one_run(robot):
     status = robot.call("night_watch/patrol", seconds=0.5, label="a")
 

@@ -5,12 +5,10 @@ import traceback
 from rclpy.node import Node
 
 from gripstack.core.behaviour.base import BaseBehaviour
-from gripstack.core.behaviour.markers import markers_topic
+from gripstack.core.behaviour.markers import DRAWING_PERIOD, markers_topic
 from gripstack.core.boards.channels import Channel
 from gripstack.ros.markers import markers
 from gripstack.ros.outlet import Outlet, prefix_of
-
-PERIOD = 0.1  # s
 
 
 class Displays:
@@ -28,7 +26,7 @@ class Displays:
         self._shown: dict[Channel, object] = {}  # on each latched topic
         if outputs:
             self._on_timer()
-            node.create_timer(PERIOD, self._on_timer)
+            node.create_timer(DRAWING_PERIOD, self._on_timer)
 
     def _on_timer(self) -> None:
         try:

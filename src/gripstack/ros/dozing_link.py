@@ -95,7 +95,8 @@ class DozingLink(BridgeLink):
         self._node.set_parameters([Parameter("use_sim_time", value=self._simulated)])
         clocks = [each for each in self._node.subscriptions if each.msg_type is Clock]
         for clock in clocks:
-            clock.callback_group = self._gate
+            for entity in (clock, *clock.event_handlers):
+                entity.callback_group = self._gate
         return clocks
 
     def _on_motion(self, message: Message) -> None:

@@ -14,11 +14,11 @@ from typing import TypeVar
 
 import rclpy
 from rclpy.exceptions import InvalidHandle
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from gripstack.core.behaviour.runs import LinkLost
 from gripstack.errors import GripstackError, InputError
+from gripstack.ros.executor import Executor
 from gripstack.ros.isolation import clock_topic
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class Session:
                 enable_rosout=False,
             )
             opened.callback(self.node.destroy_node)
-            self._executor = SingleThreadedExecutor(context=context)
+            self._executor = Executor(context=context)
             opened.callback(self._executor.shutdown)
             self._wake = self.node.create_guard_condition(self._do_jobs)
             self._executor.add_node(self.node)

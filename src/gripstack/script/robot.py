@@ -142,6 +142,10 @@ class Robot:
 
         Otherwise it ends at the joint's limit, or just short of a collision. If the script hangs or dies, the joint
         stops within 0.3 s. A joint that grips is refused while a behaviour's status says `loaded`.
+
+        >>> with gripstack.simulate("vacuum") as robot:
+        ...     robot.joggable, robot.jog("stage_x", 0.02, until=lambda state: state.positions["stage_x"] > 0.005)
+        (['stage_x', 'stage_y', 'stage_z'], True)
         """
         return self.run(self._runner.behaviour.jog(joint, speed, until, partial(load_held, self._link, self._services)))
 
@@ -211,6 +215,16 @@ class Robot:
         """Call a service as `call` does, but return at once, with its run's id or with its words.
 
         The run belongs to the rig: neither `close` nor a later exception ends it. Follow it with `status`.
+
+        >>> with gripstack.simulate("vacuum") as robot:
+        ...     run = robot.start("vacuum/pick", payload_kg=0.05)
+        ...     _ = robot.wait(0.3)
+        ...     print(robot.parameters("vacuum")["payload_kg"], robot.health()[0].level, robot.shapes()[0].group)
+        ...     robot.cancel("vacuum")
+        ...     stages = [status.stage for _, status in robot.statuses("vacuum")]
+        0.1 ok stage
+        >>> run, stages[0], stages[-1]
+        (1, 'start', 'cancelled')
         """
         request = self._services.request(service, data, parameters)
         with self._runner.turn():
