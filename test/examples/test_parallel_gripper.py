@@ -3,13 +3,16 @@
 import ast
 import math
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 import yaml
 
 import gripstack
 from avr.conftest import avr_compiler, power_on, simavr  # noqa: F401
+from gripstack.console.page.panels import declared_panels
 from gripstack.core.link.messages import Model
+from support.blank_page import blank_page
 from support.plugins import EXAMPLE
 from support.programs import wait_for
 
@@ -37,6 +40,13 @@ def test_it_picks_with_the_force_that_it_is_told_and_sets_down():
         status = robot.call("picker/pick", force_n=10, lift_m=0.02)
         assert (status.stage, status.values["force_n"]) == ("holding", pytest.approx(10, rel=0.2))
         assert robot.truth.position("cylinder")[2] == pytest.approx(RESTING_HEIGHT + 0.02, abs=0.002)
+        with blank_page():
+            [declared] = declared_panels(rig := gripstack.load_rig("parallel_gripper"))
+            panel = declared.load(declared.value.panel)(rig)
+            panel.show(gripstack.Snapshot(0.0, robot.state))
+            assert float(panel.label.text.split()[-2]) == pytest.approx(10, rel=0.2)
+            panel.show(gripstack.Snapshot(0.0, replace(robot.state, reports={})))
+            assert "no reading" in panel.label.text
         robot.call("picker/release")
         assert robot.truth.position("cylinder")[2] == pytest.approx(RESTING_HEIGHT, abs=0.001)
         assert robot.state.reports["gripper/force"] == pytest.approx(0, abs=0.05)

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
+from gripstack import Snapshot
 from gripstack.errors import GripstackError
+from gripstack.hand.settings import HandSettings
+from gripstack.hand.summary import verdict
 from gripstack.sim.world import REAL
 from support.picking import BRISK, Picking, cylinder
 
@@ -70,6 +73,8 @@ def test_push_away_bounds_the_friction_and_turns_the_pinch_into_a_grasp(jinzu):
     status = robot.pick()
     assert 0.2 < status.values["friction"] < 0.40  # above the true one, and under tan φ at the first stand-off
     assert (status.stage, status.values["mode"]) == ("holding", "grasp") and robot.clearance()[0] > 0.04
+    shown = verdict(Snapshot(0.0, robot.hand.seen, {"hand": status}), HandSettings(), robot.hand.body.geometry)
+    assert (shown.title, shown.region.friction) == ("Switch to grasp", status.values["friction"])
 
 
 @pytest.mark.slow

@@ -44,7 +44,8 @@ def test_the_papers_objects_are_measured_lifted_and_put_back(jinzu, name):
 @pytest.mark.slow
 def test_a_grasp_reports_the_angle_at_which_a_pinch_would_do(jinzu):
     """Eq. 13. With so little friction assumed, the trash box is grasped."""
-    status = Picking(jinzu, OBJECTS["trash-box"], friction=0.1, **BRISK).pick("retreat")
+    status = Picking(jinzu, OBJECTS["trash-box"], friction=0.1, max_contact_ratio=0.7, **BRISK).pick("retreat")
+    assert (status.values["friction"], status.values["max_contact_ratio"]) == (0.1, 0.7)
     assert status.values["mode"] == "grasp"
     assert status.values["min_friction"] == pytest.approx(math.tan(math.radians(status.values["angle_deg"])))
     assert status.values["pinch_angle_deg"] < status.values["angle_deg"]

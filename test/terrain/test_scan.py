@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gripstack import Snapshot
 from gripstack.core.behaviour.catalog import node_settings
 from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.errors import InputError
@@ -19,6 +20,7 @@ from gripstack.terrain.heights import State
 from gripstack.terrain.settings import TerrainSettings
 from gripstack.terrain.sim.task import TerrainReferee, default_hardware, set_up
 from gripstack.terrain.sim.terrains import SIZE, Terrain
+from gripstack.terrain.summary import read_pins, scan_progress
 from support.mounts import on_stage
 from support.pressing import ARRAY
 
@@ -92,6 +94,9 @@ def test_a_force_limit_that_the_springs_reach_ends_the_press_and_not_the_scan(lo
 def test_an_interrupted_scan_has_saved_each_press(load, tmp_path):
     table = Table(load(), x_max_m=0.09, pattern="grid", presses_file=str(tmp_path / "presses.csv"))
     table.scan(until=table.pressed(2))
+    shown = scan_progress(Snapshot(0.0, table.gripper.seen, {"terrain": table.gripper.status}))
+    places = len(scan_places(ARRAY, table.settings))
+    assert shown == (f"2 of at most {places} presses", 2 / places)
     saved = read_presses(tmp_path / "presses.csv", ARRAY)
     assert len(saved) == 2 and saved.points[1] == pytest.approx(table.gripper.presses[1].points[0], abs=2e-5)
     assert saved.positions[:, 0] + 0.014 == pytest.approx([-0.042, -0.032], abs=0.2e-3)
@@ -130,6 +135,10 @@ def test_stuck_and_shorted_pins_are_named_in_the_air_and_left_out(load):
     assert status.values["faulty_pins"] == "c1r1 c7r3" and "c1r1 (stuck" in status.reason
     assert list(np.flatnonzero(table.gripper.presses[0].states[0] == State.dead)) == [0, 20]
     assert table.loop.rig.boards["pin_array"].health() == ("warning", "short circuit at c7r3")
+    outputs = {channel.topic: value() for channel, value in table.gripper.outputs().items()}
+    for known in ({"outputs": outputs}, {"statuses": {"terrain": status}}):  # the console learns it from either
+        shown = read_pins(Snapshot(0.0, table.gripper.seen, **known), ARRAY)
+        assert list(np.flatnonzero(shown.states == State.dead)) == [0, 20]
 
 
 def test_with_no_sensor_answering_the_press_ends_at_its_force_limit(load):

@@ -52,7 +52,7 @@ class HandPanel(Panel):
             for name, holds, words in latest.conditions:
                 with element("li", data_tone="ok" if holds else "warning"):
                     text("span", "✓" if holds else "✕", "sign", aria_hidden=True)
-                    text("b", name)
+                    text("b", f"{name}:")
                     text("span", f" {words}")
         put(self._chart, options=_chart(latest.region, latest.point))
 
@@ -72,6 +72,7 @@ def _chart(region: Region, point: tuple[float, float] | None) -> dict[str, objec
     ]
     if widest > right:
         names[1] = _name("Eq. 12 holds\neverywhere", ORANGE, (right, ceiling), "right", "top")
+    side = "left" if point and point[0] > left + 0.8 * (right - left) else "right"  # of the point, for its name
     line = {"type": "line", "showSymbol": False, "silent": True}
     dots = {"type": "scatter", "silent": True, "z": 5}
     return {
@@ -90,13 +91,13 @@ def _chart(region: Region, point: tuple[float, float] | None) -> dict[str, objec
             {**line, "data": [(left, least), (right, least)], "lineStyle": {"color": SOFT, "width": 0.5}},
             {**line, "data": reach, "lineStyle": {"color": BLUE}},
             {**line, "data": [(widest, 0), (widest, ceiling)], "lineStyle": {"color": ORANGE, "type": "dashed"}},
-            {**dots, "data": names, "symbolSize": 0, "itemStyle": {"opacity": 1}},
+            {**dots, "data": names, "symbolSize": 1, "itemStyle": {"color": "#fff", "opacity": 1}},
             {
                 **dots,
                 "data": points,
                 "symbolSize": 11,
                 "itemStyle": {"color": INK, "borderColor": "#fff", "borderWidth": 1.5, "opacity": 1},
-                "label": {"show": True, "formatter": "object", "position": "right", "distance": 3, **_font(INK)},
+                "label": {"show": True, "formatter": "object", "position": side, "distance": 3, **_font(INK)},
             },
         ],
     }
@@ -107,11 +108,11 @@ def _as_shown(rows: Array) -> list[tuple[float, float]]:
 
 
 def _font(colour: str) -> dict[str, object]:
-    return {"color": colour, "fontSize": 11}
+    return {"color": colour, "fontSize": 11, "lineHeight": 13}
 
 
 def _name(words: str, colour: str, at: tuple[float, float], align: str, vertical: str) -> dict[str, object]:
-    place = {"position": "inside", "align": align, "verticalAlign": vertical, "padding": [0, 4]}
+    place = {"position": [4 if align == "left" else -4, 0], "align": align, "verticalAlign": vertical}
     halo = {"textBorderColor": "#fff", "textBorderWidth": 3}
     return {"value": at, "label": {"show": True, "formatter": words, **place, **halo, **_font(colour)}}
 

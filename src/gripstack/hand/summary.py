@@ -15,6 +15,7 @@ from gripstack.hand.region import Region
 from gripstack.hand.settings import HandSettings
 
 GROUP = "hand"
+FARTHEST = 1000.0  # mm; no finger touches an object at such a range
 WAITING = "A pick measures the object, which then shows here as a point. A pinch works within the shaded region."
 
 
@@ -47,10 +48,10 @@ def verdict(snapshot: Snapshot, usual: HandSettings, geometry: Geometry) -> Verd
         friction if has_friction else usual.friction, max_ratio if has_ratio else usual.max_contact_ratio, geometry
     )
     measured = [number(values, name) for name in ("angle_deg", "range_mm", "contact_ratio", "min_friction")]
-    if any(map(math.isnan, measured)):
-        return Verdict(region)
     angle, distance, ratio, needed = measured
-    reach = _condition("Eq. 6", "touches at {:.2f} of the finger", ratio, region.max_ratio, has_ratio)
+    if any(map(math.isnan, measured)) or abs(angle) >= 90 or not 0 <= distance <= FARTHEST:
+        return Verdict(region)
+    reach = _condition("Eq. 6", "contact at {:.2f} of the finger", ratio, region.max_ratio, has_ratio)
     grip = _condition("Eq. 12", "needs a friction of {:.2f}", needed, region.friction, has_friction)
     decisions = [status for _, _, status in snapshot.stages.get(GROUP, ()) if status.stage == "decide"]
     decision = decisions[-1] if decisions else Status()

@@ -54,7 +54,8 @@ class _Line:
         slides = row.pair.slides
         self._name.text = row.pair.follower
         self._wanted.text = "no signal" if row.is_broken else _travel(row.wanted, slides)
-        self._position.text, self._difference.text = _travel(row.position, slides), _travel(row.difference, slides)
+        self._position.text = _travel(row.position, slides)
+        self._difference.text = _travel(row.difference, slides, decimals=1)
         put(self._whole, data_tone="error" if row.is_broken else "ok")
         marks = {"puppet": row.wanted, "follower": row.position}
         styles = (
@@ -64,7 +65,8 @@ class _Line:
         put(self._scale, style="; ".join(styles))
 
 
-def _travel(value: float, slides: bool) -> str:
+def _travel(value: float, slides: bool, decimals: int = 0) -> str:
     if math.isnan(value):
         return "–"
-    return f"{round(value * 1e3)} mm" if slides else f"{round(math.degrees(value))}°"
+    shown, unit = (value * 1e3, " mm") if slides else (math.degrees(value), "°")
+    return f"{round(shown, decimals) + 0.0:.{decimals}f}{unit}"

@@ -68,7 +68,7 @@ def mode(snapshot: Snapshot, rows: Sequence[Row]) -> Mode:
     """A broken wiper comes first, since the mirror ends on it and will not engage."""
     stage = snapshot.statuses.get(GROUP, Status()).stage
     if broken := [row.pair.puppet for row in rows if row.is_broken]:
-        return Mode("Broken wiper", "error", f"Check the wiper's wire of {', '.join(broken)}.")
+        return Mode("Broken wiper", "error", f"Check the wire at {', '.join(broken)}.")
     if PUPPET_JOINTS.topic not in snapshot.state.reports:
         return Mode("No puppet", "stale", "Its joints will show here, beside the follower's.")
     if stage in ("idle", *ENDINGS):

@@ -19,7 +19,7 @@ from gripstack.terrain.heights import State
 from gripstack.terrain.summary import MAP, VIRIDIS, Pins, lock_words, read_pins, relief, scan_progress
 
 NOISE = 0.0005  # m by which a pin must move to be drawn anew
-TIP_WIDTH, CELL_WIDTH = 0.008, 0.011  # m
+PIN_WIDTH, CELL_WIDTH = 0.006, 0.011  # m
 MAP_OPACITY = 0.6
 COLOURS = {
     State.ok: (0.1, 0.7, 0.3, 1.0),
@@ -28,7 +28,7 @@ COLOURS = {
     State.dead: (0.9, 0.1, 0.1, 1.0),
 }
 TONES = {State.ok: "ok", State.below: "stale", State.above: "warning", State.dead: "error"}
-MEANINGS = {State.ok: "height", State.below: "untouched", State.above: "past its range", State.dead: "faulty"}
+MEANINGS = {State.ok: "height", State.below: "untouched", State.above: "over range", State.dead: "faulty"}
 STYLE = Path(__file__).with_suffix(".css")
 
 
@@ -43,7 +43,7 @@ class TerrainPanel(Panel):
         self._array, self._frame = board.array, board.frame
         self._pins: Pins | None = None
         self._cells: Array | None = None
-        self._tips: list[Shape] = []
+        self._rods: list[Shape] = []
         self._map: list[Cloud] = []
         self._signs = {State.below: "–", State.above: f">{self._array.high * 1e3:.0f}", State.dead: "✕"}
         ui.add_css(STYLE)
@@ -71,8 +71,8 @@ class TerrainPanel(Panel):
             self._show_map(cells)
 
     def draw(self, snapshot: Snapshot) -> Iterable[Shape | Cloud]:
-        """The tips are shapes, since a cloud that changed with them would have the map sent again too."""
-        return [*self._tips, *self._map]
+        """The pins are shapes, since a cloud that changed with them would have the map sent again too."""
+        return [*self._rods, *self._map]
 
     def _add_grid(self) -> list[TextElement]:
         array, squares = self._array, []
@@ -89,17 +89,20 @@ class TerrainPanel(Panel):
         return squares
 
     def _show_pins(self, pins: Pins | None) -> None:
-        self._pins, self._tips = pins, []
+        self._pins, self._rods = pins, []
         if pins is None:
             for square in self._squares:
                 square.text = ""
                 put(square, data_tone="stale")
             return
-        places = np.column_stack([self._array.offsets - self._array.centre, pins.heights])
+        tips = np.column_stack([self._array.offsets - self._array.centre, pins.heights])
+        tops = tips + np.array([0.0, 0.0, self._array.travel_mm / 1e3])
         for pin, (square, state) in enumerate(zip(self._squares, pins.states.tolist(), strict=True)):
             square.text = self._signs.get(state) or f"{pins.heights[pin] * 1e3:.0f}"
             put(square, data_tone=TONES[state])
-            self._tips.append(Shape("sphere", "pins", pin, self._frame, COLOURS[state], TIP_WIDTH, places[pin]))
+            self._rods.append(
+                Shape("cylinder", "pins", pin, self._frame, COLOURS[state], PIN_WIDTH, tips[pin], tops[pin])
+            )
 
     def _show_map(self, cells: Array | None) -> None:
         self._cells, self._map = cells, []

@@ -33,6 +33,7 @@ VIRIDIS = (  # nine even steps of the colour map by van der Walt and Smith, whic
     )
     / 255
 )
+_MOVES = {Lock.OPEN: "opening", Lock.LOCKED: "closing", Lock.LIMP: "not known"}
 _LOCKS = {Lock.OPEN: "open", Lock.LOCKED: "closed", Lock.LIMP: "not known"}
 
 
@@ -69,9 +70,10 @@ def read_pins(snapshot: Snapshot, array: PinArray) -> Pins | None:
     if faulty := str(snapshot.statuses.get(GROUP, Status()).values.get("faulty_pins", "")).split():
         states[np.isin(array.names, faulty)] = State.dead
     if (tips := snapshot.outputs.get(PINS)) is not None:
-        working = tips[tips[:, 3] != State.dead, :2]
-        apart = np.abs((array.offsets - array.centre)[:, None] - working).max(axis=2)
-        states[~(apart < SAME_PLACE).any(axis=1)] = State.dead
+        working = tips[:, :2]  # it has no point for a pin that is left out
+        is_at = np.abs((array.offsets - array.centre)[:, None] - working).max(axis=2) < SAME_PLACE  # by pin and point
+        if is_at.any(axis=0).all():  # or else the points are those of another array
+            states[~is_at.any(axis=1)] = State.dead
     return Pins(heights, states)
 
 
@@ -79,11 +81,7 @@ def lock_words(snapshot: Snapshot) -> str:
     """Where the lock's servo has been sent."""
     if (reading := snapshot.state.reports.get(SENSORS.topic)) is None:
         return "–"
-    return (
-        {Lock.OPEN: "opening", Lock.LOCKED: "closing"}.get(reading.lock, "moving")
-        if reading.moving
-        else _LOCKS[reading.lock]
-    )
+    return (_MOVES if reading.moving else _LOCKS)[reading.lock]
 
 
 def scan_progress(snapshot: Snapshot) -> Scan:

@@ -26,7 +26,7 @@ class VacuumPanel(Panel):
         ui.add_css(STYLE)
         with element("div", "belief"):
             self._title, self._why = text("span", classes="pill"), text("p")
-        self._gauges = element("div")
+        self._gauges = element("div", "pressures")
         self._bars: dict[str, _Bar] = {}
         self._parts = Readout()
 

@@ -23,7 +23,7 @@ class Gauge(NamedTuple):
     end: float
     reading: str
     note: str
-    tone: Tone
+    tone: Tone = "busy"
 
     def share(self, pressure: float) -> float:
         """How far along the bar that lies, from 0 to 1."""
@@ -40,34 +40,20 @@ class Belief(NamedTuple):
 
 def gauges(state: Observation, board: VacuumBoardSpec) -> dict[str, Gauge]:
     """The vacuum against the board's setpoint, and the supply against what that setpoint needs."""
-    absolute = (
-        state.reports.get(PRESSURE.topic, math.nan),
-        state.reports.get(SUPPLY.topic, math.nan),
-        state.reports.get(VALVES.topic, Valves()).setpoint,
-    )
-    inside, supply, setpoint = (
-        each / 1e3 - board.ambient_kpa if math.isfinite(each) else math.nan for each in absolute
-    )
-    deepest = board.max_vacuum_kpa - board.band_kpa
-    needed, most_needed = (board.band_kpa - setpoint) / board.generator_ratio, -deepest / board.generator_ratio
-    if math.isnan(setpoint):
-        inside_note, supply_note = "no setpoint" if VALVES.topic in state.reports else "", ""
-    else:
-        inside_note = f"{'short of its ' if inside > setpoint + board.band_kpa else ''}setpoint {_kpa(setpoint, 1)}"
-        supply_note = f"{'too low: ' if supply < needed else ''}needs {_kpa(needed, 0)}"
+    reports, band = state.reports, board.band_kpa
 
-    def gauge(topic: str, value: float, mark: float, end: float, decimals: int, note: str, is_short: bool) -> Gauge:
-        if math.isnan(value):
-            is_heard = topic in state.reports
-            return Gauge(value, mark, end, BROKEN if is_heard else "–", note, "error" if is_heard else "stale")
-        return Gauge(value, mark, end, _kpa(value, decimals), note, "warning" if is_short else "busy")
+    def above_ambient(absolute: float) -> float:
+        return absolute / 1e3 - board.ambient_kpa if math.isfinite(absolute) else math.nan
 
-    is_weak = inside > setpoint + board.band_kpa
+    inside, supply = (above_ambient(reports.get(channel.topic, math.nan)) for channel in (PRESSURE, SUPPLY))
+    setpoint, deepest = above_ambient(reports.get(VALVES.topic, Valves()).setpoint), board.max_vacuum_kpa - band
+    needed, most_needed = (band - setpoint) / board.generator_ratio, -deepest / board.generator_ratio
+    vacuum_end, supply_end = 10 * math.floor(deepest / 10), 100 * math.ceil(HEADROOM * most_needed / 100)
+    vacuum_gauge = Gauge(inside, setpoint, vacuum_end, _kpa(inside, 1), _kpa(setpoint, 1, "setpoint "))
+    supply_gauge = Gauge(supply, needed, supply_end, _kpa(supply, 0), _kpa(needed, 0, "needs "))
     return {
-        "Vacuum": gauge(PRESSURE.topic, inside, setpoint, 10 * math.floor(deepest / 10), 1, inside_note, is_weak),
-        "Supply": gauge(
-            SUPPLY.topic, supply, needed, 100 * math.ceil(HEADROOM * most_needed / 100), 0, supply_note, supply < needed
-        ),
+        "Vacuum": _judged(vacuum_gauge, PRESSURE.topic in reports, is_short=inside > setpoint + band),
+        "Supply": _judged(supply_gauge, SUPPLY.topic in reports, is_short=supply < needed),
     }
 
 
@@ -104,5 +90,13 @@ def belief(snapshot: Snapshot) -> Belief:
     return Belief("May hold an object", "warning", f"No sensor can tell.{weighed}")
 
 
-def _kpa(pressure: float, decimals: int) -> str:
-    return f"{round(pressure, decimals) + 0.0:.{decimals}f} kPa"
+def _judged(gauge: Gauge, is_heard: bool, is_short: bool) -> Gauge:
+    if not is_heard:
+        return gauge._replace(reading="–", tone="stale")
+    if math.isnan(gauge.value):
+        return gauge._replace(reading=BROKEN, tone="error")
+    return gauge._replace(note=f"too weak: {gauge.note}", tone="warning") if is_short else gauge
+
+
+def _kpa(pressure: float, decimals: int, before: str = "") -> str:
+    return "" if math.isnan(pressure) else f"{before}{round(pressure, decimals) + 0.0:.{decimals}f} kPa"
