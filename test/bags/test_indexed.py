@@ -121,6 +121,19 @@ def test_a_wrong_byte_in_our_own_bag_is_found_or_harmless(tmp_path):
     assert found > 20
 
 
+def test_without_checksums_no_damage_gives_anything_but_an_input_error(tmp_path):
+    file = storage(jazzy(tmp_path / "bag", enable_crcs=False))
+    data, chance, causes = file.read_bytes(), random.Random(1), []
+    for _ in range(150):
+        place = chance.randrange(len(data))
+        file.write_bytes(data[:place] + chance.randbytes(1) + data[place + 1 :])
+        try:
+            everything(file)
+        except InputError as error:
+            causes.append(str(error))
+    assert f"{file} is damaged: a message is not as its index says" in causes
+
+
 def test_a_table_that_is_a_program_is_not_run(tmp_path):
     folder = humble(tmp_path / "bag")
     with closing(sqlite3.connect(storage(folder))) as database:

@@ -23,7 +23,8 @@ LOOSE_PIECE = 2**17  # bytes of messages that make a piece, in a file without ch
 _FRAME = struct.Struct("<BQ")  # opcode, length
 _MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
 _CHUNK = struct.Struct("<QQ")  # how one begins: the log times of its earliest and its latest message
-_INDEX = struct.Struct("<HI")  # channel, and the bytes of the pairs of log time and offset that follow
+_INDEX = struct.Struct("<HI")  # channel, and the bytes of the entries that follow
+_ENTRY = struct.Struct("<QQ")  # a message's log time, and its offset among its chunk's records
 
 
 class _UnknownChannelError(ValueError):
@@ -90,17 +91,38 @@ class McapFile:
 
     def read(self, begin: int, stop: int) -> Contents:
         """One of `pieces`, with its checksum checked."""
+        records = list(self._between(begin, stop))
+        if records[0][0] == Opcode.CHUNK and len(records) > 1:
+            return self._by_indexes(*(body for _, body in records))
         by_topic: dict[str, list[Record]] = defaultdict(list)
-        for record in self._between(begin, stop):
+        for record in self._messages(records):
             by_topic[record.topic].append(record)
         return by_topic.__getitem__
 
-    def _between(self, begin: int, stop: int) -> Iterator[Record]:
-        with self.path.open("rb", buffering=0) as file:
-            return self._messages(_framed(os.pread(file.fileno(), stop - begin, begin), stop - begin))
+    def _between(self, begin: int, stop: int) -> Iterator[tuple[int, bytes]]:
+        with self.path.open("rb") as file:
+            return _framed(os.pread(file.fileno(), stop - begin, begin), stop - begin)
+
+    def _by_indexes(self, chunk: bytes, *indexes: bytes) -> Contents:
+        """Only the messages that are asked for are cut out of the chunk."""
+        data = _unpacked(chunk)
+        by_topic = {self._names.get(_INDEX.unpack_from(index)[0]): index for index in indexes}
+
+        def contents(topic: str) -> list[Record]:
+            index, records = by_topic.get(topic, b""), []
+            for offset, time in sorted((offset, time) for time, offset in _ENTRY.iter_unpack(index[_INDEX.size :])):
+                opcode, length = _FRAME.unpack_from(data, offset)
+                body = data[offset + _FRAME.size : offset + _FRAME.size + length]
+                channel, _, logged, _ = _MESSAGE.unpack_from(body)
+                if (opcode, len(body), self._names.get(channel), logged) != (Opcode.MESSAGE, length, topic, time):
+                    raise ValueError("a message is not as its index says")
+                records.append(Record(topic, time, body[_MESSAGE.size :]))
+            return records
+
+        return contents
 
     def _indexed(self, begin: int, stop: int, head: bytes, indexes: list[bytes]) -> Piece | None:
-        """None if the indexes are missing, name a topic that is new, or differ from what the chunk says of itself."""
+        """A chunk and its indexes. None if those are missing, name a new topic, or differ from the chunk's times."""
         spans = {}
         for index in indexes:
             channel, size = _INDEX.unpack_from(index)
@@ -110,14 +132,14 @@ class McapFile:
                 spans[self._names[channel]] = Span.of(times)
         if not spans or (min(spans.values()).start, max(span.end for span in spans.values())) != _CHUNK.unpack(head):
             return None
-        return Piece(begin, stop, spans)
+        return Piece(begin, stop + sum(_FRAME.size + len(index) for index in indexes), spans)
 
     def _surveyed(self, begin: int, stop: int) -> Piece:
         try:
-            records = list(self._between(begin, stop))
+            records = list(self._messages(self._between(begin, stop)))
         except _UnknownChannelError:  # it may be defined in a chunk that has none of its messages, and was skipped
             self._read_definitions(begin)
-            records = list(self._between(begin, stop))
+            records = list(self._messages(self._between(begin, stop)))
         times: dict[str, list[int]] = defaultdict(list)
         for topic, time, _ in records:
             times[topic].append(time)
@@ -128,7 +150,7 @@ class McapFile:
             if begin >= until:
                 break
             if opcode == Opcode.CHUNK and begin >= self._defined_until:
-                deque(self._between(begin, stop), maxlen=0)
+                deque(self._messages(self._between(begin, stop)), maxlen=0)
         self._defined_until = until
 
     def _messages(self, records: Iterable[tuple[int, bytes]], in_chunk: bool = False) -> Iterator[Record]:
@@ -141,7 +163,8 @@ class McapFile:
                     raise _UnknownChannelError("a message belongs to no topic")
                 yield Record(names[channel], time, body[_MESSAGE.size :])
             elif opcode == Opcode.CHUNK and not in_chunk:
-                yield from self._messages(_unpacked(Chunk.read(ReadDataStream(BytesIO(body)))), in_chunk=True)
+                data = _unpacked(body)
+                yield from self._messages(_framed(data, len(data)), in_chunk=True)
             elif opcode == Opcode.SCHEMA:
                 schema = Schema.read(ReadDataStream(BytesIO(body)))
                 self._types.setdefault(schema.id, schema.name)
@@ -207,11 +230,13 @@ def _framed(data: bytes, size: int) -> Iterator[tuple[int, bytes]]:
         yield opcode, data[begin:stop]
 
 
-def _unpacked(chunk: Chunk) -> Iterator[tuple[int, bytes]]:
+def _unpacked(body: bytes) -> bytes:
+    """The records in a chunk."""
+    chunk = Chunk.read(ReadDataStream(BytesIO(body)))
     if chunk.uncompressed_size > MAX_RECORD:
         raise ValueError(f"a chunk has {chunk.uncompressed_size:,} bytes, and the limit is {MAX_RECORD:,}")
     try:
         stream, size = get_chunk_data_stream(chunk, validate_crc=True)
     except CRCValidationError:
         raise ValueError("a chunk's checksum is wrong") from None
-    return _framed(stream.read(size), size)
+    return stream.read(size)
