@@ -42,12 +42,13 @@ def console(
         raise InputError("nothing is recorded from a bag: give --bag or --record-into, not both")
     if record_into and not record_into.is_dir():
         raise InputError(f"--record-into needs a folder, and there is none at {record_into}")
-    require("nicegui", "console")
-    from gripstack.console.server import listen, serve
-
     opening = _replay(bag, rig, namespace) if bag else _live(rig, namespace, network, record_into or Path())
-    with options.until_interrupted(), opening as source, listen(port, network) as listener:
-        serve(source, listener, network, lambda address: print(f"The console is at {address}", flush=True))
+    with options.until_interrupted(), opening as source:
+        require("nicegui", "console")  # only now, since it is slow to import
+        from gripstack.console.server import listen, serve
+
+        with listen(port, network) as listener:
+            serve(source, listener, network, lambda address: print(f"The console is at {address}", flush=True))
 
 
 @contextmanager
@@ -58,9 +59,9 @@ def _live(rig: str, namespace: str, network: bool, folder: Path) -> "Iterator[St
     from gripstack.ros.network import choose, confine
     from gripstack.script import connect, running_rig
 
+    description = options.open_rig(rig or str(running_rig(namespace, network)))
     require("rclpy", "ros")
     confine(choose(network))
-    description = options.open_rig(rig or str(running_rig(namespace, network)))
     connecting = partial(connect, description.path, namespace, network, CONNECT_TIME, ready=False)
     with Live(description, connecting) as live, Steering(live, Recorder(folder, network)) as steering:
         yield steering

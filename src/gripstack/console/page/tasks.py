@@ -49,6 +49,7 @@ class Run:
         status = status or Status(stage="", reason="nothing has been heard from its node")
         self._stage.text, self._reason.text = words(status.stage or "absent"), sentence(status.reason)
         put(self._stage, data_tone=tone_of(status.stage or "idle"))
+        put(self._stages, data_run=status.run)
         self._list(stages)
         named = ((split_unit(name), value) for name, value in status.values.items() if value != "")
         self._values.show({name: show(value, unit) for (name, unit), value in named})

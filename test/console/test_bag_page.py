@@ -1,0 +1,100 @@
+"""`gripstack console --bag`, on a computer without ROS, and who can reach any console."""
+
+import os
+import re
+import socket
+from http.client import HTTPConnection
+from io import BytesIO
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+
+from support.browser import address_of
+
+pytestmark = pytest.mark.slow
+PICK = Path(__file__).parents[1] / "stored/v1/bags/pick"
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "A" * 22 + "==",
+}
+
+
+@pytest.fixture
+def console(has_console, programs, tmp_path):
+    (tmp_path / "rclpy.py").write_text("raise ImportError('this computer has no ROS')")
+    paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    return programs("console", "--bag", PICK, "--port", 0, env={**os.environ, "PYTHONPATH": paths}, cwd=tmp_path)
+
+
+def orange(user):
+    """Where the 3D view has the fingers' colour."""
+    from PIL import Image
+
+    red, green, blue = np.array(Image.open(BytesIO(user.page.locator(".view").screenshot())).convert("RGB"), int).T
+    return (red > green + 40) & (green > blue + 40)
+
+
+def test_a_bag_of_the_first_release_is_looked_through_and_nothing_commands(console, visit):
+    user = visit(address_of(console), draws=True)
+    user.sees(re.compile(r"Fold.*Lift", re.S), ".lanes")
+    assert not user.page.locator(".stop, .held, .tasks, .record").count()
+    user.press("Joints")
+    folded_at = user.position("j4")
+    before = orange(user)
+    assert before.sum() > 300
+
+    user.page.get_by_role("slider").press("End")
+    user.reads("Holding")
+    user.sees(re.compile("pinch", re.I), ".panel")
+    assert user.position("j4") != folded_at
+    user.page.wait_for_function("!getElement(document.querySelector('.scene')).view.drawing")
+    assert (orange(user) != before).sum() > 300
+    assert min(filter(None, user.plotted()[0])) < 60  # mm, as the ranger came up to the bottle
+
+    user.press("Tasks")
+    user.press("Fold")
+    user.sees("Fold", ".run-head")
+    assert "Lift" not in user.text(".stages")
+    user.press("Play")
+    user.sees("Approach", ".stages")
+    assert console.ctrl_c() == 0 and "Traceback" not in console.stderr
+
+
+def test_it_answers_only_its_own_pages_with_the_token_and_only_on_loopback(console, tmp_path):
+    address = urlsplit(address_of(console))
+    token = address.query.removeprefix("token=")
+
+    def ask(path, method="GET", **headers):
+        connection = HTTPConnection("127.0.0.1", address.port)
+        connection.request(method, path, headers=headers)
+        return connection.getresponse()
+
+    page = ask(ask(f"/?{address.query}").headers["Location"])
+    assert page.status == 200 and "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
+    socket_path = "/_nicegui_ws/socket.io/?EIO=4&transport=websocket"
+    assert ask(f"/{token}{socket_path}", **UPGRADE, Origin=f"http://{address.netloc}").status == 101
+    assert ask(f"/{token}/", Host="localhost:9000").status == 200  # a tunnel's
+
+    for path in ("/", "/?token=", f"/?token={token[:-1]}", f"/{token[:-1]}/", f"/{token}0/", "/mesh/0", socket_path):
+        assert ask(path).status == ask(path, **UPGRADE).status == 403, path
+    for foreign in (
+        {"Host": f"robot.example:{address.port}"},
+        {"Host": "robot.example", "Origin": "http://robot.example"},
+        {"Host": "192.0.2.1"},
+        {"Origin": "http://robot.example"},
+        {"Origin": f"http://127.0.0.1:{address.port + 1}"},
+        {"Origin": "null"},
+    ):
+        assert ask(f"/{token}/", **foreign).status == ask(f"/{token}{socket_path}", **UPGRADE, **foreign).status == 403
+
+    for path in ("rclpy.py", "mesh/0", "mesh/-1", "mesh/../../rclpy.py", f"mesh/{PICK}/metadata.yaml", "docs"):
+        assert ask(f"/{token}/{path}").status == 404, path
+    assert ask(f"/{token}/stop", "POST").status == 404
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.2", address.port))
+    assert token not in console.stderr and token not in Path(f"/proc/{console.process.pid}/cmdline").read_text()
+    assert {path.name for path in tmp_path.iterdir()} <= {"rclpy.py", "__pycache__"}
