@@ -27,7 +27,7 @@ def subject_of(rig):
     return Live(gripstack.load_rig(rig), None).subject
 
 
-def seeing(rig, **changes):
+def seeing(rig, /, **changes):
     return replace(gripstack.Observation(1.0, RigStatus("ready"), rig.home_pose(), {}), **changes)
 
 
@@ -73,7 +73,7 @@ def test_each_joint_and_sensor_is_a_signal_in_peoples_units(jinzu):
     ("rig", "name", "unit"),
     [
         ("vacuum", "vacuum/pressure", "kPa"),
-        ("terrain", "terrain/sensors resistances 20", "Ω"),
+        ("terrain", "terrain/sensors heights 20", "mm"),
         ("puppet", "puppet elbow", "°"),
     ],
 )
