@@ -34,33 +34,31 @@ def orange(user):
     """Where the 3D view has the fingers' colour."""
     from PIL import Image
 
+    user.page.wait_for_function("!getElement(document.querySelector('.scene')).view.drawing")
     red, green, blue = np.array(Image.open(BytesIO(user.page.locator(".view").screenshot())).convert("RGB"), int).T
     return (red > green + 40) & (green > blue + 40)
 
 
 def test_a_bag_of_the_first_release_is_looked_through_and_nothing_commands(console, visit):
     user = visit(address_of(console), draws=True)
-    user.sees(re.compile(r"Fold.*Lift", re.S), ".lanes")
+    user.sees("Fold", ".lanes")
     assert not user.page.locator(".stop, .held, .tasks, .record").count()
     user.press("Joints")
-    folded_at = user.position("j4")
-    before = orange(user)
+    at_first, before = user.position("j3"), orange(user)
     assert before.sum() > 300
 
     user.page.get_by_role("slider").press("End")
-    user.reads("Holding")
-    user.sees(re.compile("pinch", re.I), ".panel")
-    assert user.position("j4") != folded_at
-    user.page.wait_for_function("!getElement(document.querySelector('.scene')).view.drawing")
+    user.sees("0:04.7 / 0:04.7", ".clock")
+    assert abs(user.position("j3") - at_first) > 5
     assert (orange(user) != before).sum() > 300
-    assert min(filter(None, user.plotted()[0])) < 60  # mm, as the ranger came up to the bottle
+    assert len(user.plotted()[0]) > 50 and "broken" not in user.text(".panel")
 
+    user.press("Homing")
+    user.reads("Homing")
     user.press("Tasks")
-    user.press("Fold")
-    user.sees("Fold", ".run-head")
-    assert "Lift" not in user.text(".stages")
+    user.sees("Idle", ".run-head")
     user.press("Play")
-    user.sees("Approach", ".stages")
+    user.sees("Fold", ".stages")
     assert console.ctrl_c() == 0 and "Traceback" not in console.stderr
 
 

@@ -149,4 +149,4 @@ def test_the_puppet_is_engaged_clutched_and_stopped_by_keyboard_alone(alone, vis
         user.page.keyboard.up("Space")
         return user.position("waist") > before + 2
 
-    wait_for(jogged, lambda: user.text("body"))
+    wait_for(jogged, lambda: user.gist)

@@ -73,7 +73,7 @@ def test_each_joint_and_sensor_is_a_signal_in_peoples_units(jinzu):
     ("rig", "name", "unit"),
     [
         ("vacuum", "vacuum/pressure", "kPa"),
-        ("terrain", "terrain/sensors heights 20", "mm"),
+        ("terrain", "terrain/sensors moving", ""),
         ("puppet", "puppet elbow", "°"),
     ],
 )

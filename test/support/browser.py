@@ -57,12 +57,14 @@ class User:
     def text(self, selector):
         return " ".join(self.page.locator(selector).all_inner_texts())
 
+    @property
+    def gist(self):
+        return self.text(".top, .notice:visible, .view, .pane:visible, .panel")
+
     def sees(self, words, selector="body"):
         """Wait until that part of the page shows these words, or this pattern."""
         pattern = words if isinstance(words, re.Pattern) else re.compile(re.escape(words))
-        return wait_for(
-            lambda: self._later(pattern.search(self.text(selector))), lambda: f"{words}: {self.text('body')}"
-        )
+        return wait_for(lambda: self._later(pattern.search(self.text(selector))), lambda: f"{words}: {self.gist}")
 
     def reads(self, state):
         """Wait for this state at the top."""
@@ -77,7 +79,7 @@ class User:
             return self._later(answered())
 
         pressed = []
-        wait_for(done, lambda: f"{name} to work: {self.text('body')}")
+        wait_for(done, lambda: f"{name} to work: {self.gist}")
 
     def start(self, task):
         """Start a task, and wait until its run shows."""
@@ -106,7 +108,7 @@ class User:
                 self.page.wait_for_timeout(300)
             return self._later(until())
 
-        wait_for(held, lambda: f"{control} to work: {self.text('body')}")
+        wait_for(held, lambda: f"{control} to work: {self.gist}")
 
     def let_go(self):
         self.page.mouse.up()

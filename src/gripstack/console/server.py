@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import logging
 import secrets
 import socket
 from collections.abc import Callable
@@ -60,6 +61,7 @@ def serve(source: Steering | Replay, listener: socket.socket, network: bool, tel
         app.on_shutdown(source.recorder.end)
     host = socket.gethostname() if network else "127.0.0.1"
     app.on_startup(lambda: tell(f"http://{host}:{listener.getsockname()[1]}/?token={token}"))
+    logging.getLogger("nicegui").setLevel(logging.ERROR)  # it warns of a missing page by its address, token and all
     outer = FastAPI(openapi_url=None)
     ui.run_with(
         outer,

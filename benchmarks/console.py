@@ -1,0 +1,178 @@
+"""What the console costs, how soon a held jog ends, and whether its memory stays flat. It needs Chromium.
+
+python benchmarks/console.py cpu     # on JINZU, beside a bare rclpy node that subscribes to the same sensors
+python benchmarks/console.py jog     # on the rover and on the vacuum hand's stage
+python benchmarks/console.py memory --minutes 60
+"""
+
+import argparse
+import os
+import signal
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, redirect_stdout, suppress
+from io import StringIO
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+
+from measure import cpu_seconds, header, memory_mb, row
+
+from gripstack.ros.isolation import private_domain
+from support.browser import Tunnel, User, address_of, chromium
+from support.programs import Programs, wait_for
+
+ROVER = Path(__file__).parents[1] / "examples/rover/rover.yaml"
+PEER = """
+import rclpy
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import JointState, Range
+rclpy.init()
+node = rclpy.create_node("peer")
+for kind, topic in (JointState, "joint_states"), (Odometry, "odom"), (JointState, "hand/touch"), (Range, "hand/range"):
+    node.create_subscription(kind, topic, lambda _: None, 1)
+rclpy.spin(node)
+"""
+
+
+@contextmanager
+def running(rig: object, *flags: str) -> Iterator[tuple[Programs, int, str]]:
+    """A simulated rig and its console. Gives the programs, the console's process id, and its address."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    with private_domain(), tempfile.TemporaryDirectory() as folder:
+        programs = Programs(Path(folder))
+        try:
+            programs("up", rig, "--sim", *flags)
+            console = programs("console", rig, "--port", 0)
+            yield programs, console.process.pid, address_of(console)
+        finally:
+            with redirect_stdout(StringIO()):  # it prints each log
+                programs.end()
+
+
+def cpu(seconds: float) -> None:
+    with running("jinzu", "--object", "bottle-a") as (programs, console, address), chromium() as browser:
+        peer = programs.start(sys.executable, "-c", PEER).process.pid
+
+        def measure(name: str, during: Callable[[], object]) -> None:
+            began, before = time.monotonic(), [cpu_seconds(console), cpu_seconds(peer)]
+            during()
+            took = time.monotonic() - began
+            own, other = ((cpu_seconds(pid) - was) / took for pid, was in zip((console, peer), before, strict=True))
+            row(name, f"{own:.1%}", f"{other:.1%}", f"{own / other:.2f}", f"{memory_mb(console, 'Rss'):.0f}")
+
+        user = User(browser, address)
+        user.reads("Ready")
+        header("the page", "console, of a core", "peer", "ratio", "MB")
+        measure("open, the robot at rest", lambda: user.page.wait_for_timeout(1000 * seconds))
+        user.press("Jog")
+        user.hold("j7 up", lambda: user.position("j7") > 0.5)
+        measure("open, a jog held", lambda: user.page.wait_for_timeout(1500))
+        user.hold("j7 down", lambda: user.position("j7") < 3)
+        user.let_go()
+        user.press("Tasks")
+        user.start("Pick")
+        measure("open, during a pick", lambda: user.sees("Holding", ".run-head"))
+        user.page.close()
+        time.sleep(20)
+        measure("none", lambda: time.sleep(seconds))
+
+
+def jog(times: int) -> None:
+    header("what moves", "ended by", "told to stop, median ms", "worst", "at rest, median ms", "worst")
+    _endings(ROVER, "left_wheel", ("Forward", "Back"), times)
+    _endings("vacuum", "stage_x", ("stage_x up", "stage_x down"), times)
+
+
+def _endings(rig: object, joint: str, controls: tuple[str, str], times: int) -> None:
+    """Times are from just before the event, to the arrival of a message at another node."""
+    from geometry_msgs.msg import Twist
+    from sensor_msgs.msg import JointState
+    from trajectory_msgs.msg import JointTrajectory
+
+    from support.probe import Probe
+
+    def speed(message: JointState) -> tuple[float, float]:
+        return time.monotonic(), abs(dict(zip(message.name, message.velocity, strict=True)).get(joint, 0.0))
+
+    with running(rig) as (_, console, address), chromium() as browser, closing(Probe()) as probe:
+        speeds = probe.listen(JointState, "joint_states", read=speed)
+        if rig == ROVER:
+            stops = probe.listen(Twist, "cmd_vel", read=lambda twist: not twist.linear.x and time.monotonic())
+        else:
+            stops = probe.listen(JointTrajectory, "joint_trajectory", read=lambda m: not m.points and time.monotonic())
+        tunnel = Tunnel(address)
+        ways: dict[str, Callable[[User], object]] = {
+            "letting go": User.let_go,
+            "losing the focus": lambda user: user.page.evaluate("window.dispatchEvent(new Event('blur'))"),
+            "closing the tab": lambda user: user.page.close(),
+            "a connection that falls silent": lambda _: tunnel.flowing.clear(),
+            "a console that hangs": lambda _: os.kill(console, signal.SIGSTOP),
+        }
+        user = None
+        for name, end in ways.items():
+            told, rested = [], []
+            for number in range(times):
+                if user is None or user.page.is_closed():
+                    user = User(browser, tunnel.address)
+                    user.reads("Ready")
+                    user.press("Jog")
+                user.hold(controls[number % 2], lambda: speeds[-1][1] > 0.005)
+                user.page.wait_for_timeout(600 + 7 * number)
+                full = statistics.median(each for _, each in speeds[-20:])
+                began = time.monotonic()
+                end(user)
+                time.sleep(1.2)
+                rested.append(max(at for at, each in speeds[-300:] if each > 0.1 * full) - began)
+                told += [at - began for at in stops if at > began][:1]
+                tunnel.flowing.set()
+                os.kill(console, signal.SIGCONT)
+                if not user.page.is_closed():
+                    user.let_go()
+                    user.page.wait_for_timeout(1000)
+            row(joint, name, *(_spread(told) or ("–", "–")), *_spread(rested))
+
+
+def _spread(times: list[float]) -> list[str]:
+    return [f"{1e3 * figure(times):.0f}" for figure in (statistics.median, max) if times]
+
+
+def memory(minutes: float) -> None:
+    """One page stays open. Each minute it starts a task and jogs, and a second page is opened and closed."""
+    with running("vacuum") as (_, console, address), chromium() as browser:
+        user = User(browser, address)
+        user.reads("Ready")
+        header("minute", "console, MB", "the page's JavaScript, MB", "its elements")
+        began, tools = time.monotonic(), user.page.context.new_cdp_session(user.page)
+        for minute in range(1, round(minutes) + 1):
+            with suppress(AssertionError), closing(User(browser, address).page) as second:
+                second.wait_for_timeout(2000)
+                user.press("Tasks")
+                user.press("Pick" if minute % 2 else "Release")
+                wait_for(lambda: user.page.wait_for_timeout(5000) or "Working" not in user.text(".state"), timeout=45)
+                user.press("Jog")
+                user.button("stage_x up" if minute % 4 < 2 else "stage_x down").click(delay=150)
+                user.press("Health")
+            user.page.wait_for_timeout(1000 * max(0.0, began + 60 * minute - time.monotonic()))
+            if minute % 5 == 0 or minute == 1:
+                tools.send("HeapProfiler.collectGarbage")
+                heap, nodes = (
+                    tools.send("Runtime.getHeapUsage")["usedSize"],
+                    tools.send("Memory.getDOMCounters")["nodes"],
+                )
+                row(minute, f"{memory_mb(console, 'Rss'):.1f}", f"{heap / 1e6:.1f}", nodes)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("what", choices=["cpu", "jog", "memory"])
+    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--times", type=int, default=10)
+    parser.add_argument("--minutes", type=float, default=60)
+    given = parser.parse_args()
+    {"cpu": lambda: cpu(given.seconds), "jog": lambda: jog(given.times), "memory": lambda: memory(given.minutes)}[
+        given.what
+    ]()
