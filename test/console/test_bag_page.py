@@ -1,7 +1,6 @@
 """`gripstack console --bag`, on a computer without ROS, and who can reach any console."""
 
 import os
-import re
 import socket
 from http.client import HTTPConnection
 from io import BytesIO

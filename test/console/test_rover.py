@@ -147,7 +147,7 @@ def test_a_plug_in_has_its_panel_a_recording_plays_and_every_name_stays_text(alo
 
     installer.add_module("extras", PLUGIN)
     trimesh.creation.box([0.1, 0.1, 0.3]).export(tmp_path / "mast.stl")
-    escaped = MARKUP.replace("<", "&lt;").replace(">", "&gt;")
+    escaped = MARKUP.replace("<", "&lt;").replace(">", "&gt;").replace("$", "$$")
     mast = '<visual><geometry><mesh filename="{}"/></geometry></visual>'
     urdf = (ROVER / "rover.urdf").read_text().replace('name="rover"', f'name="{escaped}"')
     urdf = urdf.replace("<collision>", mast.format("mast.stl") + "<collision>", 1)

@@ -98,7 +98,7 @@ class User:
         return self.text(".notice:visible p")
 
     def hold(self, control, until):
-        """Hold a control with the mouse until something has happened, pressing anew if the hold lapses. It stays held."""
+        """Hold a control with the mouse until something has happened, anew if the hold lapses. It stays held."""
 
         def held():
             if not self.page.locator("[data-held]").count() or self.notice:

@@ -1,5 +1,6 @@
 """`gripstack console`: the page in a browser."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -63,8 +64,14 @@ def _live(rig: str, namespace: str, network: bool, folder: Path) -> "Iterator[St
     require("rclpy", "ros")
     confine(choose(network))
     connecting = partial(connect, description.path, namespace, network, CONNECT_TIME, ready=False)
-    with Live(description, connecting) as live, Steering(live, Recorder(folder, network)) as steering:
+    with (
+        Live(description, connecting) as live,
+        Steering(live, Recorder(folder, network)) as steering,
+        options.until_interrupted(),
+    ):
         yield steering
+    if live.is_searching:  # nothing is left to close, and Python would abort that thread in the middle of rclpy
+        os._exit(0)
 
 
 @contextmanager

@@ -52,9 +52,14 @@ class Live:
     def __exit__(self, *_: object) -> None:
         self._closing = True
         self._wake.set()
-        self._thread.join(WATCHED_TIME)
+        self._thread.join(2 * RETRY_TIME)
         if self.robot:
             self.robot.close()
+
+    @property
+    def is_searching(self) -> bool:
+        """After its end: whether its thread is still within `connect`, which cannot be broken off."""
+        return self._thread.is_alive()
 
     def snapshot(self) -> Snapshot:
         """The latest. It never waits, so one that comes after a pause in the asking is stale."""

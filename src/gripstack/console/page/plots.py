@@ -70,7 +70,7 @@ class Plots:
                     for signal in signals:
                         text("option", signal.name, value=signal.name)
         if known and not self._touched:
-            self._chosen = {next(iter(known)): COLOURS[0]}
+            self._chosen = {next((name for name in known if known[name].unit), next(iter(known))): COLOURS[0]}
             self._list_chosen()
 
     def _add(self, name: str) -> None:
