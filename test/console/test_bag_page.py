@@ -43,12 +43,12 @@ def test_a_bag_of_the_first_release_is_looked_through_and_nothing_commands(conso
     user.sees("Fold", ".lanes")
     assert not user.page.locator(".stop, .held, .tasks, .record").count()
     user.press("Joints")
-    at_first, before = user.position("j3"), orange(user)
+    at_first, before = user.position("j8"), orange(user)
     assert before.sum() > 300
 
     user.page.get_by_role("slider").press("End")
     user.sees("0:04.7 / 0:04.7", ".clock")
-    assert abs(user.position("j3") - at_first) > 5
+    assert (at_first, user.position("j8")) == (0, -91.3)
     assert (orange(user) != before).sum() > 300
     assert len(user.plotted()[0]) > 50 and "broken" not in user.text(".panel")
 

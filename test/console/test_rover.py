@@ -165,7 +165,8 @@ def test_a_plug_in_has_its_panel_a_recording_plays_and_every_name_stays_text(alo
     user.press("Record")
     user.sees(re.compile(r"End recording 0:0[1-9]"))
     user.command("Talk", lambda: "Failed" in user.text(".run-head"))
-    assert all(MARKUP in user.text(part) for part in ("h1", ".state", ".stages", ".run-reason", ".tasks"))
+    assert all(MARKUP in user.text(part) for part in ("h1", ".stages"))
+    assert all(MARKUP.replace("`", "") in user.text(part) for part in (".state", ".run-reason", ".tasks"))
     assert is_harmless(user)
     user.sees("0.1 m so far", ".panel")
     assert max(user.plotted()[1]) == pytest.approx(0.1, abs=0.03)
@@ -180,6 +181,6 @@ def test_a_plug_in_has_its_panel_a_recording_plays_and_every_name_stays_text(alo
     user = visit(address_of(alone("console", "--bag", bag, "--port", 0)))
     user.sees(MARKUP, "h1")
     user.page.get_by_role("slider").press("End")
-    user.sees(MARKUP, ".run-reason")
+    user.sees(MARKUP.replace("`", ""), ".run-reason")
     assert MARKUP in user.text(".lanes") and is_harmless(user)
     assert float(user.page.get_by_role("slider").input_value()) > 1

@@ -24,7 +24,7 @@ from gripstack.core.model.robot_model import RobotModel
 
 
 def subject_of(rig):
-    return Live(gripstack.load_rig(rig), None).subject
+    return Live(gripstack.load_rig(rig), None, None).subject
 
 
 def seeing(rig, /, **changes):

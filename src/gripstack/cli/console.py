@@ -1,6 +1,5 @@
 """`gripstack console`: the page in a browser."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -63,15 +62,11 @@ def _live(rig: str, namespace: str, network: bool, folder: Path) -> "Iterator[St
     description = options.open_rig(rig or str(running_rig(namespace, network)))
     require("rclpy", "ros")
     confine(choose(network))
+    from gripstack.ros.session import close_sessions
+
     connecting = partial(connect, description.path, namespace, network, CONNECT_TIME, ready=False)
-    with (
-        Live(description, connecting) as live,
-        Steering(live, Recorder(folder, network)) as steering,
-        options.until_interrupted(),
-    ):
+    with Live(description, connecting, close_sessions) as live, Steering(live, Recorder(folder, network)) as steering:
         yield steering
-    if live.is_searching:  # nothing is left to close, and Python would abort that thread in the middle of rclpy
-        os._exit(0)
 
 
 @contextmanager

@@ -29,15 +29,17 @@ _log = logging.getLogger(__name__)
 class Live:
     """A context, with a thread of its own. `connect` gives a Robot, or raises GripstackError while there is no rig.
 
-    While there is none, a snapshot keeps the last readings, says why they are `stale`, and has the rig as `UNHEARD`.
+    `abandon` ends a `connect` that is waiting. Without a rig, a snapshot keeps the last readings, says why they are
+    `stale`, and has the rig as `UNHEARD`.
     """
 
-    def __init__(self, rig: Description, connect: Callable[[], Robot]) -> None:
+    def __init__(self, rig: Description, connect: Callable[[], Robot], abandon: Callable[[], None]) -> None:
         arms = {rig.file.boards[name].namespace: model for name, model in rig.models.items()}
         self.subject = Subject(rig.name, rig.model, arms, [entry.group for entry in behaviours_of(rig)], rig)
         self.rig = rig
         self.robot: Robot | None = None
-        self._connect = connect
+        self._connect, self._abandon = connect, abandon
+        self._is_lost = True
         self._snapshot = NOTHING
         self._history: deque[tuple[float, Observation]] = deque(maxlen=KEPT)
         self._asked_at = self._looked_at = self._advanced_at = self._slow_due = -math.inf
@@ -52,14 +54,12 @@ class Live:
     def __exit__(self, *_: object) -> None:
         self._closing = True
         self._wake.set()
-        self._thread.join(2 * RETRY_TIME)
         if self.robot:
             self.robot.close()
-
-    @property
-    def is_searching(self) -> bool:
-        """After its end: whether its thread is still within `connect`, which cannot be broken off."""
-        return self._thread.is_alive()
+        while self._thread.is_alive():
+            self._abandon()
+            self._thread.join(PERIOD)
+        self._abandon()
 
     def snapshot(self) -> Snapshot:
         """The latest. It never waits, so one that comes after a pause in the asking is stale."""
@@ -82,15 +82,22 @@ class Live:
         """It connects even while nobody watches, so that a page's stop works from its first moment."""
         while not self._closing:
             try:
-                self.robot = self.robot or self._connect()
-                self._look(self.robot)
+                self._look(self._connected())
             except Exception as error:  # noqa: BLE001 - whatever it was, the page must say that it is blind
                 self._lose(error)
-                time.sleep(RETRY_TIME)
-            time.sleep(PERIOD)
+            time.sleep(RETRY_TIME if self._is_lost else PERIOD)
             self._wake.clear()
             if time.monotonic() - self._asked_at > WATCHED_TIME and not self._closing:
-                self._wake.wait(None if self.robot else 10 * RETRY_TIME)
+                self._wake.wait(10 * RETRY_TIME if self._is_lost else None)
+
+    def _connected(self) -> Robot:
+        """A Robot that has lost its rig is kept until there is another, since its `stop` may still get through."""
+        if self._is_lost or not self.robot:
+            lost, self.robot = self.robot, self._connect()
+            self._is_lost = False
+            if lost:
+                lost.close()
+        return self.robot
 
     def _look(self, robot: Robot) -> None:
         state, now, before = robot.state, time.monotonic(), self._snapshot
@@ -117,10 +124,8 @@ class Live:
         self._snapshot, self._looked_at = snapshot, now
 
     def _lose(self, error: Exception) -> None:
-        if not isinstance(error, GripstackError):
+        if not isinstance(error, GripstackError) and not self._closing:
             _log.error("The console could not read the rig", exc_info=error)
         before = self._snapshot
         self._snapshot = replace(before, state=replace(before.state, rig=UNHEARD), stale=str(error) or repr(error))
-        robot, self.robot = self.robot, None
-        if robot:
-            robot.close()
+        self._is_lost = True

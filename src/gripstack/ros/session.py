@@ -5,6 +5,7 @@ import re
 import secrets
 import threading
 import time
+import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from concurrent.futures import TimeoutError as FutureTimeout  # not the built-in one before Python 3.11
@@ -64,6 +65,7 @@ class Session:
             self._opened = opened.pop_all()
         self._thread = threading.Thread(target=self._spin, name="gripstack ros", daemon=True)
         self._thread.start()
+        _sessions.add(self)
 
     def __enter__(self) -> "Session":
         return self
@@ -147,3 +149,12 @@ class Session:
                 self._broken = error
                 while not self._closing:  # the caller may still be using the node
                     time.sleep(0.05)
+
+
+_sessions: weakref.WeakSet[Session] = weakref.WeakSet()
+
+
+def close_sessions() -> None:
+    """End all of this process's, and so any `connect` that waits. Python aborts if it exits in the middle of rclpy."""
+    for session in list(_sessions):
+        session.close()
