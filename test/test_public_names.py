@@ -44,6 +44,7 @@ def test_its_example_runs(name, request):
     if name == "connect":
         request.getfixturevalue("probe")  # for its private domain
         request.getfixturevalue("programs")("up", "jinzu", "--sim")
+        tests += doctest.DocTestFinder().find(gripstack.script.running_rig, globs={"gripstack": gripstack})
     runner = doctest.DebugRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     for test in tests:
         assert not any(doctest.SKIP in each.options for each in test.examples)

@@ -78,6 +78,7 @@ class DozingLink(BridgeLink):
         def start_afresh() -> None:
             self._gate.is_open = False
             self._sleep()
+            self.halts.clear()
             rig, self._observer = self._observer.rig, rig_observer(self._rig)
             self._observer.rig = rig
             self._relay.seen = self._observer.observe()
@@ -150,7 +151,7 @@ class DozingLink(BridgeLink):
             return
         try:
             now = time.monotonic()
-            if now - self._attended_at > LINGER and not self.halts and self._timer.is_canceled():
+            if now - self._attended_at > LINGER and self._timer.is_canceled():
                 self._gate.is_open = False
             if self._sensors and not self._gate.is_open and now - self._used_at > DISUSE:
                 self._take(self._sensors)

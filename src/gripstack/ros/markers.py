@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Point, Quaternion, Vector3
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -79,7 +78,8 @@ def _point(at: Array) -> Point:
 
 
 def _along(axis: Array) -> Quaternion:
-    """A turn that takes z to this axis."""
+    """A turn that takes z to this axis: a tilt about y, and then a heading about z."""
     tilt, heading = math.atan2(math.hypot(axis[0], axis[1]), axis[2]), math.atan2(axis[1], axis[0])
-    x, y, z, w = Rotation.from_euler("yz", [tilt, heading]).as_quat().tolist()
-    return Quaternion(x=x, y=y, z=z, w=w)
+    across, along = math.sin(tilt / 2), math.cos(tilt / 2)
+    sine, cosine = math.sin(heading / 2), math.cos(heading / 2)
+    return Quaternion(x=-sine * across, y=cosine * across, z=sine * along, w=cosine * along)

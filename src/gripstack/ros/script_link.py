@@ -214,6 +214,7 @@ class RosLink:
                 )
         except GripstackError as error:
             self.send(behaviour, behaviour.lose_sight(str(error)))
+            self._bridge.halts.clear()  # nobody may be there to confirm one
             raise
 
     def _catch_up(self) -> None:

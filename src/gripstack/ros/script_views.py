@@ -8,6 +8,7 @@ from gripstack.core.behaviour.markers import LIFETIME, markers_topic
 from gripstack.core.behaviour.shapes import Shape
 from gripstack.core.boards.findings import Finding
 from gripstack.core.config.description import Description
+from gripstack.ros.markers import markers
 from gripstack.ros.on_demand import Mailboxes
 from gripstack.ros.outlet import prefix_of
 from gripstack.ros.session import Session
@@ -31,8 +32,6 @@ class RosViews:
 
     @cached_property
     def _drawings(self) -> Mailboxes:
-        from gripstack.ros.markers import markers  # it imports scipy
-
         topics = [markers_topic(entry.group) for entry in behaviours_of(self._rig)]
         return Mailboxes(self._session, [markers(topic, prefix_of(self._session.node)) for topic in topics])
 

@@ -75,7 +75,11 @@ def connect(
 
 
 def running_rig(namespace: str = "", network: bool = False, timeout: float = 5.0) -> Path:
-    """The rig file of the bridge that runs in a namespace. It raises GripstackError if none shows in `timeout` s."""
+    """The rig file of the bridge that runs in a namespace. It raises GripstackError if none shows in `timeout` s.
+
+    >>> gripstack.script.running_rig(timeout=120).name
+    'jinzu.yaml'
+    """
     timeout = positive("timeout", timeout)
     require("rclpy", "ros")
     from gripstack.ros.presence import ask_for_rig
