@@ -7,7 +7,6 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import numpy as np
-import trimesh
 from scipy.spatial import ConvexHull
 
 from gripstack.core.model.robot_model import Array
@@ -93,6 +92,8 @@ def _slices(corners: Array, heights: list[float]) -> Iterator[Array]:
 
 def _meshes(parts: list[Array], stem: Path) -> list[Placed]:
     """Each has its origin inside it, by which the server tells the way that a contact pushes."""
+    import trimesh  # only now, since every demo imports this module
+
     meshes: list[Placed] = []
     for index, part in enumerate(parts):
         path, middle = stem.with_name(f"{stem.name}_{index}.stl"), part.mean(axis=0)
@@ -110,6 +111,8 @@ def _inertia(thing: Body) -> tuple[Array, Array]:
             return middle, thing.mass * np.diag([across, across, radius**2 / 2])
         case Sphere(radius):
             return middle, thing.mass * 0.4 * radius**2 * np.eye(3)
+    import trimesh
+
     faces = np.concatenate([trimesh.convex.convex_hull(part).triangles for part in thing.parts])
     solid = trimesh.triangles.mass_properties(faces)
     return np.asarray(solid.center_mass), np.asarray(solid.inertia) * thing.mass / solid.mass
