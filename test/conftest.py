@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import os
 import signal
@@ -10,6 +11,7 @@ from hypothesis import settings
 
 from gripstack.core.config.description import load_rig
 from gripstack.ros.isolation import private_domain
+from support.expansions import remember_expansions
 from support.programs import Programs
 from support.tools import lacking
 
@@ -23,6 +25,18 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The modules and the tests stay to the end, so the garbage collector need not look through them again."""
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def expansions():
+    with pytest.MonkeyPatch.context() as patch:
+        remember_expansions(patch)
+        yield
 
 
 @pytest.fixture(autouse=True)
