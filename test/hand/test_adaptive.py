@@ -10,7 +10,9 @@ from gripstack import Snapshot
 from gripstack.errors import GripstackError
 from gripstack.hand.settings import HandSettings
 from gripstack.hand.summary import verdict
+from gripstack.sim.mujoco.objects import body_name
 from gripstack.sim.world import REAL
+from support.gaps import Gaps
 from support.picking import BRISK, Picking, cylinder
 
 ON_DESK = pytest.approx((0, 1), abs=0.001)
@@ -43,7 +45,10 @@ def decisions(robot):
     ],
 )
 def test_an_object_off_to_one_side_is_found_lifted_gently_and_put_back(jinzu, target, mode, world):
+    """No link passes through the desk, the object or another link meanwhile."""
     robot = adaptive(jinzu, target, world=world)
+    gaps = Gaps(robot.hardware)
+    robot.on_step = gaps.measure
     x, y, _ = robot.centre()
     status = robot.pick()
     assert (status.stage, status.values["mode"], status.values["claimed"]) == ("holding", mode, True), status.reason
@@ -53,6 +58,8 @@ def test_an_object_off_to_one_side_is_found_lifted_gently_and_put_back(jinzu, ta
     assert (robot.hand.status.stage, robot.clearance()) == ("holding", LIFTED)
     assert robot.release().stage == "done"
     assert robot.clearance() == ON_DESK
+    assert gaps.nearest["left_f_link_sponge" if mode == "grasp" else "left_u_link_sponge", body_name("cylinder")] < 1e-4
+    assert gaps.overlaps() == {}
 
 
 @pytest.mark.slow

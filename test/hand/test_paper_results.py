@@ -8,7 +8,6 @@ import pytest
 from gripstack.core.behaviour.exchange import Status
 from gripstack.hand import pinch
 from gripstack.hand.settings import HandSettings
-from gripstack.hand.sim.campaign import run_trial
 from gripstack.hand.sim.paper_plot import regions
 from gripstack.hand.sim.paper_results import RATIOS, bucket_pinch, experiments, summary
 from gripstack.hand.sim.pick import Referee, Trial, set_up
@@ -25,13 +24,6 @@ def test_the_bucket_is_met_at_the_published_angle_and_at_each_ratio():
     contacts = pinch.contact_distance(pinch.angle_for_range(0.1225, stand_offs), stand_offs)
     assert contacts / 0.164 == pytest.approx(np.repeat(list(RATIOS), 3))
     assert all(0 < abs(trial.target.offset_mm) <= 10 and trial.settings.strategy == "paper" for trial in trials)
-
-
-@pytest.mark.slow
-def test_the_bucket_is_held_at_the_fingertips_and_not_near_the_hand(jinzu):
-    """In `real` it mostly slips off the very tips."""
-    near, *_, tips = experiments(HandSettings(), pinch.JINZU, 1, 10, 0, "mujoco", IDEAL)[6:]
-    assert [run_trial(jinzu.path, trial)["lifted"] for trial in (near, tips)] == [False, True]
 
 
 def test_the_regions_of_fig_4_meet_in_a_small_one():

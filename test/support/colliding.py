@@ -1,6 +1,7 @@
 """Random trajectories for JINZU, with MuJoCo as the judge of what collides."""
 
 from collections import Counter
+from functools import lru_cache
 
 import mujoco
 import numpy as np
@@ -14,17 +15,23 @@ from support.robots import Simulated
 
 JOINTS = [f"j{number}" for number in range(1, 11)]
 ROOMY = 0.010  # m
+SPHERE = int(mujoco.mjtGeom.mjGEOM_SPHERE)
 
 
 def touches(model, data):
     """Each contact's distance and links, but for the running gear's with the floor."""
-    found = []
-    for (one, other), distance in zip(data.contact.geom.tolist(), data.contact.dist.tolist(), strict=True):
-        links = [model.body(model.geom_bodyid[geom]).name for geom in (one, other)]
-        running_gear = model.geom_type[other] == mujoco.mjtGeom.mjGEOM_SPHERE
-        if not (links[0] == "world" and running_gear):
-            found.append((distance, *links))
-    return found
+    geoms, names = data.contact.geom, _body_names(model)
+    bodies, on_ball = model.geom_bodyid[geoms].tolist(), model.geom_type[geoms[:, 1]] == SPHERE
+    return [
+        (distance, names[one], names[other])
+        for distance, (one, other), running_gear in zip(data.contact.dist.tolist(), bodies, on_ball, strict=True)
+        if not (names[one] == "world" and running_gear)
+    ]
+
+
+@lru_cache(2)
+def _body_names(model):
+    return [model.body(body).name for body in range(model.nbody)]
 
 
 def _by_the_knuckle(*links):

@@ -204,10 +204,3 @@ def test_the_bridge_uses_it_and_tells_of_it_on_real_time_only(jinzu, probe, prog
             wait_for(lambda: told and "1.49" in told[-1])
             health = probe.listen(DiagnosticArray, HEALTH.topic, LATCHED, HEALTH.read)
             assert wait_for(lambda: health)[0][0] == Finding("calibration", "ok", "nothing is left to measure")
-
-
-@pytest.mark.slow
-def test_a_demo_does_not_even_read_it(folder, programs):
-    (folder / "jinzu.yaml").write_text("not a calibration")
-    demo = programs("demo", "pick", "--object", "bottle-a", "--distance-mm", 60, "--json", "--no-ros")
-    assert (demo.wait(), demo.json["success"]) == (0, True)

@@ -29,9 +29,12 @@ def test_a_bottle_is_pinched_through_ros_even_if_the_nodes_are_kept_waiting(has_
 
 
 @pytest.mark.slow
-def test_with_no_arguments_a_bottle_is_pinched_and_the_bucket_grasped(programs):
+def test_with_no_arguments_a_bottle_is_pinched_and_the_bucket_grasped(programs, config_home):
+    """A demo does not even read the user's calibration."""
+    (config_home / "gripstack/calibration").mkdir(parents=True)
+    (config_home / "gripstack/calibration/jinzu.yaml").write_text("not a calibration")
     demo = programs("demo", "pick", "--json", "--no-ros")
-    assert demo.wait() == 0
+    assert (demo.wait(), demo.json["success"]) == (0, True)
     assert [(pick["mode"], pick["lifted"]) for pick in demo.json["picks"]] == [("pinch", True), ("grasp", True)]
 
 
@@ -51,11 +54,10 @@ def test_a_failed_pick_exits_with_1_and_its_reason(programs):
         (["--object", "teapot"], "teapot"),
     ],
 )
-def test_bad_input_is_named_before_anything_starts(programs, flags, cause):
-    demo = programs("demo", "pick", *flags)
-    assert demo.wait() == 2
-    assert cause in demo.stderr
-    assert "Traceback" not in demo.stderr and demo.stdout == ""
+def test_bad_input_is_named_before_anything_starts(run, flags, cause):
+    status, out, err = run(" ".join(["demo", "pick", *flags]))
+    assert (status, out) == (2, "")
+    assert cause in err and "Traceback" not in err
 
 
 @pytest.mark.slow

@@ -29,8 +29,7 @@ def test_a_recorded_task_is_decided_the_same_again(programs, tmp_path):
         (["rake", "--engine", "gazebo"], "only in MuJoCo"),
     ],
 )
-def test_bad_input_is_named_before_anything_starts(programs, flags, cause):
-    demo = programs("demo", *flags)
-    assert demo.wait() == 2
-    assert cause in demo.stderr
-    assert "Traceback" not in demo.stderr and demo.stdout == ""
+def test_bad_input_is_named_before_anything_starts(run, flags, cause):
+    status, out, err = run(" ".join(["demo", *flags]))
+    assert (status, out) == (2, "")
+    assert cause in err and "Traceback" not in err

@@ -37,8 +37,9 @@ def test_a_signal_to_the_group_ends_trials_with_an_idle_worker(programs, tmp_pat
 
 @pytest.mark.slow
 def test_a_worker_that_dies_ends_the_trials(programs, tmp_path):
-    (tmp_path / "objects.csv").write_text(HEADER + "40,200,50,0.7,60,0\n" * 20)
-    trials = programs("trials", "pick", tmp_path / "objects.csv", "--jobs", 2)
+    """The first trial is over at once, and the others keep both workers busy."""
+    (tmp_path / "objects.csv").write_text(HEADER + "40,200,50,0.7,2000,0\n" + "40,200,50,0.7,60,0\n" * 20)
+    trials = programs("trials", "pick", tmp_path / "objects.csv", "--strategy", "paper", "--jobs", 2)
     trials.says("radius 40")
     with ending(started := trials.children):
         os.kill(started[-1], signal.SIGKILL)
@@ -46,7 +47,6 @@ def test_a_worker_that_dies_ends_the_trials(programs, tmp_path):
     assert "crashed or was killed" in trials.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "causes"),
     [
@@ -55,12 +55,11 @@ def test_a_worker_that_dies_ends_the_trials(programs, tmp_path):
         (HEADER.replace("mass_g", "mass_kg") + "40,200,0.05,0.7,60,0\n", ["mass_g"]),
     ],
 )
-def test_a_bad_row_is_named_and_no_trial_runs(programs, tmp_path, text, causes):
+def test_a_bad_row_is_named_and_no_trial_runs(run, tmp_path, text, causes):
     (tmp_path / "objects.csv").write_text(text)
-    trials = programs("trials", "pick", "objects.csv", cwd=tmp_path)
-    assert trials.wait() == 2
-    assert [cause for cause in causes if cause not in trials.stderr] == []
-    assert trials.stdout == ""
+    status, out, err = run("trials pick objects.csv")
+    assert (status, out) == (2, "")
+    assert [cause for cause in causes if cause not in err] == []
 
 
 @pytest.mark.parametrize(
@@ -71,20 +70,22 @@ def test_a_bad_row_is_named_and_no_trial_runs(programs, tmp_path, text, causes):
         (["paper", "--plot", "nowhere/paper.png"], "nowhere/paper.png"),
     ],
 )
-def test_a_bad_flag_is_named_and_no_trial_runs(programs, tmp_path, arguments, cause):
+def test_a_bad_flag_is_named_and_no_trial_runs(run, tmp_path, arguments, cause):
     (tmp_path / "objects.csv").write_text(HEADER + "40,200,50,0.7,60,0\n")
-    trials = programs("trials", *arguments, cwd=tmp_path)
-    assert trials.wait() == 2
-    assert cause in trials.stderr
-    assert trials.stdout == ""
+    status, out, err = run(" ".join(["trials", *arguments]))
+    assert (status, out) == (2, "")
+    assert cause in err
 
 
 @pytest.mark.slow
 def test_the_papers_results_are_redrawn(programs, tmp_path):
+    """The bucket is held at the fingertips, and not near the hand. In `real` it mostly slips off the very tips."""
     trials = programs("trials", "paper", "--each", 1, "--world", "ideal", "--json", cwd=tmp_path)
     assert trials.wait() == 0
     assert [(row["mode"], row["success"]) for row in trials.json["objects"]] == [("pinch", True)] * 5 + [
         ("grasp", True)
     ]
     assert [row["trials"] for row in trials.json["bucket"]] == [1] * 7
+    near, *_, tips = trials.json["bucket"]
+    assert (near["held"], tips["held"]) == (0, 1)
     assert (tmp_path / "paper.png").read_bytes().startswith(b"\x89PNG")
