@@ -13,8 +13,10 @@ from avr.conftest import avr_compiler, power_on, simavr  # noqa: F401
 from gripstack.console.page.panels import declared_panels
 from gripstack.core.link.messages import Model
 from support.blank_page import blank_page
+from support.checkups import Patient
 from support.plugins import EXAMPLE
 from support.programs import wait_for
+from support.robots import Simulated
 
 RESTING_HEIGHT = 0.025  # m, of the cylinder's centre
 
@@ -59,6 +61,16 @@ def test_the_doctor_reads_the_cell_and_finds_a_loose_wire(workshop):
     shop.hardware.devices["cell"].update = lambda time, contacts: None
     found = shop.run("doctor", "parallel_gripper", "--listen-s", 0.5, "--json").findings["load cell"]
     assert (found["level"], found["message"]) == ("error", "is silent or saturated")
+
+
+def test_its_check_serves_a_running_rig_too():
+    robot = Simulated(gripstack.load_rig("parallel_gripper"))
+    patient = Patient(robot.loop)
+    robot.hardware.engine.contacts = lambda: [gripstack.Contact("left_pad", [0] * 3, [0] * 3, 30.0)]
+    patient.wait(0.7)
+    assert robot.rig.reports()["gripper/force"] > 20 and patient.was_sound
+    robot.hardware.devices["cell"].update = lambda time, contacts: None
+    patient.shows("load cell", "is silent")
 
 
 @pytest.mark.parametrize("force", [-150.0, -0.3, 0.3, 150.0, 200.0])

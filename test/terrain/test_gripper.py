@@ -66,7 +66,7 @@ def test_exact_pins_measure_the_terrain_and_then_grip_and_release_it(load):
         table.gripper.scan(table.settings)
     assert table.run("release").stage == "done"
     assert not table.pins.locked and table.pins.travel.max() < 1e-4 and table.referee.dragged < MAX_DRAG
-    assert patient.was_sound
+    assert patient.was_sound and len(patient.history) == 1  # pressed pins add no rows
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ from gripstack.sim.scene import Scene
 from gripstack.vacuum.sim.task import parts_of
 from support.checkups import Patient
 from support.small_rigs import turntable
+from support.stepper_rigs import PAN, make_rig
 from support.vacuum_rigs import with_sensors
 
 LINK_MEMORY = 3.0  # s, as docs/bring-up.md says
@@ -158,6 +159,19 @@ def test_an_imu_that_hangs_but_not_one_that_turns(tmp_path):
     patient.recovers()
 
 
+def test_a_joint_on_its_end_switch_is_sound_and_one_on_both_is_not(tmp_path):
+    rig = make_rig(tmp_path, [PAN | {"home_switch": 9, "limit_switch": 10, "homing": "pose"}])
+    loop = Lockstep(Hardware(rig, Scene()))
+    patient, wires = Patient(loop), loop.hardware.boards["shield"].wires
+    lower, upper = wires.end_switches[:2]
+    lower.trips_at = -lower.direction * 100.0
+    patient.shows("pan", "not homed")
+    assert loop.rig.axes["pan"].on_switch(-1) and patient.faults.keys() == {"pan"}
+    assert Finding("pan lower switch", "ok", "no fault found") in patient.checkup.findings
+    upper.trips_at = -upper.direction * 100.0
+    assert patient.shows("pan upper switch", "stays pressed").level == "error"
+
+
 def test_a_dead_supply_a_cut_wire_and_an_unplugged_load_cell():
     patient = alone(with_sensors(load_rig("vacuum"), cell=True, switch=True), "vacuum_board")
     parts = parts_of(patient.loop.hardware)
@@ -179,6 +193,7 @@ def test_a_broken_wiper_and_a_noisy_one_but_not_a_puppet_that_is_moved():
     patient.wait(1.5)
     assert max(abs(angle - before[name]) for name, angle in bench.board.angles.items()) > 0.2
     assert patient.was_sound
+    assert len(patient.checkup.findings) == 1 + len(before)
     bench.devices.hand, bench.devices.servos["waist"].loose = None, True
     patient.shows("servo_board/waist", "0 V")
     bench.devices.servos["waist"].loose = False

@@ -38,6 +38,7 @@ class Checkup:
         self._boards, self._argument = roster.boards, roster.description.argument
         self._turns = deque(Examination(board, roster, LINK_MEMORY) for board in roster.boards.values())
         self._rows: dict[str, list[Finding]] = {name: [] for name in roster.boards}
+        self._listed: dict[str, set[str]] = {}  # by board: the parts that had a row at first, or have been `ok` since
         self._turn_time = SAMPLE_PERIOD / len(self._turns)
         self._began_at = math.inf
         self._turn_due = self._changed_at = self._gathered_at = -math.inf
@@ -77,12 +78,13 @@ class Checkup:
         """Those of a board that answers. A row that only its work would add, such as a pressed pin's, is dropped."""
         own, *parts = findings
         board = self._boards[own.part]
-        listed = {*board.spec.parts(), *(row.part for row in self._rows[board.name])}
+        listed = self._listed.setdefault(board.name, {finding.part for finding in parts})
+        listed.update(finding.part for finding in parts if finding.level == "ok")
         rows = [self._advised(own) if _is_fault(own) else Finding(board.name, "ok", whereabouts(board))]
         for finding in parts:
             if _is_fault(finding):
                 rows.append(self._advised(finding))
-            elif finding.level == "ok" or finding.part in listed:
+            elif finding.part in listed:
                 rows.append(Finding(finding.part, "ok", NO_FAULT))
         return rows
 
