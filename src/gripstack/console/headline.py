@@ -94,7 +94,7 @@ def _work(snapshot: Snapshot) -> Headline | None:
         if status.values.get("loaded"):
             title = "Holding" if status.values.get("claimed") else "May be loaded"
             return Headline(
-                title, "ok" if status.values.get("claimed") else "warning", "", f"Release ends the grip of {group}."
+                title, "ok" if status.values.get("claimed") else "warning", "", "The task Release ends the grip."
             )
     return None
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import reduce
+from itertools import chain, islice
 from numbers import Real
 from operator import attrgetter, itemgetter
 from typing import Any
@@ -55,11 +56,11 @@ class Signals:
 
     def learn(self, state: Observation) -> bool:
         """Returns whether there are new ones."""
-        before = len(self.known)
-        for signal in (*self._sensors(state), *self._reports(state), *self._base(state), *self._joints(state)):
-            if len(self.known) < MAX_SIGNALS:
-                self.known.setdefault(signal.name, signal)
-        return len(self.known) > before
+        every = chain(self._sensors(state), self._reports(state), self._base(state), self._joints(state))
+        present = {signal.name: signal for signal in islice(every, MAX_SIGNALS)}
+        if are_new := not present.keys() <= self.known.keys():
+            self.known = dict(islice((present | self.known).items(), MAX_SIGNALS))
+        return are_new
 
     def _joints(self, state: Observation) -> Iterator[Signal]:
         for name in state.positions:

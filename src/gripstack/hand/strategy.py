@@ -55,7 +55,7 @@ class Hand(Holder):
 
     @service
     def pick(self, settings: HandSettings) -> int:
-        """Start to pick up the cylinder ahead. The run ends in `holding`."""
+        """Pick up the object ahead, and hold it."""
         self._check_free()
         if settings.strategy == "adaptive" and not all(self.body.posts):
             raise GripstackError("the strategy `adaptive` needs the force sensors behind both pads: use `paper`")
@@ -64,7 +64,7 @@ class Hand(Holder):
 
     @service
     def palm(self, settings: HandSettings) -> int:
-        """Start to wait for a load on the flat palm, and to carry it. It may lie there already. Ends in `holding`."""
+        """Wait for a load on the flat palm, carry it, and hold it. It may lie there already."""
         self._check_ready()
         if self.clear is False or not palm_is_flat(self.seen):
             self._check_free()
@@ -72,22 +72,22 @@ class Hand(Holder):
 
     @service
     def rake(self, settings: HandSettings) -> int:
-        """Start to draw the book ahead out of its row. The run ends in `done`."""
+        """Draw the book ahead out of its row."""
         return self._begin(rake, settings)
 
     @service
     def scoop(self, settings: HandSettings) -> int:
-        """Start to scoop up the flat object ahead. The run ends in `holding`."""
+        """Scoop up the flat object ahead, and hold it."""
         return self._begin(scoop, settings)
 
     @service
     def page(self, settings: HandSettings) -> int:
-        """Start to turn a page of the open book ahead. The run ends in `done`."""
+        """Turn a page of the open book ahead."""
         return self._begin(page, settings)
 
     @service
     def release(self, settings: HandSettings) -> int:
-        """Start to set the object down on what is under it, and to back away. The run ends in `done`."""
+        """Set the object down on what is under it, and back away."""
         self._check_ready()
         self._check_loaded()
 
@@ -99,7 +99,7 @@ class Hand(Holder):
 
     @service
     def place(self, settings: HandSettings) -> int:
-        """Start to put the object down at `place_x_m` and `place_y_m`, and to go back. The run ends in `done`."""
+        """Put the object down at the parameters' place x and y, and go back."""
         if settings.place_x_m is None or settings.place_y_m is None:
             raise InputError("hand/place needs the parameters place_x_m and place_y_m: the object's place in odom")
         self._check_ready()
@@ -115,7 +115,10 @@ class Hand(Holder):
 
     @service
     def let_go(self, settings: HandSettings) -> int:
-        """Start to open where the hand is, for an owner who holds the object. Only what grips need be homed."""
+        """Open where the hand is, while you hold the object.
+
+        Only what grips need be homed.
+        """
         self._check_ready(closers(self.body, self.seen))
         self._check_loaded()
 

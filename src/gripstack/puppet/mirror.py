@@ -70,7 +70,7 @@ class Mirror(Steering):
 
     @service
     def engage(self, settings: MirrorSettings) -> int:
-        """Begin to follow, and give the run's id, or raise GripstackError with the reason why not."""
+        """Have the follower go to the puppet's pose, and then copy it."""
         self._check_idle()
         if silent := self.readings.problem(self.seen.time, ()):
             raise GripstackError(silent)
@@ -90,14 +90,14 @@ class Mirror(Steering):
 
     @service
     def disengage(self, settings: MirrorSettings) -> str:
-        """End the run in `done`. The follower brakes."""
+        """End the mirroring. The follower brakes."""
         answer = f"ended run {self.status.run}" if self.running else "nothing was running"
         self._abort("done", "disengaged")
         return answer
 
     @service
     def clutch(self, settings: MirrorSettings, data: bool) -> str:
-        """While it is pressed the follower rests. Afterwards it goes on from there, wherever the puppet now is."""
+        """While it is on, the follower rests. Afterwards it goes on from there, wherever the puppet now is."""
         if not self.running or self.status.stage not in ("mirroring", "clutched"):
             raise GripstackError(f"the clutch works while mirroring, and the stage is {self.status.stage}")
         self._clutched = data

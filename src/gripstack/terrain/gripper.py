@@ -60,31 +60,31 @@ class Gripper(Scanning, Gripping):
 
     @service
     def scan(self, settings: TerrainSettings) -> int:
-        """Start to map the settings' area."""
+        """Map the area that the parameters give."""
         self._check_free()
         return self._begin(partial(self._scan, self.plan(settings)), settings)
 
     @service
     def grip(self, settings: TerrainSettings) -> int:
-        """Start to grip at a ranked place of the last scan or, if there has been none, where the gripper stands."""
+        """Grip at a ranked place of the last scan or, if there has been none, where the gripper stands."""
         self._check_free()
         self.check_reach([*self.position[:2], settings.travel_z_m], "a grip from travel_z_m")
         return self._begin(self._grip, settings)
 
     @service
     def release(self, settings: TerrainSettings) -> int:
-        """Start to set a load down, open the lock and lift."""
+        """Set a load down, open the lock and lift."""
         self.tool.check_height(settings.travel_z_m, "travel_z_m")
         return self._begin(self._release, settings, sideways=False)
 
     @service
     def lock(self, settings: TerrainSettings, data: bool) -> int:
-        """Start to close the lock if `data`, or else to open it. With a load, it opens only if that has support."""
+        """Close or open the lock. With a load, it opens only if that has support."""
         return self._begin(partial(self._lock, data), settings, sideways=False)
 
     @service
     def let_go(self, settings: TerrainSettings) -> int:
-        """Start to open the lock where the gripper is, for an owner who takes the load. Nothing else moves."""
+        """Open the lock where the gripper is, while you hold the load. Nothing else moves."""
         return self.start_anywhere(self._let_go)
 
     def watch(self) -> None:

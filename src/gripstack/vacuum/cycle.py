@@ -81,7 +81,7 @@ class VacuumHand(VacuumSensing):
 
     @service
     def pick(self, settings: VacuumSettings) -> int:
-        """Start to pick up what is under the hand. The run ends in `holding`."""
+        """Pick up what is under the hand, and hold it."""
         need = self.need(settings)
         measured = not math.isnan(self.air.suction)  # if not, the run fails at once and names the wire
         if self.load.present and measured and (not self.running or self._holding):
@@ -93,7 +93,7 @@ class VacuumHand(VacuumSensing):
 
     @service
     def release(self, settings: VacuumSettings) -> int:
-        """Start to carry the object by `carry_x_m` and `carry_y_m`, and to set it down. The run ends in `done`."""
+        """Carry the object by the parameters' carry x and y, and set it down."""
         self._check_heights(settings)
         self.check_carry(settings)
         self._stop_holding()
@@ -102,7 +102,7 @@ class VacuumHand(VacuumSensing):
 
     @service
     def let_go(self, settings: VacuumSettings) -> int:
-        """Start to vent where the hand is, for an owner who takes the object. Nothing else moves."""
+        """Vent where the hand is, while you hold the object. Nothing else moves."""
         self._stop_holding()
         return self._begun(self.start_anywhere(self._let_go, **self._first_values()), settings)
 

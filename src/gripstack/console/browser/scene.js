@@ -191,23 +191,39 @@ class View {
   }
 
   aim() {
-    this.world.updateMatrixWorld();
-    const bounds = new THREE.Box3().expandByPoint(this.base.position);
-    this.arms.forEach(({ parts }) => parts.forEach((part) => bounds.expandByObject(part)));
-    const { center, radius } = bounds.getBoundingSphere(new THREE.Sphere());
-    const reach = Math.max(radius, 0.05);
-    const narrower = Math.tan(THREE.MathUtils.degToRad(this.camera.fov / 2)) * Math.min(1, this.camera.aspect);
-    this.controls.target.copy(center);
-    this.camera.position.copy(center).addScaledVector(EYE.clone().applyQuaternion(this.base.quaternion), (0.85 * reach) / narrower);
-    this.controls.update();
+    const bounds = this.boundsOf(this.arms.flatMap(({ parts }) => parts)).expandByPoint(this.base.position);
+    const reach = this.lookAt(bounds, 0.85);
     this.steered = false;
-
     this.cell = 10 ** Math.floor(Math.log10(reach));
     this.floor?.removeFromParent().geometry.dispose();
     this.floor = floorOf(this.cell, Math.ceil((3 * reach) / this.cell));
     this.floor.position.z = bounds.min.z;
     this.world.add(this.floor);
+  }
+
+  // On what the robot believes, and on its tool: the part that is furthest down the URDF's tree.
+  closeUp() {
+    const depth = (part) => (part.parent ? 1 + depth(part.parent) : 0);
+    const tool = this.arms[0].parts.toSorted((one, other) => depth(other) - depth(one)).slice(0, 1);
+    this.lookAt(this.boundsOf([...tool, ...this.layers.shapes, ...this.layers.clouds]), 1.3);
+    this.steered = true;
+  }
+
+  boundsOf(things) {
+    this.world.updateMatrixWorld();
+    return things.reduce((bounds, thing) => bounds.expandByObject(thing), new THREE.Box3());
+  }
+
+  lookAt(bounds, margin) {
+    const { center, radius } = bounds.getBoundingSphere(new THREE.Sphere());
+    const reach = Math.max(radius, 0.04);
+    const narrower = Math.tan(THREE.MathUtils.degToRad(this.camera.fov / 2)) * Math.min(1, this.camera.aspect);
+    const toward = EYE.clone().applyQuaternion(this.base.quaternion);
+    this.controls.target.copy(center);
+    this.camera.position.copy(center).addScaledVector(toward, (margin * reach) / narrower);
+    this.controls.update();
     this.redraw();
+    return reach;
   }
 
   resize() {
@@ -252,7 +268,10 @@ export default {
   template: `
     <div>
       <div ref="host" class="canvas" tabindex="0" role="img" aria-label="Drag or use Shift and the arrow keys to turn the view"></div>
-      <button type="button" class="reset" @click="view?.aim()">Reset view</button>
+      <div class="aims buttons" v-if="view">
+        <button type="button" @click="view.aim()">Whole robot</button>
+        <button type="button" @click="view.closeUp()">Close up</button>
+      </div>
       <p class="scene-note" v-if="problems.length" :title="problems.join('\\n')">{{ problems[0] }}</p>
     </div>`,
   props: { arms: Array },

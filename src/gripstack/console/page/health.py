@@ -42,6 +42,7 @@ class Health:
                 self._messages = [self._add_row(finding) for finding in findings]
         for message, finding in zip(self._messages, findings, strict=True):
             message.text = finding.message
+            put(message, title=finding.message)
 
     def _add_row(self, finding: Finding) -> TextElement:
         is_part = finding.level == "ok" and finding.part not in self._boards

@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -28,14 +28,16 @@ def tone_of(stage: str) -> str:
 class Run:
     """The stages of a group's latest run, and what it has found out. `head` has room for a button."""
 
-    def __init__(self, group: str) -> None:
+    def __init__(self, group: str, add_tasks: Callable[[], None] = lambda: None) -> None:
         self._group = group
         self._shown: tuple[object, ...] | None = None
         with element("div", "run-head") as self.head:
             text("h2", group)
             self._stage = text("span", classes="pill")
-        self._reason = text("p", classes="run-reason")
-        self._stages = element("ol", "stages", aria_label=f"Stages of {group}")
+        with element("div", "progress"):
+            self._reason = text("p", classes="run-reason")
+            self._stages = element("ol", "stages", aria_label=f"Stages of {group}")
+        add_tasks()
         with element("details", "found") as self._found:
             text("summary", "What it has found")
             self._values = Readout()
@@ -47,7 +49,8 @@ class Run:
             return
         self._shown = shown
         status = status or Status(stage="", reason="nothing has been heard from its node")
-        self._stage.text, self._reason.text = words(status.stage or "absent"), sentence(status.reason)
+        hint = "no task has run yet" if status.stage == "idle" else ""
+        self._stage.text, self._reason.text = words(status.stage or "absent"), sentence(status.reason or hint)
         put(self._stage, data_tone=tone_of(status.stage or "idle"))
         put(self._stages, data_run=status.run)
         self._list(stages)
@@ -64,26 +67,29 @@ class Run:
 
 
 class Tasks:
-    """A button for each of a behaviour's services, with its docstring, and the form for its parameters."""
+    """A button for each of a behaviour's services, with its docstring's first paragraph, and the form for its parameters."""
 
     def __init__(self, entry: BehaviourEntry, controls: Controls) -> None:
         self._group, self._controls = entry.group, controls
-        self._run = Run(entry.group)
+        self._run = Run(entry.group, partial(self._add_tasks, entry))
         with self._run.head:
             self._cancel = controls.button("Cancel", self._on_cancel)
-        with element("ul", "tasks"):
-            for name, service in entry.behaviour.services().items():
-                with element("li"):
-                    with element("div", "buttons"):
-                        self._add_buttons(name, service.takes_data)
-                    text("p", _purpose(inspect.getdoc(getattr(entry.behaviour, name)) or ""))
-        self._question = Question()
         self._form = ParameterForm(entry, controls.steering)
 
     def show(self, snapshot: Snapshot) -> None:
         """Cancel is there while there is something to cancel."""
         self._run.show(snapshot)
         self._cancel.visible = under_way(snapshot.statuses.get(self._group, Status()))
+
+    def _add_tasks(self, entry: BehaviourEntry) -> None:
+        with element("ul", "tasks"):
+            for name, service in entry.behaviour.services().items():
+                with element("li"):
+                    with element("div", "buttons"):
+                        self._add_buttons(name, service.takes_data)
+                    about = inspect.getdoc(getattr(entry.behaviour, name)) or ""
+                    text("p", sentence(about.partition("\n\n")[0]))
+        self._question = Question()
 
     def _add_buttons(self, name: str, takes_data: bool) -> None:
         if takes_data:
@@ -108,9 +114,3 @@ class Tasks:
     async def _on_cancel(self, _: float) -> None:
         """Like the stop, it is for any page, however late."""
         await asyncio.to_thread(self._controls.steering.robot.cancel, self._group)
-
-
-def _purpose(docstring: str) -> str:
-    """Its first line, without the sentence for programs that says how its run ends."""
-    first = docstring.partition("\n")[0].replace("`", "").removeprefix("Start to ")
-    return sentence(first.partition(" The run ends in ")[0].partition(" Ends in ")[0])

@@ -72,7 +72,7 @@ class Question:
     """Asks within the page before a command. A dialog would cover the stop."""
 
     def __init__(self) -> None:
-        self._box = element("div", "question", role="alert")
+        self._box = element("div", "question", role="alert", tabindex=-1)
         self.close()
 
     @contextmanager
@@ -84,6 +84,7 @@ class Question:
                 yield
                 button("Not now", self.close)
         self._box.visible = True
+        self._box.client.run_javascript(f"getHtmlElement({self._box.id}).focus()")
 
     def close(self) -> None:
         """Take the question away."""
