@@ -39,7 +39,7 @@ def test_jinzu_picks_with_a_changed_parameter_and_shows_its_decision(alone, visi
     user.reads("Holding")
     assert re.search(r"Start.*Fold.*Pinch.*Holding", user.text(".stages"), re.S)
     assert "Search" not in user.text(".stages")  # which only the default strategy does
-    user.sees(re.compile("pinch", re.I), ".panel")
+    user.sees(re.compile(r"Both equations hold.*Eq. 6.*Eq. 12", re.S), ".panel")
 
     user.press("Jog")
     user.hold("j7 up", lambda: user.position("j7") > 1)
@@ -91,8 +91,8 @@ def test_the_vacuum_hand_is_homed_jogged_and_used_through_a_restart_of_its_bridg
     user.press("Tasks")
     user.start("Pick")
     user.sees("Holding", ".run-head")
-    user.sees("kPa", ".panel")
-    assert min(filter(None, user.plotted()[0])) < -5  # kPa
+    user.sees("setpoint", ".panel")
+    assert min(filter(None, user.plotted()[0])) < 95  # kPa, absolute
     user.start("Release")
     user.sees("Done", ".run-head")
 
@@ -113,7 +113,7 @@ def test_the_terrain_gripper_locks_and_maps_from_a_phone_and_its_scan_is_cancell
     user.sees(re.compile(r"Presses\s+[1-9]"), ".found")
     user.press("Cancel")
     user.sees("Cancelled", ".run-head")
-    user.sees("mm", ".panel")
+    user.sees("Map: ", ".panel")
 
     user.page.locator(".plots").scroll_into_view_if_needed()
     stop = user.button("Stop").bounding_box()

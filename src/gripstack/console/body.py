@@ -51,7 +51,7 @@ class Body:
         ]
         joints = []
         for name, spec in urdf.joints.items():
-            joint = {"name": name, "parent": spec.parent, "child": spec.child, "origin": _matrix(spec.origin)}
+            joint: dict[str, object] = {"parent": spec.parent, "child": spec.child, "origin": _matrix(spec.origin)}
             if moving := model.joints.get(name):
                 leader, multiplier, offset = moving.mimic or (name, 1.0, 0.0)
                 joint |= {"axis": moving.axis.tolist(), "slides": moving.prismatic, "home": home.get(leader, 0.0)}

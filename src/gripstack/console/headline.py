@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from gripstack.console.snapshot import Snapshot, Subject
+from gripstack.console.units import words
 from gripstack.core.behaviour.exchange import ENDINGS, UNHEARD, Status
 
 Tone = Literal["ok", "busy", "warning", "error", "stale"]
@@ -86,8 +87,8 @@ def recorded_headline(subject: Subject, snapshot: Snapshot) -> Headline:
 def _work(snapshot: Snapshot) -> Headline | None:
     for group, status in snapshot.statuses.items():
         if under_way(status):
-            return Headline("Working", "busy", f"{group}: {status.stage.replace('_', ' ')}.", "Keep clear of it.")
-    for group, status in snapshot.statuses.items():
+            return Headline("Working", "busy", f"{words(status.stage)} ({group}).", "Keep clear of it.")
+    for status in snapshot.statuses.values():
         if status.stage == "failed":
             step = "It may still hold a load." if status.values.get("loaded") else "It is ready for another task."
             return Headline("Task failed", "warning", sentence(status.reason), step)

@@ -61,5 +61,5 @@ class Playhead:
 
     async def history(self, start: float, end: float) -> list[tuple[float, Observation]]:
         """Observations after one time and up to another."""
-        start = max(0.0, start + PLOT_PERIOD)
+        start = max(0.0, start + PLOT_PERIOD / 2)
         return await self.replay.read(self.replay.recording.history, start, end, PLOT_PERIOD) if start <= end else []

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
-from functools import reduce
 from itertools import chain, islice
 from numbers import Real
 from operator import attrgetter, itemgetter
@@ -18,6 +17,8 @@ from gripstack.core.behaviour.exchange import Observation
 
 MAX_SIGNALS = 1000
 MAX_DEPTH = 4  # of the fields within a report
+FAMILIES = ("Sensors", "Base", "Joints")  # beside those of arrays
+SI = ("", 1.0)  # the unit and the scale of a number that says nothing of them
 DEGREES = math.degrees(1)
 _ODOMETRY = {"x": ("m", 1), "y": ("m", 1), "yaw": ("°", DEGREES), "speed": ("m/s", 1), "turn_rate": ("°/s", DEGREES)}
 _TYPES = {"FluidPressure": ("kPa", 1e-3), "WrenchStamped": ("N", 1), "Range": ("mm", 1e3), "Temperature": ("°C", 1)}
@@ -38,8 +39,11 @@ class Signal:
 
     def of(self, state: Observation) -> float | None:
         """Its value, or None where it is missing or is no finite number, as a range without an echo."""
+        part: Any = state
         try:
-            value = float(reduce(lambda part, step: step(part), self.steps, state)) * self.scale
+            for step in self.steps:
+                part = step(part)
+            value = float(part) * self.scale
         except (LookupError, AttributeError, TypeError, ValueError):
             return None
         return round(value, 4) if math.isfinite(value) else None
@@ -89,18 +93,17 @@ class Signals:
             yield Signal("Sensors", f"{name} closed", "", 1, (attrgetter("switches"), itemgetter(name)))
 
     def _reports(self, state: Observation) -> Iterator[Signal]:
+        """The numbers of an array are a family of their own."""
         for topic, report in state.reports.items():
-            arm = self._subject.arms.get(topic.rpartition("/")[0])
+            namespace = topic.rpartition("/")[0]
+            arm = self._subject.arms.get(namespace)
             for path, steps in _numbers(report, MAX_DEPTH):
-                unit, scale = _FIELDS.get(path[0], ("", 1)) if path else _TYPES.get(self._types.get(topic, ""), ("", 1))
+                name = " ".join([topic, *path]).replace("_", " ")
+                unit, scale = _FIELDS.get(path[0], SI) if path else _TYPES.get(self._types.get(topic, ""), SI)
                 if arm and len(path) == 2 and path[0] == "positions" and path[1] in arm.joints:
-                    unit, scale = joint_unit(arm.joints[path[1]])
-                name = (
-                    " ".join([topic, *path]).replace("_", " ")
-                    if not arm
-                    else " ".join([topic.split("/")[0], *path[1:]])
-                )
-                yield Signal("Sensors", name, unit, scale, (attrgetter("reports"), itemgetter(topic), *steps))
+                    name, (unit, scale) = f"{namespace} {path[1]}", joint_unit(arm.joints[path[1]])
+                family = name.rpartition(" ")[0] if path and path[-1].isdecimal() else "Sensors"
+                yield Signal(family, name, unit, scale, (attrgetter("reports"), itemgetter(topic), *steps))
 
 
 def _numbers(value: object, depth: int) -> Iterator[tuple[tuple[str, ...], tuple[Step, ...]]]:
@@ -116,8 +119,7 @@ def _numbers(value: object, depth: int) -> Iterator[tuple[tuple[str, ...], tuple
 def _parts(value: object) -> list[tuple[str, Step]]:
     if isinstance(value, Mapping):
         return [(str(key), itemgetter(key)) for key in value]
-    if is_dataclass(value) or hasattr(value, "_fields"):
-        names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields  # type: ignore[attr-defined]
+    if names := [field.name for field in fields(value)] if is_dataclass(value) else getattr(value, "_fields", ()):
         return [(name, attrgetter(name)) for name in names if name != "stamp"]
     if isinstance(value, (tuple, list)) or (isinstance(value, np.ndarray) and value.ndim):
         is_vector = isinstance(value, tuple) and len(value) == 3

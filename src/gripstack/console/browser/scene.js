@@ -162,7 +162,7 @@ class View {
     const travel = new THREE.Vector3(x, y, 0).sub(this.base.position); // the camera goes along
     [this.base.position, this.camera.position, this.controls.target].forEach((point) => point.add(travel));
     this.base.rotation.z = yaw;
-    if (!this.posed && !this.steered) this.aim();
+    if (!this.steered && !(this.posed && this.isAllInView())) this.aim();
     this.posed ||= Object.keys(arms[0]).length > 0;
     this.redraw();
   }
@@ -192,12 +192,13 @@ class View {
 
   aim() {
     const bounds = this.boundsOf(this.arms.flatMap(({ parts }) => parts)).expandByPoint(this.base.position);
-    const reach = this.lookAt(bounds, 0.85);
+    const reach = this.lookAt(bounds, 0.9);
     this.steered = false;
-    this.cell = 10 ** Math.floor(Math.log10(reach));
+    this.level = bounds.min.z;
+    if (this.floor && reach < 1.5 * this.reach) return;
+    [this.reach, this.cell] = [reach, 10 ** Math.floor(Math.log10(reach))];
     this.floor?.removeFromParent().geometry.dispose();
     this.floor = floorOf(this.cell, Math.ceil((3 * reach) / this.cell));
-    this.floor.position.z = bounds.min.z;
     this.world.add(this.floor);
   }
 
@@ -207,6 +208,12 @@ class View {
     const tool = this.arms[0].parts.toSorted((one, other) => depth(other) - depth(one)).slice(0, 1);
     this.lookAt(this.boundsOf([...tool, ...this.layers.shapes, ...this.layers.clouds]), 1.3);
     this.steered = true;
+  }
+
+  isAllInView() {
+    this.camera.updateMatrixWorld();
+    const places = this.arms.flatMap(({ parts }) => parts.map((part) => part.getWorldPosition(new THREE.Vector3())));
+    return places.map((place) => place.project(this.camera)).every(({ x, y }) => Math.max(x * x, y * y) < 1);
   }
 
   boundsOf(things) {
@@ -245,6 +252,7 @@ class View {
       this.changed = false;
       const began = performance.now();
       for (const axis of "xy") this.floor.position[axis] = Math.round(this.base.position[axis] / this.cell) * this.cell;
+      this.floor.position.z = this.level;
       [this.renderer, this.labels].forEach((each) => each.render(this.world, this.camera));
       await this.finished();
       const took = performance.now() - began;

@@ -24,7 +24,7 @@ class Health:
         self._boards = subject.rig.file.boards if subject.rig else {}
         self._summary = text("p", classes="summary")
         self._list = element("ul", "findings")
-        self._layout: list[tuple[str, str, str]] = []
+        self._layout: Sequence[tuple[str, str, str]] = []
         self._messages: list[TextElement] = []
 
     def show(self, snapshot: Snapshot) -> None:

@@ -96,7 +96,7 @@ class ParameterForm:
 def _flat(schema: Schema, whole: Schema) -> Schema:
     """With the keys of the type that it refers to, or that it has beside None, and with `optional`."""
     kinds = schema.get("anyOf", [schema])
-    inner = next((kind for kind in kinds if kind.get("type") != "null"), {})
+    inner: Schema = next((kind for kind in kinds if kind.get("type") != "null"), {})
     named = whole["$defs"][inner["$ref"].rpartition("/")[2]] if "$ref" in inner else {}
     return {**named, **inner, **schema, "optional": any(kind.get("type") == "null" for kind in kinds)}
 

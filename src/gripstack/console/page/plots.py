@@ -9,7 +9,7 @@ from itertools import groupby
 from nicegui import ui
 
 from gripstack.console.page.widgets import button, element, on_value, text
-from gripstack.console.signals import Signal, Signals
+from gripstack.console.signals import FAMILIES, Signal, Signals
 from gripstack.console.snapshot import Snapshot, Subject
 from gripstack.core.behaviour.exchange import Observation
 
@@ -70,7 +70,8 @@ class Plots:
                     for signal in signals:
                         text("option", signal.name, value=signal.name)
         if known and not self._touched:
-            self._chosen = {next((name for name in known if known[name].unit), next(iter(known))): COLOURS[0]}
+            quantities = (name for name, signal in known.items() if signal.unit and signal.family in FAMILIES)
+            self._chosen = {next(quantities, next(iter(known))): COLOURS[0]}
             self._list_chosen()
 
     def _add(self, name: str) -> None:

@@ -67,7 +67,7 @@ class Run:
 
 
 class Tasks:
-    """A button for each of a behaviour's services, with its docstring's first paragraph, and the form for its parameters."""
+    """A button for each of a behaviour's services, with its docstring's first paragraph, and its parameters."""
 
     def __init__(self, entry: BehaviourEntry, controls: Controls) -> None:
         self._group, self._controls = entry.group, controls
