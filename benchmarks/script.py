@@ -3,7 +3,6 @@
 Run: python benchmarks/script.py [cost] [holds]. docs/results.md has the method and the results.
 """
 
-import math
 import subprocess
 import sys
 import time
@@ -22,7 +21,7 @@ from gripstack.ros.on_demand import DISUSE
 ROVER = Path(__file__).parents[1] / "examples/rover/rover.yaml"
 SECONDS, HOLDS, HOLD_TIME = 8.0, 8, 0.6
 POLL_RATE, POLLS_PER_VIEW = 16, 4  # Hz of `state`; the rest is asked for at every fourth
-AT_REST = 0.05  # of the speed that was asked for
+AT_REST = 0.05  # of the speed at the release
 
 Hold = Callable[[float, Callable[[gripstack.Observation], bool]], bool]  # takes the direction, and `until`
 
@@ -71,7 +70,7 @@ def cost() -> None:
 
 def holds() -> None:
     """From the call to the first command, and from `until` to the command to rest and to rest itself."""
-    header("held", "call to command, ms", "`until` to the bridge's halt, ms", "`until` to rest, simulated ms")
+    header("held, ms", "call to command", "`until` to command", "`until` to standstill", "`until` to settled")
     with running("jinzu") as robot:
         for joint, speed in (("j1", 0.35), ("j7", 0.8)):
             jog = partial(_jog, robot, joint, speed)
@@ -112,12 +111,13 @@ def _note(commands: list[tuple[float, bool]], moves: bool, halts: bool) -> None:
 
 def _hold_once(
     robot: gripstack.Robot, hold: Hold, direction: float, joint: str, commands: list[tuple[float, bool]]
-) -> tuple[float, float, float]:
+) -> tuple[float, float, float, float]:
     for _ in range(POLL_RATE):  # long enough for the robot to doze
         _ = robot.state
         time.sleep(1 / POLL_RATE)
     commands.clear()
-    called_at, last, rested_at = time.monotonic(), robot.state, math.nan
+    called_at, last = time.monotonic(), robot.state
+    speeds: list[tuple[float, float]] = []  # with their times
 
     def is_released(state: gripstack.Observation) -> bool:
         nonlocal last
@@ -125,9 +125,7 @@ def _hold_once(
         return time.monotonic() > called_at + HOLD_TIME
 
     def watched(behaviour_step: Callable, state: gripstack.Observation) -> object:
-        nonlocal rested_at
-        if abs(state.velocities[joint]) >= AT_REST * abs(last.velocities[joint]):
-            rested_at = state.time + robot.rig.period
+        speeds.append((state.time, state.velocities[joint]))
         return behaviour_step(state)
 
     robot.behaviour.step = partial(watched, robot.behaviour.step)  # a verb shows nobody the states after its `until`
@@ -135,7 +133,10 @@ def _hold_once(
     del robot.behaviour.step
     began = next(at for at, moves in commands if moves)
     halted = next(at for at, moves in commands if not moves)
-    return began - called_at, halted - called_at - HOLD_TIME, rested_at - last.time
+    shares = [(at - last.time, speed / last.velocities[joint]) for at, speed in speeds if at >= last.time]
+    stood = next(after for after, share in shares if share < AT_REST)
+    settled = max(after for after, share in shares if abs(share) >= AT_REST) + robot.rig.period
+    return began - called_at, halted - called_at - HOLD_TIME, stood, settled
 
 
 if __name__ == "__main__":

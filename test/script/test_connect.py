@@ -339,7 +339,7 @@ def test_a_robot_outlives_a_killed_rig_and_refuses_another(simulation, robot):
     """It ends the module's rig, and so comes last."""
     before = robot.state.time
     simulation.kill()
-    assert "no rig is running in /left" in refusal(robot)
+    wait_for(lambda: "no rig is running in /left" in refusal(robot), timeout=10)  # DDS alone would take 20 s
 
     simulation.start()
     wait_for(lambda: not refusal(robot) and robot.state.positions and robot.state.rig.state == "ready")

@@ -83,7 +83,7 @@ class RigClient:
         """Keep a behaviour's statuses from now on."""
         if group not in self._histories:
             self._histories[group], self._logs[group] = deque(maxlen=KEPT_STATUSES), RunLog()
-            plain = run_status(group)
+            plain: Channel[Any] = run_status(group)
             timed = replace(plain, read=lambda message: (seconds(message.header.stamp), plain.read(message)))
             self.listen(timed, partial(self._on_status, group))
 
