@@ -67,7 +67,7 @@ class Lookout:
         self._joints, self.grippers = joints, [name for name in joints if name in grippers]
         self._guarded = np.array([index for index, name in enumerate(joints) if name in guard.joints], dtype=np.intp)
         self._columns = np.array([guard.joints.index(joints[index]) for index in self._guarded], dtype=np.intp)
-        self._plans = Stream(guard, self.grippers, np.where(guard.pairs.with_floor, FLOOR_SHARE, share))
+        self._plans = Stream(guard, np.where(guard.pairs.with_floor, FLOOR_SHARE, share))
         self._others = dict(zip(guard.joints, guard.pairs.home.tolist(), strict=True))
         self._clearance = Clearance(model, joints, settings.mesh_radius_m, shapes.off_the_table)
         self.links = self._clearance.links
@@ -90,7 +90,7 @@ class Lookout:
 
     def collision(self, plan: Array) -> Collision | None:
         """What the next plan's poses would run into."""
-        return self._plans.collision(self._whole(plan))
+        return self._plans.collision(self._whole(plan), self.grippers)
 
     def slopes(self, plan: Array, hit: Collision) -> Array:
         """How fast each joint widens the gap that this plan closes."""

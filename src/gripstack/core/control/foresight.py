@@ -9,7 +9,7 @@ from gripstack.core.boards.actuator import Actuator
 from gripstack.core.boards.ramped_drives import RampedDrive
 from gripstack.core.control.causes import Refusal
 from gripstack.core.control.trajectory import Curve
-from gripstack.core.model.collision.guard import Collision, Guard
+from gripstack.core.model.collision.guard import Collision, Guard, Stream
 from gripstack.core.model.robot_model import Array
 from gripstack.errors import InputError
 
@@ -53,6 +53,7 @@ class Foresight:
     def __init__(self, guard: Guard, actuators: Mapping[str, Actuator]) -> None:
         self.guard = guard
         self.elsewhere: Mapping[str, float] = {}
+        self._streams: dict[float, Stream] = {}  # by the share of the margins that each asks for
         self.refit(actuators)
 
     def refit(self, actuators: Mapping[str, Actuator]) -> None:
@@ -80,7 +81,9 @@ class Foresight:
         here = self._positions()
         there = here | {name: here[name] + move for name, move in moves.items() if name in here}
         path = np.array([self.guard.pose(here), self.guard.pose(there)])
-        return self.guard.collision(path, self._gentle(), share=share)
+        if share not in self._streams:
+            self._streams[share] = Stream(self.guard, share)
+        return self._streams[share].collision(path, self._gentle())
 
     def along(self, curves: Sequence[Curve], since: float, until: float) -> Collision | None:
         """What would collide on these curves between two times, while all other joints stay where they are."""

@@ -18,6 +18,7 @@ BATCH = 1500  # gaps that are worked out at once, which bounds the memory and th
 MAX_SWEEP = 3000.0  # m that two solids may move against each other in one path, by the joints' levers
 ROUNDING = 1e-5  # m
 NUDGE = 0.005  # m that two solids are moved against each other, at the most, for a slope
+MOVED_ON = 0.25  # of a path's length; a pose that is nearer to the last one measured would show no more room
 
 
 @dataclass(frozen=True)
@@ -133,18 +134,22 @@ class Stream:
     It remembers how much room each pair had in a recent pose. A path that stays within that is clear.
     """
 
-    def __init__(self, guard: Guard, gentle: Collection[str], share: float | Array) -> None:
-        self._guard, self._gentle, self._share = guard, gentle, share
+    def __init__(self, guard: Guard, share: float | Array) -> None:
+        self._guard, self._share = guard, share
         self._least = _demands(guard.pairs, share)[0]
         self._measure(guard.pairs.home)
 
-    def collision(self, path: Array) -> Collision | None:
+    def collision(self, path: Array, gentle: Collection[str]) -> Collision | None:
         """See `Guard.collision`."""
         low, high = path.min(axis=0), path.max(axis=0)
         if self._has_room(low, high):
             return None
-        self._measure((low + high) / 2)
-        return None if self._has_room(low, high) else self._guard.collision(path, self._gentle, share=self._share)
+        middle, levers = (low + high) / 2, self._guard.pairs.levers
+        if (levers @ np.abs(middle - self._pose)).max() > MOVED_ON * (levers @ (high - low)).max():
+            self._measure(middle)
+            if self._has_room(low, high):
+                return None
+        return self._guard.collision(path, gentle, share=self._share)
 
     def _measure(self, pose: Array) -> None:
         every = np.arange(len(self._least))
