@@ -8,6 +8,7 @@ import re
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from types import MappingProxyType
 
 from gripstack.core.boards.findings import Finding
@@ -35,7 +36,7 @@ class Checkup:
     def __init__(self, roster: Roster) -> None:
         self.findings: list[Finding] = []
         self.calibration: Finding | None = None
-        self._boards, self._argument = roster.boards, roster.description.argument
+        self._boards, self._rig = roster.boards, roster.description
         self._turns = deque(Examination(board, roster, LINK_MEMORY) for board in roster.boards.values())
         self._rows: dict[str, list[Finding]] = {name: [] for name in roster.boards}
         self._listed: dict[str, set[str]] = {}  # by board: the parts that had a row at first, or have been `ok` since
@@ -62,6 +63,11 @@ class Checkup:
             return False
         self.findings, self._changed_at = findings, now
         return True
+
+    @cached_property
+    def _argument(self) -> str:
+        """Only advice needs it, and to find it loads every plug-in."""
+        return self._rig.argument
 
     def _visit(self, examination: Examination, now: float, ports_failed: bool) -> None:
         board = examination.board
