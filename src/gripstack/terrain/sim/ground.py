@@ -53,7 +53,8 @@ class Ground:
     def heights(self, places: Array) -> Array:
         """The z at each x and y, in m."""
         half, relief = self._field.size[:2], self._field.size[2]
-        inside = (np.abs(places - self._place[:2]) <= half).all(axis=-1)
+        within = np.abs(places - self._place[:2]) <= half
+        inside = within[..., 0] & within[..., 1]
         shares = Terrain(self._field.data, self._place[:2] - half, 2 * half).heights(places)
         return np.where(inside, self._place[2] + relief * shares.astype(float), -self.lowered)
 

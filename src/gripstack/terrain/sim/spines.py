@@ -98,7 +98,8 @@ class SpineBed:
     def tick(self) -> None:
         """Stretch the hooked spines. They are too stiff to be left for longer than a step of the physics."""
         stretched = PULL_STIFFNESS * (self._seats - self._tips[:, 2])
-        self._applied[:, 2] = np.maximum(np.minimum(stretched, 0), -self._limits).sum(axis=0)
+        pulls = np.maximum(np.minimum(stretched, 0), -self._limits)
+        self._applied[:, 2] = pulls[0] + pulls[1]
 
     def let_go(self) -> None:
         """The lock has opened."""

@@ -35,7 +35,8 @@ class Terrain:
         """The z at each x and y, in m. Beside the terrain it is the table's 0."""
         share = (places - self.corner) / self.size
         nodes = np.moveaxis(share[..., ::-1] * (np.array(self.z.shape) - 1), -1, 0)
-        inside = (np.abs(share - 0.5) <= 0.5 + 1e-9).all(axis=-1)
+        within = np.abs(share - 0.5) <= 0.5 + 1e-9
+        inside = within[..., 0] & within[..., 1]  # `all` over an axis of two takes ten times as long
         return np.where(inside, map_coordinates(self.z, nodes, order=1, mode="nearest"), 0.0)
 
 
