@@ -6,6 +6,7 @@ python benchmarks/console.py memory --minutes 60
 """
 
 import argparse
+import itertools
 import os
 import signal
 import statistics
@@ -82,7 +83,7 @@ def cpu(seconds: float) -> None:
 
 
 def jog(times: int) -> None:
-    header("what moves", "ended by", "told to stop, median ms", "worst", "at rest, median ms", "worst")
+    header("what moves", "ended by", "told to stop, median ms", "worst", "at rest, median ms", "worst", "lapses")
     _endings(ROVER, "left_wheel", ("Forward", "Back"), times)
     _endings("vacuum", "stage_x", ("stage_x up", "stage_x down"), times)
 
@@ -115,25 +116,29 @@ def _endings(rig: object, joint: str, controls: tuple[str, str], times: int) -> 
         user = None
         for name, end in ways.items():
             told, rested = [], []
-            for number in range(times):
+            for number in itertools.count():
+                if len(rested) == times:
+                    break
                 if user is None or user.page.is_closed():
                     user = User(browser, tunnel.address)
                     user.reads("Ready")
                     user.press("Jog")
+                pressed = time.monotonic()
                 user.hold(controls[number % 2], lambda: speeds[-1][1] > 0.005)
-                user.page.wait_for_timeout(600 + 7 * number)
-                full = statistics.median(each for _, each in speeds[-20:])
+                user.page.wait_for_timeout(400 + 7 * number)
+                full = statistics.median(each for _, each in speeds[-10:])
                 began = time.monotonic()
                 end(user)
                 time.sleep(1.2)
-                rested.append(max(at for at, each in speeds[-300:] if each > 0.1 * full) - began)
-                told += [at - began for at in stops if at > began][:1]
+                if not any(pressed < at < began for at in stops):  # or the hold had lapsed by itself
+                    rested.append(next(at for at, each in speeds if at > began and each < 0.1 * full) - began)
+                    told += [at - began for at in stops if at > began][:1]
                 tunnel.flowing.set()
                 os.kill(console, signal.SIGCONT)
                 if not user.page.is_closed():
                     user.let_go()
                     user.page.wait_for_timeout(1000)
-            row(joint, name, *(_spread(told) or ("–", "–")), *_spread(rested))
+            row(joint, name, *(_spread(told) or ("–", "–")), *_spread(rested), number - times)
 
 
 def _spread(times: list[float]) -> list[str]:

@@ -42,7 +42,11 @@ def test_jinzu_picks_with_a_changed_parameter_and_shows_its_decision(alone, visi
     user.sees(re.compile(r"Both equations hold.*Eq. 6.*Eq. 12", re.S), ".panel")
 
     user.press("Jog")
-    user.hold("j7 up", lambda: user.position("j7") > 1)
+    user.hold("j1 up", lambda: "allow jogs with this load" in user.notice)
+    user.let_go()
+    user.press("Allow jogs with this load")
+    user.hold("j6 up", lambda: "call hand/release first" in user.notice)
+    user.hold("j1 up", lambda: user.position("j1") > 1)
     user.let_go()
     user.press("Health")
     user.sees(re.compile(r"All \d+ parts are well"))

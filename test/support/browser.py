@@ -101,13 +101,15 @@ class User:
         """Hold a control with the mouse until something has happened, anew if the hold lapses. It stays held."""
 
         def held():
-            if not self.page.locator("[data-held]").count() or self.notice:
+            if not presses or self.notice or not self.page.locator("[data-held]").count():
+                presses.append(control)
                 self.page.mouse.up()
                 self.button(control).hover()
                 self.page.mouse.down()
                 self.page.wait_for_timeout(300)
             return self._later(until())
 
+        presses = []
         wait_for(held, lambda: f"{control} to work: {self.gist}")
 
     def let_go(self):

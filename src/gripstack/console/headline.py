@@ -39,6 +39,11 @@ def under_way(status: Status) -> bool:
     return status.stage not in ("idle", *ENDINGS)
 
 
+def is_loaded(snapshot: Snapshot) -> bool:
+    """Whether a behaviour may be holding something."""
+    return any(status.values.get("loaded") for status in snapshot.statuses.values())
+
+
 def sentence(text: str) -> str:
     """A reason with a full stop. It keeps its first letter if that begins a name, such as `j2` or `motor_x`."""
     text = text.strip().replace("`", "")

@@ -6,6 +6,7 @@ from functools import partial
 from nicegui import ui
 from nicegui.elements.mixins.text_element import TextElement
 
+from gripstack.console.headline import is_loaded
 from gripstack.console.page.controls import Controls, Motion
 from gripstack.console.page.widgets import Readout, button, element, put, text
 from gripstack.console.snapshot import Snapshot, Subject
@@ -13,10 +14,11 @@ from gripstack.console.units import joint_unit, show
 from gripstack.core.config.description import Description
 from gripstack.core.control.wheels import Kinematics
 from gripstack.core.model.robot_model import Joint
+from gripstack.errors import GripstackError
 
 PACES = {"Slow": 0.15, "Medium": 0.4, "Fast": 1.0}  # shares of the top speeds below
 TOP_TURN, TOP_SLIDE = math.radians(45), 0.04  # rad/s and m/s, for a joint
-TOP_DRIVE, TOP_STEER = 0.25, math.radians(50)  # m/s and rad/s, for the base
+TOP_DRIVE, TOP_STEER = 0.2, math.radians(50)  # m/s and rad/s, for the base
 TOP_SHARE = 0.6  # of a joint's or a wheel's own limit, if that is less
 _WAYS = {"Forward": ("↑", 1, 0), "Turn left": ("↺", 0, 1), "Back": ("↓", -1, 0), "Turn right": ("↻", 0, -1)}
 
@@ -26,6 +28,7 @@ class Jog:
 
     def __init__(self, subject: Subject, controls: Controls | None) -> None:
         self._controls, self._pace = controls, "Medium"
+        self._may_move_load = False  # the user's word, which lasts as long as the load
         rig, wheels = subject.rig, subject.rig.wheels if subject.rig else ()
         joints = [joint for joint in subject.model.joints.values() if not joint.mimic and joint.name not in wheels]
         if rig:
@@ -36,9 +39,19 @@ class Jog:
                 self._paces = {name: button(name, partial(self._choose, name)) for name in PACES}
             self._choose(self._pace)
             text("p", "It moves only while you hold a control, with the pointer or with Space.", "hint")
+            with element("div", "question") as self._warning:
+                text("p", "The gripper may hold something. A jog could drop it, crush it or tear it loose.")
+                button("Allow jogs with this load", lambda: setattr(self, "_may_move_load", True))
+            self._warning.visible = False
         self._base = self._add_base(rig) if rig and wheels else None
         with element("ul", "joints"):
             self._rows = {joint: self._add_joint(joint) for joint in joints}
+
+    def watch(self, snapshot: Snapshot) -> None:
+        """Follow the load, also while the controls are out of sight."""
+        if self._controls:
+            self._may_move_load &= is_loaded(snapshot)
+            self._warning.visible = is_loaded(snapshot) and not self._may_move_load
 
     def show(self, snapshot: Snapshot) -> None:
         """A joint without a position says so."""
@@ -81,12 +94,19 @@ class Jog:
                         self._controls.held(sign, name, partial(self._drive, rig, ahead, left))
             return Readout()
 
+    def _check_load(self) -> None:
+        assert self._controls
+        if is_loaded(self._controls.steering.live.snapshot()) and not self._may_move_load:
+            raise GripstackError("the gripper may hold something: release it, or allow jogs with this load")
+
     def _jog(self, joint: Joint, way: int) -> Motion:
+        self._check_load()
         top = min(TOP_SLIDE if joint.prismatic else TOP_TURN, TOP_SHARE * joint.max_speed)
         speed = way * PACES[self._pace] * top
         return lambda robot, until: robot.jog(joint.name, speed, until)
 
     def _drive(self, rig: Description, ahead: int, left: int) -> Motion:
+        self._check_load()
         speed, turn_rate = ahead * TOP_DRIVE, left * TOP_STEER
         wheels = Kinematics(rig).wheel_speeds(speed, turn_rate)
         excess = max(

@@ -100,6 +100,7 @@ class Tab:
         for run in self._runs:
             run.show(snapshot)
         self._tabs.flag("Health", worst(snapshot.health))
+        self._jog.watch(snapshot)
         if self._tabs.current == self._jog_tab:
             self._jog.show(snapshot)
         elif self._tabs.current == "Health":
