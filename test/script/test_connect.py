@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -176,6 +177,29 @@ def test_an_unused_robot_unsubscribes_and_wakes_fresh_and_undisturbed(robot, mon
 
     assert robot.state.time > robot.statuses("night_watch")[-1][0] - 0.05
     assert robot.drive(0.1, seconds=0.2) is False
+
+
+def test_a_verb_keeps_listening_while_it_waits_for_a_slow_bridge(robot, monkeypatch):
+    link = robot._link._bridge
+    found_at, usual, open_gates = time.monotonic() + 1, link.refusal, []
+
+    def refusal():
+        open_gates.append(link._gate.is_open)
+        return "the bridge is not listening" if time.monotonic() < found_at else usual()
+
+    monkeypatch.setattr(link, "refusal", refusal)
+    assert robot.drive(0.1, seconds=0.1) is False
+    assert all(open_gates[-3:])
+
+
+def test_a_reading_that_comes_after_the_joint_states_is_in_the_state(robot, monkeypatch):
+    """As a slow sensor's first message does, after a sleep."""
+    link = robot._link._bridge
+    wait_for(lambda: not link._gate.is_open)
+    before, take = robot.state.odometry, link._take
+    monkeypatch.setattr(link, "_take", lambda subscriptions: take([s for s in subscriptions if "odom" in s.topic_name]))
+    robot.start("night_watch/patrol")
+    wait_for(lambda: robot.state.odometry != before and robot.status("night_watch").stage == "done")
 
 
 def test_another_rig_or_namespace_is_refused(rig, robot):
@@ -348,6 +372,7 @@ def test_a_robot_outlives_a_killed_rig_and_refuses_another(simulation, robot):
     assert robot.drive(0.1, seconds=5, until=lambda state: state.odometry.x > 0.01)
     assert robot.call("night_watch/patrol").run == 1
 
+    unused = gripstack.connect(simulation.path, namespace="left", timeout=PATIENCE)
     simulation.up.end()
     urdf = simulation.path.with_name("rover.urdf")
     urdf.write_text(urdf.read_text().replace('velocity="10"', 'velocity="9"'))
@@ -356,3 +381,5 @@ def test_a_robot_outlives_a_killed_rig_and_refuses_another(simulation, robot):
     for command in (lambda: robot.drive(0.1, seconds=1), lambda: robot.start("night_watch/circle"), robot.resume):
         with pytest.raises(GripstackError, match="another URDF"):
             command()
+    with unused:  # it did not look while the rigs changed places
+        wait_for(lambda: "another URDF" in refusal(unused), lambda: refusal(unused))

@@ -23,7 +23,7 @@ from gripstack.ros.session import Session
 
 LINGER = 0.3  # real s after a verb, for which the next is waited for
 WAKING_TIME = 2.0  # real s for new subscriptions to hear the sensors that were heard before
-LISTENING_TIME = 0.3  # real s, if none was
+LISTENING_TIME = 0.3  # real s more for the others, which may have begun to speak meanwhile
 
 
 class DozingLink(BridgeLink):
@@ -55,6 +55,7 @@ class DozingLink(BridgeLink):
             if not self._gate.is_open:
                 self._wake()
                 self._take(self._sensors)
+                self._relay.seen = self._observer.observe()  # also with what has come since the last joint states
             return self._relay.seen
 
     def attend(self) -> None:
@@ -125,12 +126,9 @@ class DozingLink(BridgeLink):
         if not self._sensors:
             before, self._heard = self._heard, set()
             self._session.do(subscribe)
-            expected = before & {each.topic_name for each in self._sensors}
-            clocks = {each.topic_name for each in self._clocks}
-            if expected:
-                self._await(expected | clocks, WAKING_TIME)
-            else:
-                self._await({each.topic_name for each in self._sensors} | clocks, LISTENING_TIME)
+            topics = {each.topic_name for each in (*self._clocks, *self._sensors)}
+            self._await(before & topics, WAKING_TIME)
+            self._await(topics, LISTENING_TIME)
 
     def _open(self) -> None:
         """What has waited is of unknown age. So it ends no run, and is no sign that its sensor still speaks."""

@@ -41,13 +41,14 @@ class Presence:
         self._is_local = self._tenancy.held_here(Role.BRIDGE)
         self._ended: set[bytes] = set()  # of the bridges that DDS may still list
         self._known = self._bridges()
-        self._urdfs: list[str] = []  # what has been published since the latest bridge came
-        self._listening = client.listen(DESCRIPTION, self._urdfs.append)
-        if not session.wait_for(lambda: self._urdfs, PATIENCE):
+        heard: list[str] = []
+        self._listening = client.listen(DESCRIPTION, heard.append)
+        if not session.wait_for(lambda: heard, PATIENCE):
             raise GripstackError(f"the bridge in {session.namespace} publishes no {DESCRIPTION.topic}")
-        self._own_urdfs = self._urdfs  # robot_state_publisher has one too
-        self._check_model(rig.model)
+        self._check_model(rig.model, RobotModel(heard[-1]))
         self.simulated = bool(client.parameters(client.offer("home").node, ["use_sim_time"])["use_sim_time"])
+        self._own_urdfs = frozenset(heard)  # robot_state_publisher has one too. A later one may be another rig's
+        self._urdfs = list(self._own_urdfs)  # those that came with the latest bridge
 
     def is_there(self) -> bool:
         """Whether any bridge is."""
@@ -87,9 +88,8 @@ class Presence:
         self._on_restart()
         self._session.wait_for(lambda: self._urdfs and self._client.has_rig, GREETING_TIME)
 
-    def _check_model(self, own: RobotModel) -> None:
+    def _check_model(self, own: RobotModel, running: RobotModel) -> None:
         """Another robot's limits and shapes would be the wrong ones to check a move against."""
-        running = RobotModel(self._urdfs[-1])
         if (running.name, set(running.joints)) != (own.name, set(own.joints)):
             raise GripstackError(
                 f"the rig in {self._session.namespace} is not {self._name}: its URDF has the robot {running.name}, "

@@ -73,8 +73,8 @@ class RosLink:
         self._presence.check()
         self._bridge.attend()
         if self._client.rig.state == "ready":
-            session.wait_for(lambda: relay.seen.rig.state == self._client.rig.state, REAL_PATIENCE)
-            clear = session.wait_for(lambda: not session.do(self._bridge.refusal), self._patience)
+            self._attend_until(lambda: relay.seen.rig.state == self._client.rig.state, REAL_PATIENCE)
+            clear = self._attend_until(lambda: not session.do(self._bridge.refusal), self._patience)
             if not clear and (refusal := session.do(self._bridge.refusal)):
                 raise GripstackError(refusal + ("" if relay.seen.positions else " If it is, home the rig first"))
         relay.motions.clear()
@@ -111,13 +111,12 @@ class RosLink:
         self._tell(behaviour)
 
     def flush(self) -> None:
-        session, relay = self._session, self._relay
-        self._bridge.attend()
-        session.do(lambda: None)
-        session.wait_for(lambda: not self._bridge.halts or not self._presence.is_there(), self._patience)
+        relay = self._relay
+        self._session.do(lambda: None)
+        self._attend_until(lambda: not self._bridge.halts or not self._presence.is_there(), self._patience)
         self._bridge.halts.clear()
         quiet = relay.steps + QUIET_STEPS
-        session.wait_for(lambda: relay.steps >= quiet or not relay.seen.positions, REAL_PATIENCE)
+        self._attend_until(lambda: relay.steps >= quiet or not relay.seen.positions, REAL_PATIENCE)
 
     def request(self, service: str, parameters: Mapping[str, object], data: bool | None) -> int | str:
         self._presence.check()
@@ -160,7 +159,7 @@ class RosLink:
     def cancel_homing(self) -> None:
         self._presence.check()
         if (status := self._client.rig).state == "homing":
-            self._session.post(partial(self._bridge.send, Command(trajectory=Trajectory(status.joints))))
+            self._session.do(partial(self._bridge.send, Command(trajectory=Trajectory(status.joints))))
             if not self._session.wait_for(lambda: self._client.rig != status, self._patience):
                 raise GripstackError("THE HOMING GOES ON, since the bridge did not answer: stop the rig")
 
@@ -197,6 +196,15 @@ class RosLink:
     def _await(self, condition: Callable[[], object]) -> bool:
         return self._session.wait_for(condition, self._deadline - time.monotonic())
 
+    def _attend_until(self, condition: Callable[[], object], timeout: float) -> bool:
+        """Whether it came true within so many real seconds, for which the link is kept from dozing off."""
+
+        def attended() -> object:
+            self._bridge.attend()
+            return condition()
+
+        return self._session.wait_for(attended, timeout)
+
     def _stands_stopped(self) -> bool:
         return self._client.rig.state == "stopped"
 
@@ -220,10 +228,9 @@ class RosLink:
     def _catch_up(self) -> None:
         """The bridge's answer may overtake its status and its joint states."""
         relay = self._relay
-        self._bridge.attend()
-        self._session.wait_for(lambda: self._client.rig.state == relay.seen.rig.state == "ready", REAL_PATIENCE)
+        self._attend_until(lambda: self._client.rig.state == relay.seen.rig.state == "ready", REAL_PATIENCE)
         fresh = relay.steps + QUIET_STEPS
-        self._session.wait_for(lambda: relay.steps >= fresh, REAL_PATIENCE)
+        self._attend_until(lambda: relay.steps >= fresh, REAL_PATIENCE)
 
     def _tell(self, behaviour: BaseBehaviour) -> None:
         """While the script has a run, the link watches over it, and a simulator waits for the script's own thread."""

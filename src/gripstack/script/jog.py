@@ -9,7 +9,7 @@ from gripstack.core.behaviour.base import BaseBehaviour, Steps, Stuck
 from gripstack.core.behaviour.glide import ARRIVED, STUCK_LAG, TOP_SPEED, Path, Pose
 from gripstack.core.behaviour.planner import Planner
 from gripstack.core.behaviour.waiting import Condition
-from gripstack.core.control.trajectory import MAX_DURATION, Point, Trajectory
+from gripstack.core.control.trajectory import MAX_DURATION
 from gripstack.core.model.collision.guard import Collision
 from gripstack.errors import GripstackError, InputError
 
@@ -64,7 +64,7 @@ def follow(run: BaseBehaviour, path: Path, until: Condition) -> Steps[bool]:
         if time >= path.duration:
             return False
         if run.elapsed - sent_at >= RESEND - 1e-6:
-            run.command.trajectory, sent_at = _piece(path, time, run.source), run.elapsed
+            run.command.trajectory, sent_at = path.piece(time, run.source, HORIZON, BRAKING), run.elapsed
         before = run.elapsed
         yield
         lag = direction * (path.at(time - DELAY)[0] - run.seen.positions[joint.name])
@@ -73,12 +73,3 @@ def follow(run: BaseBehaviour, path: Path, until: Condition) -> Steps[bool]:
         elif run.elapsed - followed_at > STUCK_TIME:
             raise Stuck(f"{joint.name} stood still, {joint.show(lag)} behind its path: it is jammed or blocked")
     return True
-
-
-def _piece(path: Path, time: float, source: str) -> Trajectory:
-    points = []
-    for ahead in HORIZON:
-        here = path.at(time + ahead)
-        points.append(Point(ahead, here.tolist(), ((path.at(time + ahead + 1e-3) - here) * 1e3).tolist()))
-    rest = path.at(time + HORIZON[-1] + BRAKING / 2)
-    return Trajectory(path.joints, [*points, Point(HORIZON[-1] + BRAKING, rest.tolist(), [0.0])], source)

@@ -61,14 +61,16 @@ class Path:
         share = (fraction - self._knots[leg - 1]) / (self._knots[leg] - self._knots[leg - 1])
         return self._points[leg - 1] + min(share, 1.0) * (self._points[leg] - self._points[leg - 1])
 
-    def piece(self, time: float, source: str) -> Trajectory:
-        """The next stretch from that time on."""
+    def piece(
+        self, time: float, source: str, horizon: Sequence[float] = HORIZON, braking: float = BRAKING
+    ) -> Trajectory:
+        """The next stretch from that time on. It has points at the s of `horizon`, and rests `braking` s later."""
         points = []
-        for ahead in HORIZON:
+        for ahead in horizon:
             here = self.at(time + ahead)
             points.append(Point(ahead, here.tolist(), ((self.at(time + ahead + 1e-3) - here) * 1e3).tolist()))
-        rest = self.at(time + HORIZON[-1] + BRAKING / 2)
-        points.append(Point(HORIZON[-1] + BRAKING, rest.tolist(), [0.0] * len(self.joints)))
+        rest = self.at(time + horizon[-1] + braking / 2)
+        points.append(Point(horizon[-1] + braking, rest.tolist(), [0.0] * len(self.joints)))
         return Trajectory(self.joints, points, source)
 
 
