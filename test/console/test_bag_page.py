@@ -1,7 +1,12 @@
 """`gripstack console --bag`, on a computer without ROS, and who can reach any console."""
 
+import json
 import os
+import runpy
+import shutil
 import socket
+import subprocess
+import sys
 from http.client import HTTPConnection
 from io import BytesIO
 from pathlib import Path
@@ -10,7 +15,9 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 
+from gripstack.errors import GripstackError
 from support.browser import address_of
+from support.tools import lacking
 
 pytestmark = pytest.mark.slow
 PICK = Path(__file__).parents[1] / "stored/v1/bags/pick"
@@ -91,7 +98,53 @@ def test_it_answers_only_its_own_pages_with_the_token_and_only_on_loopback(conso
     for path in ("rclpy.py", "mesh/0", "mesh/-1", "mesh/../../rclpy.py", f"mesh/{PICK}/metadata.yaml", "docs"):
         assert ask(f"/{token}/{path}").status == 404, path
     assert ask(f"/{token}/stop", "POST").status == 404
+    assert {ask(f"/{token}/").status for _ in range(21)} == {200}  # a page that has gone does not count
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.2", address.port))
     assert token not in console.stderr and token not in Path(f"/proc/{console.process.pid}/cmdline").read_text()
     assert {path.name for path in tmp_path.iterdir()} <= {"rclpy.py", "__pycache__"}
+
+
+def test_a_port_that_is_in_use_is_passed_over_unless_it_was_named(has_console, monkeypatch):
+    from gripstack.console import server
+
+    with server.listen(0, network=False) as taken:
+        port = taken.getsockname()[1]
+        monkeypatch.setattr(server, "FIRST_PORT", port)
+        with server.listen(None, network=False) as another:
+            assert another.getsockname()[1] > port
+        with pytest.raises(GripstackError, match=f"port {port}, since it is in use"):
+            server.listen(port, network=False)
+
+
+ASKING = """
+import json, sys
+from http.client import HTTPConnection
+for path, headers in json.loads(sys.argv[2]):
+    connection = HTTPConnection(sys.argv[1])
+    connection.request("GET", path, headers=headers)
+    print(connection.getresponse().status)
+"""
+
+
+def test_with_network_another_computer_reaches_it_but_only_with_the_token_and_by_its_own_name(has_console, programs):
+    if os.geteuid() or not shutil.which("ip"):
+        lacking("needs root and iproute2, to make network namespaces")
+    two_hosts = runpy.run_path(str(Path(__file__).parents[1] / "ros/two_hosts.py"))
+    with two_hosts["hosts"]() as (robot, desk, _):
+        command = sys.executable, "-m", "gripstack", "console", "--bag", PICK, "--network"
+        console = programs.start("ip", "netns", "exec", robot, *command)
+        address = urlsplit(address_of(console))
+        token = address.query.removeprefix("token=")
+        page, socket_path = f"/{token}/", "/_nicegui_ws/socket.io/?EIO=4&transport=websocket"
+        let_in = [(page, {}), (page, {"Host": address.netloc}), (f"/{token}{socket_path}", UPGRADE)]
+        kept_out = [("/", {}), (f"/{token[:-1]}/", {}), (socket_path, UPGRADE)]
+        for foreign in ({"Host": "robot.example"}, {"Host": two_hosts["DESK"]}, {"Origin": "http://robot.example"}):
+            kept_out += [(page, foreign), (f"/{token}{socket_path}", UPGRADE | foreign)]
+        asking = sys.executable, "-c", ASKING, f"{two_hosts['ROBOT']}:{address.port}", json.dumps(let_in + kept_out)
+
+        statuses = subprocess.check_output(["ip", "netns", "exec", desk, *asking], text=True).split()
+
+        assert statuses == ["200", "200", "101"] + ["403"] * len(kept_out)
+        console.process.terminate()
+        assert console.wait() == 0 and "Traceback" not in console.stderr

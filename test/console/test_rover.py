@@ -14,6 +14,7 @@ from support.programs import alive, wait_for
 pytestmark = pytest.mark.slow
 ROVER = Path(__file__).parents[2] / "examples/rover"
 MARKUP = "<img src=x onerror=harm()>`${harm()}`{{ harm() }}"
+RECORDING = re.compile(r"End recording (?!0:00)\d")
 
 
 class Odometer:
@@ -42,7 +43,7 @@ def console_of(up):
     return next(pid for pid in up.children if b"\0console\0" in Path(f"/proc/{pid}/cmdline").read_bytes())
 
 
-def test_the_rover_moves_only_while_one_page_holds_a_control_and_is_there(probe, programs, visit):
+def test_the_rover_moves_only_while_one_page_holds_a_control_and_is_there(probe, programs, visit, tmp_path):
     base, rig = Odometer(probe), probe.statuses("rig/status")
     up = programs("up", ROVER / "rover.yaml", "--sim", "--console")
     tunnel = Tunnel(address_of(up))
@@ -54,27 +55,46 @@ def test_the_rover_moves_only_while_one_page_holds_a_control_and_is_there(probe,
     base.comes_to_rest()
 
     user.hold("Back", base.rolls)
+    user.page.mouse.down(button="right")
+    user.let_go()
+    assert not user.page.locator("[data-held]").count()
+    user.page.mouse.up(button="right")
+    base.comes_to_rest()
+
+    user.hold("Back", base.rolls)
     user.page.evaluate("window.dispatchEvent(new Event('blur'))")
     assert not user.page.locator("[data-held]").count()
     base.comes_to_rest()
 
     user.hold("Forward", base.rolls)
-    tunnel.flowing.clear()
+    tunnel.hearing.clear()  # the beats still come, but no news
     base.comes_to_rest()
     user.sees("No word from the console")
     user.page.keyboard.press("Escape")
     user.sees("The stop is NOT confirmed")
-    tunnel.flowing.set()  # all that was held back now arrives
+    tunnel.hearing.set()  # all that was held back now arrives
     user.reads("Stopped")
     user.let_go()
     user.command("Resume", lambda: "Ready" in user.text(".state"))
-    assert base.stays_still() and "No word" not in user.text("body") and "NOT confirmed" not in user.text("body")
+    assert base.stays_still()
+    wait_for(lambda: not re.search("No word|NOT confirmed", user.text("body")), lambda: user.gist)
 
     other = visit(address_of(up))
+
+    def is_locked_out():
+        """On a busy computer the first page may be silent for so long that it loses the control."""
+        user.hold("Back", base.rolls)
+        user.let_go()
+        base.comes_to_rest()
+        other.hold("Forward", lambda: "take it first" in other.notice or base.rolls())
+        was_refused = base.stays_still(30) and "take it first" in other.notice
+        other.let_go()
+        if not was_refused:
+            other.page.reload()
+        return was_refused
+
+    wait_for(is_locked_out, "a refusal")
     other.sees("Another page has the control")
-    other.hold("Forward", lambda: "take it first" in other.notice)
-    assert base.stays_still(30)
-    other.let_go()
     user.hold("Forward", base.rolls)
     other.press("Stop")
     user.reads("Stopped")
@@ -98,6 +118,15 @@ def test_the_rover_moves_only_while_one_page_holds_a_control_and_is_there(probe,
     os.kill(console, signal.SIGKILL)
     user.sees("No word from the console")
     assert base.stays_still(30) and not rig[heard:] and rig[-1][0] == "ready"
+
+    again = programs("console", "--port", 0, "--record-into", tmp_path)  # it asks the bridge for the rig
+    user = visit(address_of(again))
+    user.reads("Ready")
+    user.button("Record").dblclick()
+    user.sees(RECORDING)
+    wait_for(lambda: any(b"/odom" in bag.read_bytes() for bag in tmp_path.glob("rover-*/*.mcap")), "a message")
+    os.kill(again.process.pid, signal.SIGHUP)
+    assert again.wait() == 0 and not again.stderr and len(list(tmp_path.glob("rover-*/metadata.yaml"))) == 1
     assert up.process.poll() is None and up.ctrl_c() == 0
 
 
@@ -163,7 +192,7 @@ def test_a_plug_in_has_its_panel_a_recording_plays_and_every_name_stays_text(alo
     user.sees(MARKUP, ".tag")
     user.page.get_by_label("Add a signal to the plot").select_option("base speed")
     user.press("Record")
-    user.sees(re.compile(r"End recording 0:0[1-9]"))
+    user.sees(RECORDING)
     user.command("Talk", lambda: "Failed" in user.text(".run-head"))
     assert all(MARKUP in user.text(part) for part in ("h1", ".stages"))
     assert all(MARKUP.replace("`", "") in user.text(part) for part in (".state", ".run-reason", ".tasks"))

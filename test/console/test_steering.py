@@ -9,8 +9,12 @@ import pytest
 
 import gripstack
 from gripstack.console import steering as module
+from gripstack.console.homing import home, to_home
+from gripstack.console.live import Live
 from gripstack.console.snapshot import Snapshot
 from gripstack.console.steering import Seat, Steering
+from gripstack.core.control.homing import refuse_misplaced
+from gripstack.core.control.rig import RigStatus
 
 ROVER = Path(__file__).parents[2] / "examples/rover/rover.yaml"
 
@@ -45,6 +49,7 @@ def test_the_base_brakes_within_300_ms_of_the_last_beat_and_late_beats_do_not_mo
 
     def motion(robot, until):
         def page(state):
+            assert state.time < began + 2, "the hold does not lapse"
             if state.time < began + 1:
                 holds[0].renew(state.time)
             return until(state)
@@ -61,8 +66,8 @@ def test_the_base_brakes_within_300_ms_of_the_last_beat_and_late_beats_do_not_mo
     holds.append(hold)
     ready.set()
     done.result()
-    assert all(speed > 0.07 for at, speed in seen if 0.5 < at < 1.15)
-    assert all(speed < 0.07 for at, speed in seen if at > 1.3)
+    assert min(speed for at, speed in seen if 0.5 < at < 1.15) > 0.07
+    assert max(speed for at, speed in seen if at > 1.3) < 0.07
     hold.renew(desk.now())
     assert hold.ended
 
@@ -96,7 +101,7 @@ def test_a_stop_wins_over_a_resume_that_was_on_its_way_or_waiting(desk):
     slow = steering.order(seat, desk.now(), lambda robot: (began.set(), stopped.wait(), robot.resume()))
     waiting = steering.order(seat, desk.now(), gripstack.Robot.resume)
     began.wait()
-    steering.stop()
+    steering.stop().result()
     stopped.set()
     slow.result()
     with pytest.raises(gripstack.GripstackError, match="stopped meanwhile"):
@@ -104,9 +109,51 @@ def test_a_stop_wins_over_a_resume_that_was_on_its_way_or_waiting(desk):
     assert desk.robot.state.rig.state == "stopped"
 
 
+def test_a_resume_that_a_stop_has_overtaken_on_the_network_does_not_undo_it(desk):
+    seat, pressed_at = Seat(desk.now()), desk.now()
+    desk.skipped = 0.5
+    desk.steering.stop().result()
+    desk.skipped = 1.0
+    with pytest.raises(gripstack.GripstackError, match="stopped meanwhile"):
+        desk.steering.order(seat, pressed_at, gripstack.Robot.resume).result()
+    assert desk.robot.state.rig.state == "stopped"
+    desk.steering.order(seat, desk.now(), gripstack.Robot.resume).result()
+    assert desk.robot.state.rig.state == "ready"
+
+
+def test_a_stop_follows_the_rig_to_its_new_robot(desk):
+    def stop():
+        desk.robot = new
+        raise gripstack.GripstackError("the link to ROS is closed")
+
+    new, desk.robot = desk.robot, SimpleNamespace(stop=stop, state=desk.robot.state)
+    desk.steering.stop().result()
+    assert new.state.rig.state == "stopped"
+
+
+def test_home_vouches_for_a_joint_only_if_it_has_lost_its_zero_and_the_user_was_told():
+    def homing(joints=()):
+        if not named and not joints:
+            refuse_misplaced([SimpleNamespace(name=name, misplaced=True, spec=posed) for name in lost])
+        named.extend(joints)
+
+    subject, posed = Live(gripstack.load_rig("vacuum"), None, None).subject, SimpleNamespace(homing="pose")
+    state = gripstack.Observation(1.0, RigStatus("ready"), {"stage_x": 0.0, "stage_y": 0.0}, {})
+    robot, lost, named = SimpleNamespace(home=homing), ["stage_y", "stage_z"], []
+    with pytest.raises(gripstack.GripstackError, match="lost its zero"):
+        home(robot, to_home(subject, Snapshot(1.0, state)))
+    assert not named
+    home(robot, to_home(subject, Snapshot(1.0, state, stale="it has fallen silent")))
+    assert named == lost
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
-    [({"stale": "no readings"}, "blindly"), ({"statuses": {"hand": gripstack.Status(1, "lift")}}, "hand is at work")],
+    [
+        ({"stale": "no readings"}, "blindly"),
+        ({"statuses": {"hand": gripstack.Status(1, "lift")}}, "hand is at work"),
+        ({"state": gripstack.Observation(1.0, RigStatus("homing"), {}, {})}, "until the homing has ended"),
+    ],
 )
 def test_nothing_is_jogged_blindly_or_from_under_a_task(desk, changes, words):
     desk.changes = changes

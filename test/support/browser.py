@@ -11,6 +11,7 @@ from support.programs import PATIENCE, wait_for
 
 SOFTWARE_3D = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]  # which is slow, so most tests go without
 ONLY_LOOPBACK = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+LATE = "too late|stopped meanwhile|not listening|nothing is coming|not connected|until the homing has ended"
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
 
 
@@ -70,21 +71,35 @@ class User:
         """Wait for this state at the top."""
         self.sees(re.compile(f"^{state}$"), ".state .pill")
 
-    def command(self, name, answered):
-        """Press a button until that has its effect. On a busy computer the console refuses a command that is late."""
+    def command(self, name, answered, asks=None):
+        """Press a button until that has its effect. On a busy computer the console refuses a command that is late.
+
+        `asks` is the button that brings up the question which this one answers.
+        """
 
         def done():
-            if not answered() and (not pressed or re.search("too late|not listening|nothing is coming", self.notice)):
+            if not answered() and (not pressed or re.search(LATE, self.notice)):
+                self.close_notice()  # or the last refusal would be taken for the next
+                if asks and not self.button(name).is_visible():
+                    self.press(asks)
                 pressed.append(self.press(name))
             return self._later(answered())
 
         pressed = []
         wait_for(done, lambda: f"{name} to work: {self.gist}")
 
-    def start(self, task):
+    def close_notice(self):
+        def is_closed():
+            self.page.locator(".notice button").dispatch_event("click")
+            return self._later(not self.notice)
+
+        if self.notice:
+            wait_for(is_closed, lambda: f"the notice to close: {self.gist}")
+
+    def start(self, task, asks=None):
         """Start a task, and wait until its run shows."""
         before = self.page.locator(".stages").get_attribute("data-run")
-        self.command(task, lambda: self.page.locator(".stages").get_attribute("data-run") != before)
+        self.command(task, lambda: self.page.locator(".stages").get_attribute("data-run") != before, asks)
 
     def set(self, **parameters):
         if not self.page.locator(".parameters[open]").count():
@@ -101,13 +116,15 @@ class User:
         """Hold a control with the mouse until something has happened, anew if the hold lapses. It stays held."""
 
         def held():
+            if presses and until():
+                return True
             if not presses or self.notice or not self.page.locator("[data-held]").count():
                 presses.append(control)
                 self.page.mouse.up()
+                self.close_notice()
                 self.button(control).hover()
                 self.page.mouse.down()
-                self.page.wait_for_timeout(300)
-            return self._later(until())
+            return self._later(False)
 
         presses = []
         wait_for(held, lambda: f"{control} to work: {self.gist}")
@@ -132,18 +149,23 @@ class User:
 
 
 class Tunnel:
-    """Forwards another port of this computer to a console, as `ssh -L` does. While it is not `flowing`, it is mute."""
+    """Forwards another port of this computer to a console, as `ssh -L` does. While it is not `flowing`, it is mute.
+
+    While it is not `hearing`, only what the browser sends is held back.
+    """
 
     def __init__(self, address):
         self._port = urlsplit(address).port
         self._server = socket.create_server(("127.0.0.1", 0))
         self.address = address.replace(f":{self._port}/", f":{self._server.getsockname()[1]}/")
-        self.flowing = threading.Event()
+        self.flowing, self.hearing = threading.Event(), threading.Event()
         self.flowing.set()
+        self.hearing.set()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def close(self):
         self.flowing.set()
+        self.hearing.set()
         self._server.shutdown(socket.SHUT_RDWR)
         self._server.close()
 
@@ -151,13 +173,14 @@ class Tunnel:
         with suppress(OSError):
             while True:
                 ends = self._server.accept()[0], socket.create_connection(("127.0.0.1", self._port))
-                for source, sink in (ends, ends[::-1]):
+                for source, sink, gate in ((*ends, self.hearing), (*ends[::-1], self.flowing)):
                     sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._carry, args=(source, sink), daemon=True).start()
+                    threading.Thread(target=self._carry, args=(source, sink, gate), daemon=True).start()
 
-    def _carry(self, source, sink):
+    def _carry(self, source, sink, gate):
         with suppress(OSError):
             while data := source.recv(65536):
                 self.flowing.wait()
+                gate.wait()
                 sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)

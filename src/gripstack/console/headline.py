@@ -1,5 +1,6 @@
 """A rig's state in plain words, with the next step."""
 
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from gripstack.console.snapshot import Snapshot, Subject
@@ -52,11 +53,11 @@ def sentence(text: str) -> str:
     return begun if not text or text[-1] in ".!?" else f"{begun}."
 
 
-def unhomed(subject: Subject, snapshot: Snapshot) -> list[str]:
-    """The joints that need a zero, and of which the rig gives no position."""
+def unhomed(subject: Subject, known: Collection[str]) -> list[str]:
+    """The joints that need a zero, and are not among those whose position is known."""
     drives = subject.rig.home_pose() if subject.rig else ()
     limited = (name for name in drives if not subject.model.joints[name].continuous)
-    return [name for name in limited if name not in snapshot.state.positions]
+    return [name for name in limited if name not in known]
 
 
 def headline(subject: Subject, snapshot: Snapshot) -> Headline:
@@ -73,9 +74,12 @@ def headline(subject: Subject, snapshot: Snapshot) -> Headline:
     if rig.state == "homing":
         return Headline("Homing", "busy", reason, "Keep clear of the joints.")
     if snapshot.stale:
-        step = "See that it is still running. If it has been switched off and on, home it."
+        step = "See that it is still running."
+        if not unhomed(subject, ()):
+            return Headline("No readings", "stale", sentence(snapshot.stale), step)
+        step += " If it has been switched off and on, home it."
         return Headline("No readings", "stale", sentence(snapshot.stale), step, "home")
-    if joints := unhomed(subject, snapshot):
+    if joints := unhomed(subject, snapshot.state.positions):
         return Headline(
             "Not homed", "warning", f"It does not know the position of {', '.join(joints)}.", "Home it.", "home"
         )

@@ -5,12 +5,12 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from gripstack.console.snapshot import Snapshot, Stage, Subject
 from gripstack.core.behaviour.catalog import behaviours_of
-from gripstack.core.behaviour.exchange import UNHEARD, Observation
+from gripstack.core.behaviour.exchange import UNHEARD, Observation, Status
 from gripstack.core.config.description import Description
 from gripstack.errors import GripstackError
 from gripstack.script import Robot
@@ -20,6 +20,7 @@ SLOW_PERIOD = 0.25  # s between looks at all else
 WATCHED_TIME = 2.0  # s for which it goes on looking after a page has last asked
 STALE_TIME = 1.0  # s without a new reading
 RETRY_TIME = 0.5  # s between attempts to connect
+CLOSING_TIME = 1.5  # s for a verb to end with the console; a homing takes longer, and goes on without it
 KEPT = 600  # observations, for plots
 NOTHING = Snapshot(0.0, Observation(0.0, UNHEARD, {}, {}), stale="the console is looking for the rig")
 
@@ -55,7 +56,10 @@ class Live:
         self._closing = True
         self._wake.set()
         if self.robot:
+            impatience = threading.Timer(CLOSING_TIME, self._abandon)
+            impatience.start()
             self.robot.close()
+            impatience.cancel()
         while self._thread.is_alive():
             self._abandon()
             self._thread.join(PERIOD)
@@ -115,7 +119,7 @@ class Live:
             stages = {group: [Stage(at, group, status) for at, status in run] for group, run in runs.items() if run}
             snapshot = replace(
                 snapshot,
-                statuses={group: run[-1].status for group, run in stages.items()},
+                statuses=_left_loaded(before.statuses) | {group: run[-1].status for group, run in stages.items()},
                 stages=stages,
                 health=robot.health(),
                 shapes=robot.shapes(),
@@ -129,3 +133,10 @@ class Live:
         before = self._snapshot
         self._snapshot = replace(before, state=replace(before.state, rig=UNHEARD), stale=str(error) or repr(error))
         self._is_lost = True
+
+
+def _left_loaded(statuses: Mapping[str, Status]) -> dict[str, Status]:
+    """What holds of these behaviours if their nodes have gone: a grip outlasts its node, but nothing watches it."""
+    reason = "its node is not running, so nothing watches the grip"
+    loaded = {group: status.run for group, status in statuses.items() if status.values.get("loaded")}
+    return {group: Status(run, "failed", reason, values={"loaded": True}) for group, run in loaded.items()}

@@ -1,18 +1,21 @@
 """Starts and ends a recording. It is `gripstack bag record`, in a process that closes its bag if the console dies."""
 
 import asyncio
+import logging
+import shlex
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from gripstack.errors import GripstackError
 from gripstack.ros.launching.processes import Process
 from gripstack.script import Robot
 
+_log = logging.getLogger(__name__)
+
 
 class Recorder:
-    """Use it from the main thread's event loop. `news` is what the recorder said as it ended, or `failed`."""
+    """Use it from the main thread's event loop. `news` is what the last recorder said as it ended, or `failed`."""
 
     def __init__(self, folder: Path, network: bool) -> None:
         self._folder, self._network = folder.absolute(), network
@@ -21,6 +24,7 @@ class Recorder:
         self.bag: Path | None = None
         self.began: float | None = None  # when the present recording did
         self.news, self.failed = "", False
+        self.ended = 0  # how many recordings have
 
     @property
     def running(self) -> bool:
@@ -28,15 +32,14 @@ class Recorder:
         return self._task is not None and not self._task.done()
 
     def begin(self, robot: Robot) -> None:
-        """Record into a new folder, which is named after the rig and the time."""
+        """Record into a new folder, which is named after the rig and the time, unless a recording is under way."""
         if self.running:
-            raise GripstackError("a recording is under way")
+            return
         self.bag = self._folder / f"{robot.rig.name}-{time.strftime('%Y%m%d-%H%M%S')}"
         command = [sys.executable, "-u", "-m", "gripstack", "bag", "record", str(self.bag)]
         command += [f"--namespace={robot.namespace}"]
         command += ["--use-sim-time"] if robot.simulated else []
         command += ["--network"] if self._network else []
-        self.news, self.failed = "", False
         self._ending.clear()
         self._task = asyncio.create_task(self._record(Process("recorder", command).tethered()))
 
@@ -60,6 +63,14 @@ class Recorder:
             with suppress(ProcessLookupError):
                 process.terminate()
         report = await process.stdout.read()
-        self.failed, self.began = bool(await process.wait()), None
-        said = (await complaints if self.failed else report).decode(errors="replace").strip()
-        self.news = said.rpartition("\n")[2].removeprefix("gripstack: ") if self.failed else " ".join(said.split())
+        status = await process.wait()
+        if status:
+            complaint = (await complaints).decode(errors="replace").strip().rpartition("\n")[2]
+            why = complaint.removeprefix("gripstack: ") if status > 0 else f"the recorder got the signal {-status}"
+            self.news = f"the recording has failed: {why}"
+            _log.error("gripstack: %s", self.news)  # no page may be open
+        else:
+            shows = f"gripstack console --bag {shlex.quote(str(self.bag))}"
+            self.news = f"{' '.join(report.decode(errors='replace').split())} To see it: “{shows}”"
+        self.failed, self.began = bool(status), None
+        self.ended += 1

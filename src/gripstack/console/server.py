@@ -4,6 +4,7 @@ import asyncio
 import errno
 import logging
 import secrets
+import signal
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -43,7 +44,7 @@ def serve(source: Steering | Replay, listener: socket.socket, network: bool, tel
 
     @ui.page("/", response_timeout=30)
     def page() -> Response | None:
-        if len(Client.instances) > MAX_PAGES:
+        if sum(client.has_socket_connection for client in Client.instances.values()) >= MAX_PAGES:
             return PlainTextResponse(f"{MAX_PAGES} pages are open, which is the limit: close one.", 503)
         ui.add_css(STYLE)
         Tab(source, body)
@@ -81,16 +82,19 @@ def serve(source: Steering | Replay, listener: socket.socket, network: bool, tel
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=1,
     )
-    uvicorn.Server(config).run([listener])
+    server = uvicorn.Server(config)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, server.handle_exit)  # uvicorn takes only the other two
+    server.run([listener])
 
 
 def _serve_stop(steering: Steering) -> None:
-    """A request of its own, so that it works while the page's WebSocket is broken, and waits behind nothing."""
+    """A request of its own, so that it works while the page's WebSocket is broken."""
 
     @app.post("/stop")
     async def stop() -> Response:
         try:
-            await asyncio.to_thread(steering.stop)
+            await asyncio.wrap_future(steering.stop())
         except GripstackError as error:
             return PlainTextResponse(str(error), 503)
         return PlainTextResponse("stopped")

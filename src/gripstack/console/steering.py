@@ -22,6 +22,7 @@ T = TypeVar("T")
 LEASE = 0.2  # s after the last beat that a page has returned while its control was held
 ORDER_TIME = 2.0  # s after the beat that its page had last seen, in which a command must begin
 AWAY_TIME = 2.0  # s without a beat returned, after which a page has closed or is hidden, and gives up its control
+STOPPERS = 32  # threads; a stop may wait some seconds for a bridge that has gone
 TOO_LATE = "that was not done: it reached the robot too late, since the connection or this computer is slow"
 
 
@@ -55,13 +56,14 @@ class Hold:
 
 
 class Steering:
-    """A context. Call `order`, `hold` and `take` from one thread, and `stop` from any."""
+    """A context. Call it from one thread. It never waits for the rig."""
 
     def __init__(self, live: Live, recorder: Recorder) -> None:
         self.live, self.recorder, self.subject = live, recorder, live.subject
         self._holder: Seat | None = None
         self._hold: Hold | None = None
-        self._stops = 0
+        self._stopped_at = -math.inf
+        self._stoppers = ThreadPoolExecutor(STOPPERS, "stop")
         self._verbs = ThreadPoolExecutor(1, "verbs")  # a Robot does one at a time
 
     def __enter__(self) -> "Steering":
@@ -71,6 +73,7 @@ class Steering:
         """It ends a jog. A task belongs to the rig, and goes on."""
         self._release()
         self._verbs.shutdown(wait=False, cancel_futures=True)
+        self._stoppers.shutdown(wait=False)
 
     @property
     def robot(self) -> Robot:
@@ -90,11 +93,11 @@ class Steering:
             raise GripstackError("someone is moving the robot from another page just now")
         self._holder = seat
 
-    def stop(self) -> None:
-        """Latch the stop, for any page. Commands that are waiting their turn are dropped."""
-        self._stops += 1
+    def stop(self) -> Future[None]:
+        """Latch the stop, for any page. Commands that were given before it are dropped, also those on their way."""
+        self._stopped_at = time.monotonic()
         self._release()
-        self.robot.stop()
+        return self._stoppers.submit(self._latch)
 
     def order(self, seat: Seat, beat: float, verb: Callable[[Robot], T]) -> Future[T]:
         """Do a verb in its turn, for a page that had seen this beat when its user asked."""
@@ -102,19 +105,21 @@ class Steering:
             raise GripstackError("another page has the control: take it first")
         if self._hold and not self._hold.ended:
             raise GripstackError("let go of the jog first")
-        robot, stops = self.robot, self._stops
+        robot = self.robot
+        if self.live.snapshot().state.rig.state == "homing":
+            raise GripstackError("wait until the homing has ended, or stop it")
         self._holder = seat
 
         def in_turn() -> T:
-            if self._stops != stops:
+            if self._stopped_at >= beat:
                 raise GripstackError("that was not done, since the robot was stopped meanwhile")
             if not 0 <= time.monotonic() - beat < ORDER_TIME:
                 raise GripstackError(TOO_LATE)
             try:
                 return verb(robot)
             finally:
-                if self._stops != stops:  # a `resume` that was on its way must not undo it
-                    robot.stop()
+                if self._stopped_at >= beat:  # a `resume` that was under way must not undo it
+                    self._latch()
 
         return self._verbs.submit(in_turn)
 
@@ -129,6 +134,15 @@ class Steering:
         done = self.order(seat, beat, lambda robot: None if hold.ended else motion(robot, lambda _: hold.ended))
         self._hold = hold
         return hold, done
+
+    def _latch(self) -> None:
+        robot = self.robot
+        try:
+            robot.stop()
+        except GripstackError:
+            if self.robot is robot:
+                raise
+            self.robot.stop()  # it has been replaced meanwhile
 
     def _release(self) -> None:
         if self._hold:

@@ -192,6 +192,10 @@ class RigClient:
     def _has_publisher(self, topic: str) -> bool:
         return bool(self._node.count_publishers(topic))
 
+    def _bridges(self) -> set[bytes]:
+        ends = self._node.get_publishers_info_by_topic(self._node.resolve_topic_name(RIG_STATUS.topic))
+        return {bytes(end.endpoint_gid) for end in ends}
+
     def _client(self, kind: type, service: str, owner: str = "") -> Client:
         if (service, owner) not in self._clients:
             self._clients[service, owner] = self._session.do(lambda: self._node.create_client(kind, service))
@@ -251,9 +255,10 @@ class RigClient:
         """It waits for as long as the server is there, since homing takes minutes."""
         if not self._session.wait_for(client.service_is_ready, self._patience):
             raise GripstackError(f"nothing serves {client.srv_name}: is its node running?")
+        bridges = self._bridges()
         answer = self._session.do(lambda: client.call_async(request))
         while not self._session.wait_for(answer.done, RESEND):
-            if not client.service_is_ready():
+            if not client.service_is_ready() or self._bridges() - bridges:  # a new one has the service, not the call
                 raise GripstackError(f"the node that serves {client.srv_name} ended before it answered")
         return answer.result()
 

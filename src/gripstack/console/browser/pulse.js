@@ -1,6 +1,6 @@
 // The page's end of the beats (see page/pulse.py), the controls that are held, and the stop.
 
-const SILENCE = 1500; // ms without a beat, after which the page says that it is old
+const SILENCE = 1500; // ms without news, after which the page says that it is old
 const STOP_TIME = 2000; // ms in which a stop must be confirmed
 const HOLD_KEYS = [" ", "Enter"];
 
@@ -20,7 +20,7 @@ async function stop() {
 
 export default {
   template: "<i hidden></i>",
-  emits: ["answer"],
+  emits: ["answer", "stop"],
   mounted() {
     window.beat = 0;
     this.presses = 0;
@@ -31,12 +31,13 @@ export default {
     const halt = () => {
       this.release();
       stop();
+      if (window.socket?.connected) this.$emit("stop"); // a request may have to wait behind those for meshes
     };
 
     on("pointerdown", (event) => {
       this.release();
       if (event.target.closest(".stop")) halt();
-      else if (event.button === 0 && event.isPrimary) this.press(controlOf(event));
+      else if (event.button === 0 && event.isPrimary) this.press(controlOf(event), event);
     });
     on("click", (event) => event.detail === 0 && event.target.closest(".stop") && halt()); // by a key
     on("keydown", (event) => {
@@ -44,23 +45,27 @@ export default {
         if (!event.repeat) halt();
       } else if (HOLD_KEYS.includes(event.key) && controlOf(event)) {
         event.preventDefault();
-        if (!event.repeat) this.press(controlOf(event));
-      } else this.release(); // a shortcut may take the key's release away from the page
+        if (!event.repeat) this.press(controlOf(event), event);
+      } else {
+        this.release(); // a shortcut may take the key's release away from the page
+        if (event.key === "Enter" && event.repeat) event.preventDefault(); // or it would click again and again
+      }
     });
     on("pointerup pointercancel keyup pagehide offline", () => this.release());
     on("blur", (event) => (event.target === window || event.target === this.held) && this.release());
     on("pointermove", (event) => {
-      const under = this.held && document.elementFromPoint(event.clientX, event.clientY);
-      if (this.held && event.buttons && under !== this.held) this.release();
+      if (!this.held || event.pointerId !== this.pointer) return;
+      // While another of its buttons is down, a mouse gives no pointerup.
+      if (event.buttons !== 1 || document.elementFromPoint(event.clientX, event.clientY) !== this.held) this.release();
     });
     on("contextmenu", (event) => (controlOf(event) ? event.preventDefault() : this.release()));
     on("visibilitychange", () => (document.hidden ? this.release() : this.answer()));
     this.watch();
   },
   methods: {
-    beat(time) {
+    beat(time, isCurrent) {
       window.beat = time;
-      this.watch();
+      if (isCurrent) this.watch();
       if (this.held && !(document.hasFocus() && this.held.offsetParent)) this.release();
       else if (!document.hidden) this.answer();
     },
@@ -72,9 +77,10 @@ export default {
         this.release();
       }, SILENCE);
     },
-    press(control) {
-      if (!control) return;
+    press(control, event) {
       this.release();
+      if (!control || event.metaKey || event.ctrlKey || event.altKey) return;
+      this.pointer = event.pointerId;
       control.focus();
       this.held = control;
       this.presses += 1;

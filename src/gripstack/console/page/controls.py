@@ -1,6 +1,7 @@
 """One page's buttons that command the robot, and what it tells its user about them."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import TypeVar
@@ -19,6 +20,7 @@ from gripstack.script import Robot
 T = TypeVar("T")
 Motion = Callable[[Robot, Until], bool]  # returns whether `until` ended it
 
+SINGLE_CLICK = "event => event.detail < 2 && emit(window.beat)"
 LAPSED = "the jog has ended, since the connection or this browser was too slow: press again"
 
 
@@ -30,7 +32,8 @@ class Controls:
         self._motions: list[Callable[[], Motion]] = []
         self._press, self._hold = 0, Hold(0.0)
         pulse.on_answer = self._on_answer
-        pulse.client.on_disconnect(lambda: self._hold.release())
+        pulse.on("stop", steering.stop, [])  # the page's own request gets the answer
+        pulse.client.on_disconnect(self._leave)
         with element("div", "notice", role="alert") as self._notice:
             self._words = text("p")
             button("Close", self.tell)
@@ -57,7 +60,7 @@ class Controls:
             except GripstackError as error:
                 self.tell(str(error))
 
-        return text("button", label, classes, type="button").on("click", on_click, js_handler="() => emit(window.beat)")
+        return text("button", label, classes, type="button").on("click", on_click, js_handler=SINGLE_CLICK)
 
     async def order(self, beat: float, verb: Callable[[Robot], T]) -> T:
         """Do a verb, or raise GripstackError."""
@@ -67,6 +70,10 @@ class Controls:
         """A control that moves the robot while it is held. `motion` is asked as it is pressed."""
         self._motions.append(motion)
         return text("button", label, "held", type="button", aria_label=name, data_control=len(self._motions) - 1)
+
+    def _leave(self) -> None:
+        self._hold.release()
+        self.seat.seen_at = -math.inf  # or a page that is reloaded would be locked out by its former self
 
     def _on_answer(self, beat: float, press: int, control: int) -> None:
         if press and press <= self._press:

@@ -1,11 +1,10 @@
 """The top of the page, which is always in view: the rig's state, the next step, and the stop."""
 
-from gripstack.console.headline import headline, recorded_headline, unhomed
+from gripstack.console.headline import headline, recorded_headline
+from gripstack.console.homing import home, homing_words, to_home
 from gripstack.console.page.controls import Controls
 from gripstack.console.page.widgets import Question, element, put, text
 from gripstack.console.snapshot import Snapshot, Subject
-from gripstack.core.config.description import Description
-from gripstack.errors import GripstackError
 from gripstack.script import Robot
 
 
@@ -14,7 +13,7 @@ class Header:
 
     def __init__(self, subject: Subject, controls: Controls | None, origin: str = "") -> None:
         self._subject, self._controls = subject, controls
-        self._unhomed: list[str] = []
+        self._to_home: list[str] = []
         with element("header", "top"):
             with element("div", "bar"):
                 with element("div", "name"):
@@ -43,10 +42,12 @@ class Header:
         if not self._controls:
             return
         steering = self._controls.steering
-        self._step.text, self._unhomed = news.step, unhomed(self._subject, snapshot)
+        self._step.text = news.step
         self._home.visible, self._resume.visible = news.action == "home", news.action == "resume"
         self._locked.visible = steering.is_locked(self._controls.seat)
-        if news.action != "home":
+        joints = to_home(self._subject, snapshot) if news.action == "home" else []
+        if joints != self._to_home:  # the question was about others
+            self._to_home = joints
             self._question.close()
         if robot := steering.live.robot:
             place = robot.namespace.strip("/")
@@ -61,32 +62,12 @@ class Header:
             text("kbd", "Esc")
 
     def _ask_to_home(self, controls: Controls) -> None:
-        joints = self._unhomed
+        if not (joints := self._to_home):
+            return
 
         async def go_ahead(beat: float) -> None:
             self._question.close()
-            await controls.order(beat, lambda robot: _home(robot, joints))
+            await controls.order(beat, lambda robot: home(robot, joints))
 
-        with self._question.ask(_homing_words(controls.steering.live.rig, joints)):
+        with self._question.ask(homing_words(controls.steering.live.rig, joints)):
             controls.button("Home now", go_ahead, "primary")
-
-
-def _home(robot: Robot, vouched_for: list[str]) -> None:
-    """Joints are named only if the rig insists, since a joint that is named loses even a good zero."""
-    try:
-        robot.home()
-    except GripstackError:
-        state = robot.state
-        if state.rig.state != "ready" or state.rig.cause or not vouched_for:
-            raise
-        robot.home([name for name in vouched_for if name not in state.positions])
-
-
-def _homing_words(rig: Description, joints: list[str]) -> str:
-    """With no joints named, any may be homed."""
-    limited = [drive for _, drive in rig.drives() if not rig.model.joints[drive.joint].continuous]
-    drives = [drive for drive in limited if drive.joint in joints or not joints]
-    posed = [f"{d.joint} at {rig.model.joints[d.joint].show(d.home)}" for d in drives if d.homing == "pose"]
-    moving = [drive.joint for drive in drives if drive.homing != "pose"]
-    first = f"First put these in their home pose by hand, and support them: {', '.join(posed)}. " if posed else ""
-    return first + (f"Keep clear of {', '.join(moving)}, which will move." if moving else "")

@@ -24,6 +24,7 @@ class Pulse(ui.element, component="../browser/pulse.js"):
         self.seat = Seat()
         self.on_answer: Callable[[float, int, int], None] = lambda beat, press, control: None
         self._answered = asyncio.Event()
+        self._is_current = True  # whether the page was brought up to date after the last beat
         self.on("answer", self._on_answer)
 
     async def beat(self) -> bool:
@@ -31,12 +32,13 @@ class Pulse(ui.element, component="../browser/pulse.js"):
         now = time.monotonic()
         self._answered.clear()
         if self.client.has_socket_connection:
-            self.run_method("beat", now)
-        if now - self.seat.seen_at < WATCHING_TIME:
-            return True
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._answered.wait(), IDLE_PERIOD)
-        return self._answered.is_set()
+            self.run_method("beat", now, self._is_current)
+        is_watching = now - self.seat.seen_at < WATCHING_TIME
+        if not is_watching:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._answered.wait(), IDLE_PERIOD)
+        self._is_current = is_watching or self._answered.is_set()
+        return self._is_current
 
     def _on_answer(self, event: events.GenericEventArguments) -> None:
         returned, press, control = event.args
