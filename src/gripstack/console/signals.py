@@ -23,19 +23,21 @@ DEGREES = math.degrees(1)
 _ODOMETRY = {"x": ("m", 1), "y": ("m", 1), "yaw": ("°", DEGREES), "speed": ("m/s", 1), "turn_rate": ("°/s", DEGREES)}
 _TYPES = {"FluidPressure": ("kPa", 1e-3), "WrenchStamped": ("N", 1), "Range": ("mm", 1e3), "Temperature": ("°C", 1)}
 _FIELDS = {"acceleration": ("m/s²", 1), "turn_rate": ("°/s", DEGREES), "heights": ("mm", 1e3), "resistances": ("Ω", 1)}
+_LEAST = {"heights": 0.0}  # a sensor that nothing touches gives metres below zero
 
 Step = Callable[[Any], Any]
 
 
 @dataclass(frozen=True)
 class Signal:
-    """`steps` lead from an observation to its number, which `scale` turns into its unit."""
+    """`steps` lead from an observation to its number, which `scale` turns into its unit. Below `least`, it is none."""
 
     family: str
     name: str
     unit: str
     scale: float
     steps: tuple[Step, ...]
+    least: float = -math.inf
 
     def of(self, state: Observation) -> float | None:
         """Its value, or None where it is missing or is no finite number, as a range without an echo."""
@@ -46,7 +48,7 @@ class Signal:
             value = float(part) * self.scale
         except (LookupError, AttributeError, TypeError, ValueError):
             return None
-        return round(value, 4) if math.isfinite(value) else None
+        return round(value, 4) if math.isfinite(value) and value >= self.least else None
 
 
 class Signals:
@@ -103,7 +105,8 @@ class Signals:
                 if arm and len(path) == 2 and path[0] == "positions" and path[1] in arm.joints:
                     name, (unit, scale) = f"{namespace} {path[1]}", joint_unit(arm.joints[path[1]])
                 family = name.rpartition(" ")[0] if path and path[-1].isdecimal() else "Sensors"
-                yield Signal(family, name, unit, scale, (attrgetter("reports"), itemgetter(topic), *steps))
+                least = _LEAST.get(path[0], -math.inf) if path else -math.inf
+                yield Signal(family, name, unit, scale, (attrgetter("reports"), itemgetter(topic), *steps), least)
 
 
 def _numbers(value: object, depth: int) -> Iterator[tuple[tuple[str, ...], tuple[Step, ...]]]:

@@ -21,13 +21,13 @@ from gripstack.terrain.summary import MAP, VIRIDIS, Pins, lock_words, read_pins,
 NOISE = 0.0005  # m by which a pin must move to be drawn anew
 PIN_WIDTH, CELL_WIDTH = 0.006, 0.011  # m
 MAP_OPACITY = 0.6
-COLOURS = {
+COLOURS = {  # green, yellow and red mean what they do in RViz
     State.ok: (0.1, 0.7, 0.3, 1.0),
-    State.below: (0.6, 0.6, 0.6, 1.0),
-    State.above: (1.0, 0.65, 0.0, 1.0),
-    State.dead: (0.9, 0.1, 0.1, 1.0),
+    State.below: (0.85, 0.75, 0.3, 1.0),
+    State.above: (0.9, 0.1, 0.1, 1.0),
+    State.dead: (0.1, 0.1, 0.15, 1.0),
 }
-TONES = {State.ok: "ok", State.below: "stale", State.above: "warning", State.dead: "error"}
+TONES = {State.ok: "ok", State.below: "untouched", State.above: "error", State.dead: "dead"}
 MEANINGS = {State.ok: "height", State.below: "untouched", State.above: "over range", State.dead: "faulty"}
 STYLE = Path(__file__).with_suffix(".css")
 

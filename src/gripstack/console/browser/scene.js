@@ -5,6 +5,7 @@ import { CSS2DObject, CSS2DRenderer, OrbitControls, THREE } from "nicegui-scene"
 const UP = new THREE.Vector3(0, 0, 1);
 const EYE = new THREE.Vector3(0.75, -0.42, 0.6).normalize(); // from the robot to the camera
 const DOUBT = 0.25; // the opacity of a link whose place is not known
+const SMALLEST = 0.001; // the radius of what fills the view, at the least
 const SLOW_FRAME = 40; // ms; a browser that takes longer draws less often, so that its controls stay quick
 
 const FLOOR_PAINT = new THREE.LineBasicMaterial({ vertexColors: true, transparent: true, depthWrite: false });
@@ -83,7 +84,7 @@ class View {
     host.append(this.renderer.domElement, this.labels.domElement);
 
     this.world = new THREE.Scene();
-    this.camera = new THREE.PerspectiveCamera(35, 1, 0.01, 200);
+    this.camera = new THREE.PerspectiveCamera(35);
     this.camera.up.copy(UP);
     const lamp = new THREE.DirectionalLight(0xffffff, 1.7);
     lamp.position.set(0.4, 1, 0.8);
@@ -94,8 +95,9 @@ class View {
 
     this.frames = new Map([["odom", this.world]]);
     this.meshes = new Map();
-    this.layers = { shapes: [], clouds: [] };
+    this.layers = new Map();
     this.arms = arms.map((arm) => this.build(arm));
+    if (!this.arms.some(({ parts }) => parts.length)) complain("There is no URDF with shapes to draw.");
     this.controls = new OrbitControls(this.camera, host);
     this.controls.listenToKeyEvents(host);
     this.controls.addEventListener("change", () => this.redraw());
@@ -176,27 +178,25 @@ class View {
   }
 
   replace(layer, things, make) {
-    for (const old of this.layers[layer]) {
+    for (const old of this.layers.get(layer) ?? []) {
       old.removeFromParent();
       old.traverse((each) => [each.material, each.isPoints && each.geometry].forEach((part) => part?.dispose?.()));
     }
-    this.layers[layer] = things
-      .filter(({ frame }) => this.frames.has(frame))
-      .map((thing) => {
-        const made = make(thing);
-        this.frames.get(thing.frame).add(made);
-        return made;
-      });
+    const placed = things.filter(({ frame }) => this.frames.has(frame));
+    const made = placed.map(make);
+    placed.forEach(({ frame }, index) => this.frames.get(frame).add(made[index]));
+    this.layers.set(layer, made);
     this.redraw();
   }
 
   aim() {
     const bounds = this.boundsOf(this.arms.flatMap(({ parts }) => parts)).expandByPoint(this.base.position);
-    const reach = this.lookAt(bounds, 0.9);
+    const reach = this.lookAt(bounds, 0.9, SMALLEST);
     this.steered = false;
     this.level = bounds.min.z;
     if (this.floor && reach < 1.5 * this.reach) return;
     [this.reach, this.cell] = [reach, 10 ** Math.floor(Math.log10(reach))];
+    Object.assign(this.camera, { near: reach / 50, far: reach * 500 }).updateProjectionMatrix();
     this.floor?.removeFromParent().geometry.dispose();
     this.floor = floorOf(this.cell, Math.ceil((3 * reach) / this.cell));
     this.world.add(this.floor);
@@ -206,7 +206,7 @@ class View {
   closeUp() {
     const depth = (part) => (part.parent ? 1 + depth(part.parent) : 0);
     const tool = this.arms[0].parts.toSorted((one, other) => depth(other) - depth(one)).slice(0, 1);
-    this.lookAt(this.boundsOf([...tool, ...this.layers.shapes, ...this.layers.clouds]), 1.3);
+    this.lookAt(this.boundsOf([...tool, ...[...this.layers.values()].flat()]), 1.3, this.reach / 12);
     this.steered = true;
   }
 
@@ -221,9 +221,9 @@ class View {
     return things.reduce((bounds, thing) => bounds.expandByObject(thing), new THREE.Box3());
   }
 
-  lookAt(bounds, margin) {
+  lookAt(bounds, margin, least) {
     const { center, radius } = bounds.getBoundingSphere(new THREE.Sphere());
-    const reach = Math.max(radius, 0.04);
+    const reach = Math.max(radius, least);
     const narrower = Math.tan(THREE.MathUtils.degToRad(this.camera.fov / 2)) * Math.min(1, this.camera.aspect);
     const toward = EYE.clone().applyQuaternion(this.base.quaternion);
     this.controls.target.copy(center);
@@ -280,7 +280,9 @@ export default {
         <button type="button" @click="view.aim()">Whole robot</button>
         <button type="button" @click="view.closeUp()">Close up</button>
       </div>
-      <p class="scene-note" v-if="problems.length" :title="problems.join('\\n')">{{ problems[0] }}</p>
+      <p class="scene-note" v-if="problems.length" :title="problems.join('\\n')">
+        {{ problems[0] }}<template v-if="problems.length > 1"> (and {{ problems.length - 1 }} more)</template>
+      </p>
     </div>`,
   props: { arms: Array },
   data: () => ({ problems: [], view: null }),
@@ -295,11 +297,11 @@ export default {
     pose(pose) {
       this.view?.pose(pose);
     },
-    draw(shapes) {
-      this.view?.replace("shapes", shapes, shapeOf);
+    draw(shapes, layer) {
+      this.view?.replace(`shapes of ${layer}`, shapes, shapeOf);
     },
-    scatter(clouds) {
-      this.view?.replace("clouds", clouds, cloudOf);
+    scatter(clouds, layer) {
+      this.view?.replace(`clouds of ${layer}`, clouds, cloudOf);
     },
   },
 };

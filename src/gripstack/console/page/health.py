@@ -31,9 +31,8 @@ class Health:
         """The rows are made anew only when a level changes."""
         findings = sorted(snapshot.health, key=lambda finding: _RANKS[finding.level])
         amiss = sum(finding.level != "ok" for finding in findings)
-        verdict = (
-            f"{amiss} of {len(findings)} parts need attention." if amiss else f"All {len(findings)} parts are well."
-        )
+        well = "Its one part is well." if len(findings) == 1 else f"All {len(findings)} parts are well."
+        verdict = f"{amiss} of {len(findings)} need{'s' if amiss == 1 else ''} attention." if amiss else well
         self._summary.text = verdict if findings else "There is no report from the boards."
         put(self._summary, data_tone=worst(findings) if findings else "stale")
         if (layout := [(each.part, each.level, each.advice) for each in findings]) != self._layout:

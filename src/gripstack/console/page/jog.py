@@ -78,7 +78,7 @@ class Jog:
     def _add_joint(self, joint: Joint) -> tuple[TextElement, ui.element]:
         limits = "" if joint.continuous else f"From {joint.show(joint.lower)} to {joint.show(joint.upper)}"
         with element("li", aria_label=joint.name):
-            text("span", joint.name, "joint-name", title=joint.name)
+            text("span", joint.name, "joint-name")
             gauge = element("span", "gauge", title=limits)
             value = text("span", classes="joint-value")
             if self._controls:

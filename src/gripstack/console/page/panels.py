@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from gripstack.console.page.scene import Scene
 from gripstack.console.page.widgets import element, text
-from gripstack.console.panel import Cloud, Panel
+from gripstack.console.panel import Panel
 from gripstack.console.snapshot import Snapshot
 from gripstack.core.behaviour.catalog import behaviours_of
-from gripstack.core.behaviour.shapes import Shape
 from gripstack.core.config.description import Description
 from gripstack.core.registry import Declared, registry
 
@@ -24,26 +24,25 @@ def declared_panels(rig: Description) -> list[Declared]:
 
 
 class PanelCard:
-    """One plug-in's panel."""
+    """One plug-in's panel, which has a layer of the scene to itself."""
 
-    def __init__(self, declared: Declared, rig: Description) -> None:
-        self._origin = declared.origin
+    def __init__(self, declared: Declared, rig: Description, scene: Scene) -> None:
+        self._origin, self._scene, self._layer = declared.origin, scene, declared.value.panel
         self._panel: Panel | None = None
         with element("section", "card panel") as card:
             with element("div", "card-head"):
                 title = text("h2", declared.name)
             with element("div", "card-body") as self._body, self._catching():
                 self._panel = panel = declared.load(declared.value.panel)(rig)
-                title.text = panel.title or declared.name
+                title.text = str(panel.title or declared.name)
         card.props["aria-label"] = title.text
 
-    def show(self, snapshot: Snapshot) -> list[Shape | Cloud]:
-        """Gives what it draws."""
+    def show(self, snapshot: Snapshot) -> None:
+        """Bring its card and its layer up to date."""
         with self._body, self._catching():
             if self._panel:
                 self._panel.show(snapshot)
-                return list(self._panel.draw(snapshot))
-        return []
+                self._scene.draw(self._layer, self._panel.draw(snapshot))
 
     @contextmanager
     def _catching(self) -> Iterator[None]:
@@ -52,5 +51,6 @@ class PanelCard:
         except Exception as bug:  # noqa: BLE001 - it may be a stranger's code
             _log.exception("The panel of %s is broken", self._origin)
             self._panel = None
+            self._scene.draw(self._layer, ())
             with self._body.clear():
                 text("p", f"The panel of {self._origin} is broken: {type(bug).__name__}: {bug}", "problem")

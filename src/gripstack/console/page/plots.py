@@ -5,10 +5,12 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 from nicegui import ui
+from nicegui.elements.mixins.text_element import TextElement
 
-from gripstack.console.page.widgets import button, element, on_value, text
+from gripstack.console.page.widgets import button, element, on_value, put, text
 from gripstack.console.signals import FAMILIES, Signal, Signals
 from gripstack.console.snapshot import Snapshot, Subject
 from gripstack.core.behaviour.exchange import Observation
@@ -18,8 +20,22 @@ GAP = 1.0  # s without an observation, across which no line is drawn
 LEARN_PERIOD = 2.0  # s of the rig's time between looks for new signals
 COLOURS = ("#1f5fbf", "#c2570c", "#157a55", "#9333a8", "#b3123f", "#5b6472")  # one for each signal at a time
 AXES = ("grid", "xAxis", "yAxis")  # ECharts' names for what each unit has of its own
+ROW_HEIGHT = 56  # px that a unit's chart needs
+OPEN_LIST = """(event) => {
+  if (!/^(Arrow.*|Page.*|Home|End|\\S)$/.test(event.key) || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  event.target.showPicker();
+}"""  # in a list that is closed, each of these keys would choose at once
 
 History = Callable[[float, float], Awaitable[list[tuple[float, Observation]]]]
+
+
+class Line(NamedTuple):
+    """A chosen signal. `chip` is its button in the legend."""
+
+    signal: Signal
+    colour: str
+    chip: TextElement
 
 
 class Plots:
@@ -27,16 +43,18 @@ class Plots:
 
     def __init__(self, subject: Subject, history: History, head: ui.element) -> None:
         self._signals, self._history = Signals(subject), history
-        self._chosen: dict[str, str] = {}  # each signal's colour, by its name
+        self._chosen: dict[str, Line] = {}  # by name
         self._touched = False
         self._kept: deque[tuple[float, Observation | None]] = deque()
         self._time = self._learnt_at = -math.inf
         self._drawn = False
         with head:
             self._chooser = element("select", aria_label="Add a signal to the plot", value="")
-        on_value(self._chooser, "change", self._add)
+        on_value(self._chooser, "change", self._choose)
+        self._chooser.on("keydown", js_handler=OPEN_LIST)
         self._legend = element("div", "legend")
-        self._chart = ui.echart({"animation": False}).classes("chart")
+        with element("div", "charts") as self._body:
+            self._chart = ui.echart({"animation": False}).classes("chart")
         self._list_signals()
 
     async def show(self, snapshot: Snapshot) -> None:
@@ -57,7 +75,7 @@ class Plots:
             self._kept.append((at, state))
         while self._kept and self._kept[0][0] < now - WINDOW:
             self._kept.popleft()
-        self._chart.run_chart_method("setOption", self._options(), {"replaceMerge": [*AXES, "series"]})
+        self._draw()
 
     def _list_signals(self) -> None:
         known = self._signals.known
@@ -71,55 +89,72 @@ class Plots:
                         text("option", signal.name, value=signal.name)
         if known and not self._touched:
             quantities = (name for name, signal in known.items() if signal.unit and signal.family in FAMILIES)
-            self._chosen = {next(quantities, next(iter(known))): COLOURS[0]}
-            self._list_chosen()
+            for name in list(self._chosen):
+                self._remove(name)
+            self._add(next(quantities, next(iter(known))))
+
+    def _choose(self, name: str) -> None:
+        self._touched = True
+        if name in self._signals.known and name not in self._chosen:
+            self._add(name)
+        self._chooser.client.run_javascript(f"getHtmlElement({self._chooser.id}).value = ''")
+
+    def _dismiss(self, name: str) -> None:
+        self._touched = True
+        self._remove(name)
 
     def _add(self, name: str) -> None:
-        if name in self._signals.known and name not in self._chosen:
-            if len(self._chosen) == len(COLOURS):
-                del self._chosen[next(iter(self._chosen))]
-            self._chosen[name] = next(colour for colour in COLOURS if colour not in self._chosen.values())
-        self._touched = True
-        self._list_chosen()
+        if len(self._chosen) == len(COLOURS):
+            self._remove(next(iter(self._chosen)))
+        taken = [line.colour for line in self._chosen.values()]
+        colour = next(colour for colour in COLOURS if colour not in taken)
+        with self._legend:
+            chip = button(name, partial(self._dismiss, name), aria_label=f"Remove {name}", style=f"--line: {colour}")
+        self._chosen[name], self._drawn = Line(self._signals.known[name], colour, chip), False
 
     def _remove(self, name: str) -> None:
-        self._chosen.pop(name, None)
-        self._touched = True
-        self._list_chosen()
-
-    def _list_chosen(self) -> None:
+        self._chosen.pop(name).chip.delete()
         self._drawn = False
-        with self._legend.clear():
-            for name, colour in self._chosen.items():
-                button(name, partial(self._remove, name), aria_label=f"Remove {name}", style=f"--line: {colour}")
 
-    def _options(self) -> dict[str, object]:
-        signals = [self._signals.known[name] for name in self._chosen]
-        units = list(dict.fromkeys(signal.unit for signal in signals))
-        rows = [_row(unit, row, len(units), self._time) for row, unit in enumerate(units)]
-        axes = {part: [row[part] for row in rows] for part in AXES}
-        return {**axes, "series": [self._line(signal, units.index(signal.unit)) for signal in signals]}
-
-    def _line(self, signal: Signal, row: int) -> dict[str, object]:
-        return {
-            "type": "line",
-            "xAxisIndex": row,
-            "yAxisIndex": row,
-            "showSymbol": False,
-            "silent": True,
-            "lineStyle": {"width": 1.5, "color": self._chosen[signal.name]},
-            "data": [(round(at, 3), state and signal.of(state)) for at, state in self._kept],
-        }
+    def _draw(self) -> None:
+        """Times count back from now, since a real rig's own are the seconds since 1970."""
+        units = list(dict.fromkeys(line.signal.unit for line in self._chosen.values()))
+        series = []
+        for name, (signal, colour, chip) in self._chosen.items():
+            points = [(round(at - self._time, 3), state and signal.of(state)) for at, state in self._kept]
+            chip.text = name if any(value is not None for _, value in points) else f"{name}: no reading"
+            series.append(_series(points, colour, units.index(signal.unit)))
+        rows = [_row(unit, row, len(units)) for row, unit in enumerate(units)]
+        options = {part: [row[part] for row in rows] for part in AXES} | {"series": series}
+        put(self._body, style=f"--needed: {ROW_HEIGHT * len(units)}px")
+        self._chart.run_chart_method("setOption", options, {"replaceMerge": list(options)})
 
 
-def _row(unit: str, row: int, rows: int, now: float) -> dict[str, object]:
+def _series(points: list[tuple[float, float | None]], colour: str, row: int) -> dict[str, object]:
+    return {
+        "type": "line",
+        "xAxisIndex": row,
+        "yAxisIndex": row,
+        "showSymbol": False,
+        "silent": True,
+        "lineStyle": {"width": 1.5, "color": colour},
+        "data": points,
+    }
+
+
+def _row(unit: str, row: int, rows: int) -> dict[str, object]:
     """The `AXES` of one unit. Only the lowest has the time written under it."""
-    share = 88 / rows  # per cent of the height
+    share = (88 if rows < 3 else 92) / rows  # per cent of the height
     bare = {"gridIndex": row, "axisLine": {"show": False}, "axisTick": {"show": False}}
     label = {"color": "#566070", "fontFamily": "Roboto", "fontSize": 11, "hideOverlap": True}
     times = {"formatter": "{value} s", "showMinLabel": False, "showMaxLabel": False, "show": row == rows - 1}
-    span = {"min": round(now - WINDOW, 3), "max": round(now, 3), "splitLine": {"show": False}}
-    place = {"left": 70, "right": 6, "top": f"{5 + row * share}%", "height": f"{share - 9}%"}
+    span = {"min": -WINDOW, "max": 0, "interval": WINDOW / 4, "splitLine": {"show": False}}
+    place = {
+        "left": 70,
+        "right": 6,
+        "top": f"{min(5, share / 5) + row * share}%",
+        "height": f"{share - min(9, share / 3)}%",
+    }
     scale = {"scale": True, "splitNumber": 3 if rows == 1 else 1}
     return {
         "grid": {**place, "outerBoundsMode": "none"},

@@ -72,7 +72,7 @@ class Tab:
 
     def _add_cards(self) -> None:
         rig = self._subject.rig
-        self._panels = [PanelCard(declared, rig) for declared in declared_panels(rig)] if rig else []
+        self._panels = [PanelCard(declared, rig, self._scene) for declared in declared_panels(rig)] if rig else []
         with card("Plots", "plots") as head:
             self._plots = Plots(self._subject, self._source.history, head)
             with head:
@@ -105,7 +105,9 @@ class Tab:
             self._jog.show(snapshot)
         elif self._tabs.current == "Health":
             self._health.show(snapshot)
-        self._scene.draw([*snapshot.shapes, *(thing for panel in self._panels for thing in panel.show(snapshot))])
+        self._scene.draw("behaviours", snapshot.shapes)
+        for panel in self._panels:
+            panel.show(snapshot)
         for part in (self._record, self._timeline):
             if part:
                 part.show()

@@ -14,6 +14,7 @@ from gripstack.console.snapshot import Snapshot, Stage
 from gripstack.console.units import show, split_unit, words
 from gripstack.core.behaviour.catalog import BehaviourEntry
 from gripstack.core.behaviour.exchange import Status
+from gripstack.errors import GripstackError
 
 LET_GO = "let_go"  # the service that, in every gripper, opens it where it is
 MAX_STAGES = 40  # that are listed, from the end
@@ -106,10 +107,15 @@ class Tasks:
 
     async def _start(self, name: str, data: bool | None, beat: float) -> None:
         self._question.close()
-        service, changes = f"{self._group}/{name}", self._form.changes()
-        answer = await self._controls.order(beat, lambda robot: robot.start(service, data=data, **changes))
-        if isinstance(answer, str):
-            self._controls.tell(answer, "ok")
+        try:
+            service, changes = f"{self._group}/{name}", self._form.changes()
+            answer = await self._controls.order(beat, lambda robot: robot.start(service, data=data, **changes))
+        except GripstackError as refusal:
+            self._controls.tell(str(refusal))
+            await self._form.point_at(str(refusal))
+        else:
+            if isinstance(answer, str):
+                self._controls.tell(answer, "ok")
 
     async def _on_cancel(self, _: float) -> None:
         """Like the stop, it is for any page, however late."""

@@ -1,5 +1,6 @@
 """A bag's time slider, with its stages marked along it."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import partial
@@ -11,6 +12,15 @@ from gripstack.console.snapshot import Stage
 from gripstack.console.units import clock, words
 
 RATES = (0.25, 1, 4, 16)
+STEP = 0.1  # s by which an arrow key moves the slider
+LEAP = """(event) => {
+  const way = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (way && event.shiftKey) {
+    event.preventDefault();
+    event.target.valueAsNumber += 5 * way;
+    event.target.dispatchEvent(new Event("input"));
+  }
+}"""  # with Shift, by 5 s
 MAX_MARKS = 150  # in one lane; of more, the longest are drawn
 RIG = "rig"  # the group of the rig's own states
 _RIG_TONES = {"ready": "stale", "stopped": "error", "connecting": "warning"}
@@ -35,9 +45,9 @@ class Timeline:
                 self._clock = text("time", classes="clock")
             with element("div", "track"):
                 self._lanes = element("div", "lanes")
-                self._slider = element(
-                    "input", type="range", min=0, max=playhead.duration, step="any", aria_label="Time"
-                )
+                end = math.ceil(playhead.duration / STEP) * STEP
+                self._slider = element("input", type="range", min=0, max=f"{end:.1f}", step=STEP, aria_label="Time")
+        self._slider.on("keydown", js_handler=LEAP)
         on_value(self._slider, "input", self._drag, throttle=0.05)
         put(self._slider, defaultValue=0)
 

@@ -73,7 +73,7 @@ class Question:
 
     def __init__(self) -> None:
         self._box = element("div", "question", role="alert", tabindex=-1)
-        self.close()
+        self._box.visible = False
 
     @contextmanager
     def ask(self, words: str) -> Iterator[None]:
@@ -84,11 +84,16 @@ class Question:
                 yield
                 button("Not now", self.close)
         self._box.visible = True
-        self._box.client.run_javascript(f"getHtmlElement({self._box.id}).focus()")
+        self._run("box.opener = document.activeElement; box.focus()")
 
     def close(self) -> None:
-        """Take the question away."""
-        self._box.visible = False
+        """Take the question away. If it has the focus, that goes back to where it came from."""
+        if self._box.visible:
+            self._box.visible = False
+            self._run("if (box.matches(':focus-within') || !document.querySelector(':focus')) box.opener?.focus()")
+
+    def _run(self, script: str) -> None:
+        self._box.client.run_javascript(f"{{ const box = getHtmlElement({self._box.id}); {script} }}")
 
 
 class Tabs:
