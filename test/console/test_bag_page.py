@@ -62,7 +62,7 @@ def test_a_bag_of_the_first_release_is_looked_through_and_nothing_commands(conso
     user.press("Homing")
     user.reads("Homing")
     user.press("Tasks")
-    user.sees("Idle", ".run-head")
+    user.sees("Absent", ".run-head")  # its node was not heard until later
     user.press("Play")
     user.sees("Fold", ".stages")
     assert console.ctrl_c() == 0 and "Traceback" not in console.stderr

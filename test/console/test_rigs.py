@@ -57,8 +57,7 @@ def test_jinzu_picks_with_a_changed_parameter_and_shows_its_decision(alone, visi
     user.sees("whatever it holds will fall")
     user.press("Not now")
     user.reads("Holding")
-    user.press("Let go…")
-    user.start("Yes, let go")
+    user.start("Yes, let go", asks="Let go…")
     user.reads("Ready")
 
 
@@ -108,8 +107,7 @@ def test_the_terrain_gripper_locks_and_maps_from_a_phone_and_its_scan_is_cancell
     user.sees("Holding", ".run-head")
     user.press("Scan")
     user.sees("terrain/release", ".notice")
-    user.press("Let go…")
-    user.start("Yes, let go")
+    user.start("Yes, let go", asks="Let go…")
     user.sees("Done", ".run-head")
 
     user.start("Scan")

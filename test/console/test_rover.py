@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from mcap.reader import make_reader
 
 from support.browser import Tunnel, address_of
 from support.programs import alive, wait_for
@@ -124,9 +125,12 @@ def test_the_rover_moves_only_while_one_page_holds_a_control_and_is_there(probe,
     user.reads("Ready")
     user.button("Record").dblclick()
     user.sees(RECORDING)
-    wait_for(lambda: any(b"/odom" in bag.read_bytes() for bag in tmp_path.glob("rover-*/*.mcap")), "a message")
+    (bag,) = tmp_path.glob("rover-*")
+    wait_for(lambda: "/odom" in (bag / "metadata.yaml").read_text(), "a message")
     os.kill(again.process.pid, signal.SIGHUP)
-    assert again.wait() == 0 and not again.stderr and len(list(tmp_path.glob("rover-*/metadata.yaml"))) == 1
+    assert again.wait() == 0 and not again.stderr
+    with next(bag.glob("*.mcap")).open("rb") as file:
+        assert make_reader(file).get_summary().statistics.message_count  # which only a file that was closed has
     assert up.process.poll() is None and up.ctrl_c() == 0
 
 
@@ -198,7 +202,7 @@ def test_a_plug_in_has_its_panel_a_recording_plays_and_every_name_stays_text(alo
     assert all(MARKUP.replace("`", "") in user.text(part) for part in (".state", ".run-reason", ".tasks"))
     assert is_harmless(user)
     user.sees("0.1 m so far", ".panel")
-    assert max(user.plotted()[1]) == pytest.approx(0.1, abs=0.03)
+    assert max(filter(None, user.plotted()[1])) == pytest.approx(0.1, abs=0.03)
     user.page.get_by_role("button", name="End recording").click()
     user.sees("gripstack console --bag", ".notice")
     console = console_of(up)

@@ -84,6 +84,12 @@ def test_a_plug_ins_reports_are_signals_without_any_code(rig, name, unit):
         assert signals.known[name].unit == unit and signals.known[name].of(robot.state) is not None
 
 
+def test_signals_are_in_the_rigs_order_whichever_board_spoke_first():
+    signals = Signals(subject := subject_of("vacuum"))
+    signals.learn(seeing(subject.rig, reports={"vacuum/supply": 5e5, "vacuum/pressure": 1e5}))
+    assert list(signals.known)[:2] == ["vacuum/pressure", "vacuum/supply"]
+
+
 def test_only_meshes_that_the_urdf_names_are_given_out_and_only_as_triangles(tmp_path):
     trimesh.creation.box([0.1, 0.2, 0.3]).export(tmp_path / "box.stl")
     (tmp_path / "diary.stl").write_text("a secret")

@@ -95,8 +95,8 @@ class Signals:
             yield Signal("Sensors", f"{name} closed", "", 1, (attrgetter("switches"), itemgetter(name)))
 
     def _reports(self, state: Observation) -> Iterator[Signal]:
-        """The numbers of an array are a family of their own."""
-        for topic, report in state.reports.items():
+        """In the rig's order, and not that in which they arrived. The numbers of an array are a family of their own."""
+        for topic, report in (dict.fromkeys(self._types) | dict(state.reports)).items():
             namespace = topic.rpartition("/")[0]
             arm = self._subject.arms.get(namespace)
             for path, steps in _numbers(report, MAX_DEPTH):

@@ -121,7 +121,7 @@ class Plots:
         units = list(dict.fromkeys(line.signal.unit for line in self._chosen.values()))
         series = []
         for name, (signal, colour, chip) in self._chosen.items():
-            points = [(round(at - self._time, 3), state and signal.of(state)) for at, state in self._kept]
+            points = [(round(at - self._time, 3), signal.of(state) if state else None) for at, state in self._kept]
             chip.text = name if any(value is not None for _, value in points) else f"{name}: no reading"
             series.append(_series(points, colour, units.index(signal.unit)))
         rows = [_row(unit, row, len(units)) for row, unit in enumerate(units)]

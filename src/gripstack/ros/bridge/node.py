@@ -81,7 +81,7 @@ class Bridge(RigNode[BridgeSettings]):
             self._actions = serve_actions(self, self._driver, self._intake, self._steady, controllers)
 
         # rclpy's first log call inspects every module, which would starve the boards' watchdogs on the ports' thread.
-        self.get_logger().info(f"looking for the {len(rig.boards)} boards of {self.description.name}")
+        self.get_logger().info(f"looking for the boards of {self.description.name}")
         self._closing = False
         self._thread = threading.Thread(target=self._serve, name="ports")
         self._thread.start()
