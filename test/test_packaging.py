@@ -71,6 +71,7 @@ def test_the_versions_agree_everywhere():
     setup, manual = ((ROOT / name).read_text() for name in ("setup.py", "docs/ros.md"))
 
     assert re.search(r'version="(.*)"', setup)[1] == ElementTree.parse(ROOT / "package.xml").findtext("version")
+    assert re.search(r'"(nicegui.*?)"', setup)[1] in manual
     for name, (major, minor) in OLDEST.items():
         assert f'"{name}>={major}.{minor}"' in setup
         assert f"'{name}>={major}.{minor}'" in manual

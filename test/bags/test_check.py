@@ -123,7 +123,9 @@ def test_samples_that_were_recorded_after_their_steps_are_found(edited):
 def test_a_bag_without_steps_is_checked_with_a_warning(edited):
     _, checked, printed = check(edited(lambda *entry: [entry] * (entry[0].name != "/hand/steps")))
     assert stages(checked["replayed"]) == PINCH
-    assert {(each["stage"], each["what"]) for each in checked["differences"]} <= {("start", "loaded")}  # the first ping
+    differences = {(each["stage"], each["what"]) for each in checked["differences"]}
+    assert differences - {("start", "loaded")} == {("decide", "friction"), ("decide", "reason")}  # the first ping aside
+    assert found(checked)["friction"] == ("0.65", "0.5")  # only the steps tell of a changed parameter
     assert "the timing is guessed" in printed
 
 
