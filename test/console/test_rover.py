@@ -71,11 +71,11 @@ def test_the_rover_moves_only_while_one_page_holds_a_control_and_is_there(probe,
     tunnel.hearing.clear()  # the beats still come, but no news
     base.comes_to_rest()
     user.sees("No word from the console")
-    user.page.keyboard.press("Escape")
+    user.let_go()
+    user.press("Stop")  # the only button that is not greyed out
     user.sees("The stop is NOT confirmed")
     tunnel.hearing.set()  # all that was held back now arrives
     user.reads("Stopped")
-    user.let_go()
     user.command("Resume", lambda: "Ready" in user.text(".state"))
     assert base.stays_still()
     wait_for(lambda: not re.search("No word|NOT confirmed", user.text("body")), lambda: user.gist)

@@ -39,6 +39,7 @@ function shapeOf({ kind, text, numbers }) {
   if (kind === "text") {
     const label = new CSS2DObject(Object.assign(document.createElement("span"), { textContent: text, className: "tag" }));
     label.position.copy(start);
+    label.center.set(-0.3, 0.5); // beside its point, since it is larger here than in RViz
     return label;
   }
   const material = paint(numbers.slice(6, 10));
@@ -186,6 +187,7 @@ class View {
     const made = placed.map(make);
     placed.forEach(({ frame }, index) => this.frames.get(frame).add(made[index]));
     this.layers.set(layer, made);
+    this.labels.render(this.world, this.camera); // or they would blink while frames are slow
     this.redraw();
   }
 
