@@ -31,6 +31,9 @@ def test_jinzu_picks_with_a_changed_parameter_and_shows_its_decision(alone, visi
 
     user.press("Undo all changes")
     user.set(strategy="paper", pinch_force_n=20)
+    user.sees("2 changed", ".parameters")
+    user.page.reload()  # as it does by itself after a broken connection
+    user.reads("Ready")
     user.start("Pick")
     user.press("Jog")
     user.hold("Forward", lambda: "cancel its task first" in user.notice)
@@ -69,11 +72,15 @@ def test_the_vacuum_hand_is_homed_jogged_and_used_through_a_restart_of_its_bridg
     user.reads("No robot")
     user.press("Stop")
     user.sees("The stop is NOT confirmed")
+    user.page.reload()
+    user.sees("The stop is NOT confirmed")
 
     alone("sim", "vacuum", "--clock", "--ports", tmp_path / "ports")
     bridge = start("bridge", ports=f"{tmp_path}/ports/*", connect_timeout_s=1e5)
     start("vacuum_cycle")
-    user.reads("Not homed")
+    user.reads("Stopped")
+    wait_for(lambda: not user.text(".unstopped"), "the warning to go")
+    user.command("Resume", lambda: "Not homed" in user.text(".state"))
     user.press("Health")
     user.sees("stage_z", ".findings li:not([data-tone=ok])")
     user.press("Home…")
@@ -120,6 +127,8 @@ def test_the_terrain_gripper_locks_and_maps_from_a_phone_and_its_scan_is_cancell
     user.page.locator(".plots").scroll_into_view_if_needed()
     stop = user.button("Stop").bounding_box()
     assert user.page.evaluate("scrollY") > 300 and 0 <= stop["y"] < 100 and stop["height"] >= 44
+    user.spread_fingers()
+    assert user.page.evaluate("visualViewport.scale") == 1  # or the stop would be out of view
 
 
 def test_the_puppet_is_engaged_clutched_and_stopped_by_keyboard_alone(alone, visit):
@@ -136,6 +145,10 @@ def test_the_puppet_is_engaged_clutched_and_stopped_by_keyboard_alone(alone, vis
     user.sees("Mirroring", ".run-head")
     user.sees("shoulder", ".panel")
     user.command("Clutch on", lambda: "Clutched" in user.text(".run-head"))
+    user.page.keyboard.press("Escape")
+    user.reads("Stopped")
+    user.command("Resume", lambda: "A stop ended the last task" in user.text(".state"))
+    user.page.get_by_label("Add a signal to the plot").press("ArrowDown")  # its open list takes the key's press
     user.page.keyboard.press("Escape")
     user.reads("Stopped")
     user.sees("Failed", ".run-head")

@@ -41,7 +41,7 @@ class User:
     """One page. `troubles` has its scripts' errors, and each request that it made to anything but its console."""
 
     def __init__(self, browser, address, size=LAPTOP):
-        self.page = page = browser.new_page(viewport=size)
+        self.page = page = browser.new_page(viewport=size, has_touch=size == PHONE, is_mobile=size == PHONE)
         self.troubles = []
         own = f"http://{urlsplit(address).netloc}/", "data:", "blob:"
         page.set_default_timeout(PATIENCE * 1000)
@@ -131,6 +131,17 @@ class User:
 
     def let_go(self):
         self.page.mouse.up()
+
+    def spread_fingers(self):
+        """As one does to zoom in on a phone."""
+        screen = self.page.context.new_cdp_session(self.page)
+        for step in range(10):
+            fingers = [{"id": 0, "x": 80, "y": 620 - 8 * step}, {"id": 1, "x": 80, "y": 700 + 8 * step}]
+            screen.send(
+                "Input.dispatchTouchEvent", {"type": "touchMove" if step else "touchStart", "touchPoints": fingers}
+            )
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        self.page.wait_for_timeout(200)
 
     def position(self, joint):
         """As the tab Jog shows it, in degrees or mm."""

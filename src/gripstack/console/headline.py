@@ -9,6 +9,8 @@ from gripstack.core.behaviour.exchange import ENDINGS, UNHEARD, Status
 
 Tone = Literal["ok", "busy", "warning", "error", "stale"]
 
+LOADED = "The gripper may hold a load."
+_RELEASE = "The task Release ends the grip."
 _CHECK_AND_RESUME = "Remove the cause, see that it is safe to go on, and resume."
 _AFTER_STOP = {  # by the rig's cause
     "requested": "Resume when it is safe. Nothing moves until the next command.",
@@ -62,6 +64,20 @@ def unhomed(subject: Subject, known: Collection[str]) -> list[str]:
 
 def headline(subject: Subject, snapshot: Snapshot) -> Headline:
     """The most urgent thing that there is to say."""
+    if trouble := _trouble(subject, snapshot):
+        return trouble._replace(reason=f"{trouble.reason} {LOADED}".strip()) if is_loaded(snapshot) else trouble
+    return _work(snapshot) or _health(snapshot) or Headline("Ready", "ok", "", _first_step(subject))
+
+
+def recorded_headline(subject: Subject, snapshot: Snapshot) -> Headline:
+    """As `headline`, for a bag, which may have no status of its rig."""
+    if snapshot.state.rig is UNHEARD:
+        return Headline("No readings" if snapshot.stale else "Recorded", "stale", sentence(snapshot.stale))
+    return headline(subject, snapshot)._replace(step="", action="")
+
+
+def _trouble(subject: Subject, snapshot: Snapshot) -> Headline | None:
+    """Why the rig cannot move."""
     rig, reason = snapshot.state.rig, sentence(snapshot.state.rig.reason)
     if rig is UNHEARD:
         return Headline("No robot", "stale", sentence(snapshot.stale), "This page finds it by itself once it runs.")
@@ -83,14 +99,7 @@ def headline(subject: Subject, snapshot: Snapshot) -> Headline:
         return Headline(
             "Not homed", "warning", f"It does not know the position of {', '.join(joints)}.", "Home it.", "home"
         )
-    return _work(snapshot) or _health(snapshot) or Headline("Ready", "ok", "", _first_step(subject))
-
-
-def recorded_headline(subject: Subject, snapshot: Snapshot) -> Headline:
-    """As `headline`, for a bag, which may have no status of its rig."""
-    if snapshot.state.rig is UNHEARD:
-        return Headline("No readings" if snapshot.stale else "Recorded", "stale", sentence(snapshot.stale))
-    return headline(subject, snapshot)._replace(step="", action="")
+    return None
 
 
 def _work(snapshot: Snapshot) -> Headline | None:
@@ -99,13 +108,13 @@ def _work(snapshot: Snapshot) -> Headline | None:
             return Headline("Working", "busy", f"{words(status.stage)} ({group}).", "Keep clear of it.")
     for status in snapshot.statuses.values():
         if status.stage == "failed":
-            step = "It may still hold a load." if status.values.get("loaded") else "It is ready for another task."
+            step = f"{LOADED} {_RELEASE}" if status.values.get("loaded") else "It is ready for another task."
+            if status.cause == "rig_not_ready":  # its reason says that the rig is stopped, which is over
+                return Headline("Task ended", "warning", "A stop ended the last task.", step)
             return Headline("Task failed", "warning", sentence(status.reason), step)
         if status.values.get("loaded"):
             title = "Holding" if status.values.get("claimed") else "May be loaded"
-            return Headline(
-                title, "ok" if status.values.get("claimed") else "warning", "", "The task Release ends the grip."
-            )
+            return Headline(title, "ok" if status.values.get("claimed") else "warning", "", _RELEASE)
     return None
 
 

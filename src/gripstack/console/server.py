@@ -16,6 +16,7 @@ from nicegui import Client, app, ui
 
 from gripstack.console.body import Body
 from gripstack.console.guard import Guard, own_names
+from gripstack.console.headline import sentence
 from gripstack.console.page.tab import Tab
 from gripstack.console.playhead import Replay
 from gripstack.console.steering import Steering
@@ -96,5 +97,6 @@ def _serve_stop(steering: Steering) -> None:
         try:
             await asyncio.wrap_future(steering.stop())
         except GripstackError as error:
-            return PlainTextResponse(str(error), 503)
+            why = str(error).rpartition("cut the power if need be: ")[2]  # the page says that itself
+            return PlainTextResponse(sentence(why), 503)
         return PlainTextResponse("stopped")

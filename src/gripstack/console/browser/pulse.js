@@ -2,20 +2,34 @@
 
 const SILENCE = 1500; // ms without news, after which the page says that it is old
 const STOP_TIME = 2000; // ms in which a stop must be confirmed
+const RETRY_TIME = 1000; // ms after which a stop that has failed is sent again
+const OWED = `stop for ${location.pathname}`; // in sessionStorage, since a page reloads itself after a broken connection
 const HOLD_KEYS = [" ", "Enter"];
 
+let stops = 0; // that were sent; only the answer to the latest counts
+let timer;
+
+// It is sent again and again, until it is confirmed.
 async function stop() {
   const banner = document.querySelector(".unstopped");
-  const warn = (why) => (banner.textContent = `The stop is NOT confirmed: cut the power if need be. ${why}`);
-  const late = setTimeout(warn, STOP_TIME, "There is no answer.");
-  try {
-    const answer = await fetch("stop", { method: "POST", keepalive: true });
-    if (answer.ok) banner.textContent = "";
-    else warn(await answer.text());
-  } catch {
-    warn("The console cannot be reached.");
+  const warn = (why) => (banner.textContent = `The stop is NOT confirmed: cut the power if need be. ${why} This page keeps trying.`);
+  const own = ++stops;
+  const answering = fetch("stop", { method: "POST", keepalive: true })
+    .then((answer) => (answer.ok ? null : answer.text()))
+    .catch(() => "The console cannot be reached.");
+  sessionStorage[OWED] = "yes";
+  clearTimeout(timer);
+  if (!banner.textContent) timer = setTimeout(warn, STOP_TIME, "There is no answer.");
+  const problem = await answering;
+  if (own !== stops) return;
+  clearTimeout(timer);
+  if (problem === null) {
+    sessionStorage.removeItem(OWED);
+    banner.textContent = "";
+  } else {
+    warn(problem);
+    timer = setTimeout(stop, RETRY_TIME);
   }
-  clearTimeout(late);
 }
 
 export default {
@@ -34,6 +48,15 @@ export default {
       if (window.socket?.connected) this.$emit("stop"); // a request may have to wait behind those for meshes
     };
 
+    // While a list is open, the browser keeps the press of a key or a button to itself, and passes on only its end.
+    const meansStop = (event) => stopButton && (event.key ? event.key === "Escape" : event.target.closest?.(".stop"));
+    let wasPressed = false;
+    on("keydown pointerdown", (event) => (wasPressed = meansStop(event)));
+    on("keyup pointerup", (event) => {
+      if (!meansStop(event)) return;
+      if (!wasPressed) halt();
+      wasPressed = false;
+    });
     on("pointerdown", (event) => {
       this.release();
       if (event.target.closest(".stop")) halt();
@@ -61,6 +84,7 @@ export default {
     on("contextmenu", (event) => (controlOf(event) ? event.preventDefault() : this.release()));
     on("visibilitychange", () => (document.hidden ? this.release() : this.answer()));
     this.watch();
+    if (sessionStorage[OWED]) stop();
   },
   methods: {
     beat(time, isCurrent) {

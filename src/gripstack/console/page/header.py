@@ -1,6 +1,6 @@
 """The top of the page, which is always in view: the rig's state, the next step, and the stop."""
 
-from gripstack.console.headline import headline, recorded_headline
+from gripstack.console.headline import LOADED, headline, is_loaded, recorded_headline
 from gripstack.console.homing import home, homing_words, to_home
 from gripstack.console.page.controls import Controls
 from gripstack.console.page.widgets import Question, element, put, text
@@ -69,5 +69,7 @@ class Header:
             self._question.close()
             await controls.order(beat, lambda robot: home(robot, joints))
 
-        with self._question.ask(homing_words(controls.steering.live.rig, joints)):
+        live = controls.steering.live
+        warning = f"{LOADED} Hold or support it. " if is_loaded(live.snapshot()) else ""
+        with self._question.ask(warning + homing_words(live.rig, joints)):
             controls.button("Home now", go_ahead, "primary")

@@ -8,7 +8,7 @@ from nicegui.elements.mixins.text_element import TextElement
 
 from gripstack.console.headline import is_loaded
 from gripstack.console.page.controls import Controls, Motion
-from gripstack.console.page.widgets import Readout, button, element, put, text
+from gripstack.console.page.widgets import Readout, button, element, put, remembered, text
 from gripstack.console.snapshot import Snapshot, Subject
 from gripstack.console.units import joint_unit, show
 from gripstack.core.config.description import Description
@@ -27,7 +27,8 @@ class Jog:
     """Without `controls` it only shows."""
 
     def __init__(self, subject: Subject, controls: Controls | None) -> None:
-        self._controls, self._pace = controls, "Medium"
+        self._controls = controls
+        self._chosen: dict[str, str] = {}
         self._may_move_load = False  # the user's word, which lasts as long as the load
         rig, wheels = subject.rig, subject.rig.wheels if subject.rig else ()
         joints = [joint for joint in subject.model.joints.values() if not joint.mimic and joint.name not in wheels]
@@ -37,7 +38,7 @@ class Jog:
         if controls:
             with element("div", "pace", role="group", aria_label="Speed"):
                 self._paces = {name: button(name, partial(self._choose, name)) for name in PACES}
-            self._choose(self._pace)
+            remembered("jog", self._recall)
             text("p", "It moves only while you hold a control, with the pointer or with Space.", "hint")
             with element("div", "question") as self._warning:
                 text("p", "The gripper may hold something. A jog could drop it, crush it or tear it loose.")
@@ -70,8 +71,12 @@ class Jog:
             x, y, yaw = round(at.x, 3), round(at.y, 3), round(math.degrees(at.yaw), 1)
             self._base.show({"x": show(x, "m"), "y": show(y, "m"), "Heading": show(yaw, "°")})
 
+    def _recall(self, chosen: dict[str, str]) -> None:
+        self._chosen = chosen
+        self._choose(chosen.get("pace", "Medium"))
+
     def _choose(self, pace: str) -> None:
-        self._pace = pace
+        self._chosen["pace"] = pace
         for name, each in self._paces.items():
             put(each, aria_pressed=name == pace)
 
@@ -102,7 +107,7 @@ class Jog:
     def _jog(self, joint: Joint, way: int) -> Motion:
         self._check_load()
         top = min(TOP_SLIDE if joint.prismatic else TOP_TURN, TOP_SHARE * joint.max_speed)
-        speed = way * PACES[self._pace] * top
+        speed = way * PACES[self._chosen["pace"]] * top
         return lambda robot, until: robot.jog(joint.name, speed, until)
 
     def _drive(self, rig: Description, ahead: int, left: int) -> Motion:
@@ -112,5 +117,5 @@ class Jog:
         excess = max(
             1.0, *(abs(each) / (TOP_SHARE * rig.model.joints[name].max_speed) for name, each in wheels.items())
         )
-        share = PACES[self._pace] / excess
+        share = PACES[self._chosen["pace"]] / excess
         return lambda robot, until: robot.drive(share * speed, share * turn_rate, until=until)

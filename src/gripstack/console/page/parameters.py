@@ -1,4 +1,4 @@
-"""A form for a behaviour's parameters, made from their types. What is changed holds for this page's tasks."""
+"""A form for a behaviour's parameters, made from their types. What is changed holds for this tab's tasks."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from nicegui import ui
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
-from gripstack.console.page.widgets import button, element, on_value, put, text
+from gripstack.console.page.widgets import button, element, on_value, put, remembered, text
 from gripstack.console.steering import Steering
 from gripstack.console.units import split_unit
 from gripstack.core.behaviour.catalog import BehaviourEntry, node_settings
@@ -49,6 +49,7 @@ class ParameterForm:
             self._problem = text("p", classes="problem", role="alert")
             button("Undo all changes", self._undo)
         details.visible = bool(self._schemas)
+        remembered(f"parameters of {entry.group}", self._recall)
 
     def changes(self) -> dict[str, object]:
         """The values that the user has typed, or InputError."""
@@ -71,6 +72,11 @@ class ParameterForm:
             self._present = before | await asyncio.to_thread(self._steering.robot.parameters, self._group)
         if _written(self._present) != _written(before):
             self._build()
+
+    def _recall(self, typed: dict[str, str]) -> None:
+        """A page reloads itself after a broken connection, which must not undo a lower limit of force."""
+        self._typed = typed
+        self._check()
 
     def _undo(self) -> None:
         self._typed.clear()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from nicegui import ui
+from nicegui import app, ui
 from nicegui.elements.mixins.text_element import TextElement
 
 
@@ -36,6 +36,11 @@ def button(label: str, on_click: Callable[[], object], classes: str = "", **attr
 def on_value(target: ui.element, event: str, take: Callable[[str], object], throttle: float = 0.0) -> None:
     """Pass on what an `<input>` or a `<select>` holds after each such event."""
     target.on(event, lambda event: take(str(event.args)), js_handler="e => emit(e.target.value)", throttle=throttle)
+
+
+def remembered(name: str, take: Callable[[dict[str, str]], None]) -> None:
+    """Pass on the tab's own dict of that name, before the page can command. It outlasts a reload of the page."""
+    ui.context.client.on_connect(lambda: take(app.storage.tab.setdefault(name, {})))
 
 
 @contextmanager
