@@ -17,16 +17,19 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, redirect_stdout, suppress
 from io import StringIO
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 from measure import cpu_seconds, header, memory_mb, row
 
+from gripstack.core.behaviour.topics import seconds
 from gripstack.ros.isolation import private_domain
 from support.browser import Tunnel, User, address_of, chromium
 from support.programs import Programs, wait_for
 
 ROVER = Path(__file__).parents[1] / "examples/rover/rover.yaml"
+HANG = "a console that hangs"
 PEER = """
 import rclpy
 from nav_msgs.msg import Odometry
@@ -37,6 +40,12 @@ for kind, topic in (JointState, "joint_states"), (Odometry, "odom"), (JointState
     node.create_subscription(kind, topic, lambda _: None, 1)
 rclpy.spin(node)
 """
+
+
+class Reading(NamedTuple):
+    heard_at: float
+    stamp: float
+    speed: float
 
 
 @contextmanager
@@ -54,7 +63,7 @@ def running(rig: object, *flags: str) -> Iterator[tuple[Programs, int, str]]:
                 programs.end()
 
 
-def cpu(seconds: float) -> None:
+def cpu(duration: float) -> None:
     with running("jinzu", "--object", "bottle-a") as (programs, console, address), chromium() as browser:
         peer = programs.start(sys.executable, "-c", PEER).process.pid
 
@@ -68,7 +77,7 @@ def cpu(seconds: float) -> None:
         user = User(browser, address)
         user.reads("Ready")
         header("the page", "console, of a core", "peer", "ratio", "MB")
-        measure("open, the robot at rest", lambda: user.page.wait_for_timeout(1000 * seconds))
+        measure("open, the robot at rest", lambda: user.page.wait_for_timeout(1000 * duration))
         user.press("Jog")
         user.hold("j7 up", lambda: user.position("j7") > 0.5)
         measure("open, a jog held", lambda: user.page.wait_for_timeout(1500))
@@ -79,7 +88,7 @@ def cpu(seconds: float) -> None:
         measure("open, during a pick", lambda: user.sees("Holding", ".run-head"))
         user.page.close()
         time.sleep(20)
-        measure("none", lambda: time.sleep(seconds))
+        measure("none", lambda: time.sleep(duration))
 
 
 def jog(times: int) -> None:
@@ -89,18 +98,22 @@ def jog(times: int) -> None:
 
 
 def _endings(rig: object, joint: str, controls: tuple[str, str], times: int) -> None:
-    """Times are from just before the event, to the arrival of a message at another node."""
+    """Times are from just before the event, to the arrival of a message at another node.
+
+    The simulator waits 10 s for a console that hangs in a jog, so that time is the simulator's.
+    """
     from geometry_msgs.msg import Twist
     from sensor_msgs.msg import JointState
     from trajectory_msgs.msg import JointTrajectory
 
     from support.probe import Probe
 
-    def speed(message: JointState) -> tuple[float, float]:
-        return time.monotonic(), abs(dict(zip(message.name, message.velocity, strict=True)).get(joint, 0.0))
+    def read(message: JointState) -> Reading:
+        speed = dict(zip(message.name, message.velocity, strict=True)).get(joint, 0.0)
+        return Reading(time.monotonic(), seconds(message.header.stamp), abs(speed))
 
     with running(rig) as (_, console, address), chromium() as browser, closing(Probe()) as probe:
-        speeds = probe.listen(JointState, "joint_states", read=speed)
+        speeds = probe.listen(JointState, "joint_states", read=read)
         if rig == ROVER:
             stops = probe.listen(Twist, "cmd_vel", read=lambda twist: not twist.linear.x and time.monotonic())
         else:
@@ -111,7 +124,7 @@ def _endings(rig: object, joint: str, controls: tuple[str, str], times: int) -> 
             "losing the focus": lambda user: user.page.evaluate("window.dispatchEvent(new Event('blur'))"),
             "closing the tab": lambda user: user.page.close(),
             "a connection that falls silent": lambda _: tunnel.flowing.clear(),
-            "a console that hangs": lambda _: os.kill(console, signal.SIGSTOP),
+            HANG: lambda _: os.kill(console, signal.SIGSTOP),
         }
         user = None
         for name, end in ways.items():
@@ -124,14 +137,15 @@ def _endings(rig: object, joint: str, controls: tuple[str, str], times: int) -> 
                     user.reads("Ready")
                     user.press("Jog")
                 pressed = time.monotonic()
-                user.hold(controls[number % 2], lambda: speeds[-1][1] > 0.005)
+                user.hold(controls[number % 2], lambda: speeds[-1].speed > 0.005)
                 user.page.wait_for_timeout(400 + 7 * number)
-                full = statistics.median(each for _, each in speeds[-10:])
-                began = time.monotonic()
+                slow = 0.1 * statistics.median(each.speed for each in speeds[-10:])
+                began, heard = time.monotonic(), len(speeds)
                 end(user)
                 time.sleep(1.2)
+                rest = wait_for(lambda: next((each for each in speeds[heard:] if each.speed <= slow), None))  # noqa: B023
                 if not any(pressed < at < began for at in stops):  # or the hold had lapsed by itself
-                    rested.append(next(at for at, each in speeds if at > began and each < 0.1 * full) - began)
+                    rested.append(rest.stamp - speeds[heard - 1].stamp if name == HANG else rest.heard_at - began)
                     told += [at - began for at in stops if at > began][:1]
                 tunnel.flowing.set()
                 os.kill(console, signal.SIGCONT)
@@ -178,6 +192,9 @@ if __name__ == "__main__":
     parser.add_argument("--times", type=int, default=10)
     parser.add_argument("--minutes", type=float, default=60)
     given = parser.parse_args()
-    {"cpu": lambda: cpu(given.seconds), "jog": lambda: jog(given.times), "memory": lambda: memory(given.minutes)}[
-        given.what
-    ]()
+    if given.what == "cpu":
+        cpu(given.seconds)
+    elif given.what == "jog":
+        jog(given.times)
+    else:
+        memory(given.minutes)
