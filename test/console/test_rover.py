@@ -76,9 +76,10 @@ def test_the_rover_moves_only_while_one_page_holds_a_control_and_is_there(probe,
     user.sees("The stop is NOT confirmed")
     tunnel.hearing.set()  # all that was held back now arrives
     user.reads("Stopped")
+    user.page.wait_for_function("!Object.keys(sessionStorage).join().includes('stop')")  # none is still to be sent
+    wait_for(lambda: not re.search("No word|NOT confirmed", user.text("body")), lambda: user.gist)
     user.command("Resume", lambda: "Ready" in user.text(".state"))
     assert base.stays_still()
-    wait_for(lambda: not re.search("No word|NOT confirmed", user.text("body")), lambda: user.gist)
 
     other = visit(address_of(up))
 

@@ -56,7 +56,15 @@ class User:
         self.button(name).click()
 
     def text(self, selector):
-        return " ".join(self.page.locator(selector).all_inner_texts())
+        """A page may reload itself at any moment after its connection has stalled."""
+        from playwright.sync_api import Error
+
+        try:
+            return " ".join(self.page.locator(selector).all_inner_texts())
+        except Error as error:
+            if "Execution context was destroyed" not in error.message:
+                raise
+            return self.text(selector)
 
     @property
     def gist(self):
