@@ -46,7 +46,8 @@ def test_each_state_has_its_words_and_its_next_step(jinzu):
     assert said({"stale": "the rig is mute"}).tone == "stale"
     doubt = gripstack.Status(1, "idle", values={"loaded": True, "claimed": False})
     assert said({"statuses": {"hand": doubt}}).title == "May be loaded"
-    assert "may hold a load" in said({"statuses": {"hand": replace(doubt, stage="failed")}}).step
+    failed = said({"statuses": {"hand": replace(doubt, stage="failed")}})
+    assert failed.step == "The gripper may hold a load. The task Release ends the grip."
     assert "may hold a load" in said({"statuses": {"hand": doubt}}, rig=RigStatus("stopped", "why")).reason
     assert "may hold a load" in said({"statuses": {"hand": doubt}, "stale": "the rig is mute"}).reason
     resumed = said({"statuses": {"hand": gripstack.Status(1, "failed", "the rig is stopped", cause="rig_not_ready")}})

@@ -48,25 +48,26 @@ export default {
       if (window.socket?.connected) this.$emit("stop"); // a request may have to wait behind those for meshes
     };
 
-    // While a list is open, the browser keeps the press of a key or a button to itself, and passes on only its end.
     const meansStop = (event) => stopButton && (event.key ? event.key === "Escape" : event.target.closest?.(".stop"));
     let wasPressed = false;
-    on("keydown pointerdown", (event) => (wasPressed = meansStop(event)));
+    on("keydown pointerdown", (event) => {
+      wasPressed = meansStop(event);
+      if (wasPressed && !event.repeat) halt();
+    });
+    // While a list is open, the browser keeps the press of a key or a button to itself, and passes on only its end.
     on("keyup pointerup", (event) => {
       if (!meansStop(event)) return;
       if (!wasPressed) halt();
       wasPressed = false;
     });
+    on("click", (event) => event.detail === 0 && meansStop(event) && halt()); // by a key
+
     on("pointerdown", (event) => {
       this.release();
-      if (event.target.closest(".stop")) halt();
-      else if (event.button === 0 && event.isPrimary) this.press(controlOf(event), event);
+      if (event.button === 0 && event.isPrimary) this.press(controlOf(event), event);
     });
-    on("click", (event) => event.detail === 0 && event.target.closest(".stop") && halt()); // by a key
     on("keydown", (event) => {
-      if (event.key === "Escape" && stopButton) {
-        if (!event.repeat) halt();
-      } else if (HOLD_KEYS.includes(event.key) && controlOf(event)) {
+      if (HOLD_KEYS.includes(event.key) && controlOf(event)) {
         event.preventDefault();
         if (!event.repeat) this.press(controlOf(event), event);
       } else {
