@@ -17,6 +17,8 @@ ROS = [
 # Its 3D view uses the three.js that NiceGUI bundles, under a name that NiceGUI does not promise.
 CONSOLE = ["nicegui>=4.2,<4.3"]
 COMPILER = ["ziglang>=0.13"]
+DATA = ["pyarrow>=15"]
+CLUSTER = ["distributed>=2024.8"]
 
 
 def files(folder: str) -> list[str]:
@@ -75,8 +77,13 @@ setup(
         "ros": ROS,
         "compiler": COMPILER,
         "console": CONSOLE,
-        "demo": SIM + ROS + COMPILER + CONSOLE,
+        "data": DATA,
+        "cluster": CLUSTER,
+        "demo": SIM + ROS + COMPILER + CONSOLE + DATA,
         "test": [
+            *DATA,
+            *CLUSTER,
+            "pandas>=2",
             "pytest>=8",
             "pytest-xdist>=3",
             "hypothesis>=6",
