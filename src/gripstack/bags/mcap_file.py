@@ -41,7 +41,7 @@ class McapFile:
         self.topics: dict[str, Topic] = {}
         self.cut_short = False
         self._ordered = True
-        self._types: dict[int, str] = {}  # by schema
+        self._types: dict[int, tuple[str, str]] = {}  # each schema's name and definition
         self._names: dict[int, str] = {}  # by channel
         self._defined_until = 0  # the offset before which every chunk has been searched for channels
 
@@ -167,7 +167,7 @@ class McapFile:
                 yield from self._messages(_framed(data, len(data)), in_chunk=True)
             elif opcode == Opcode.SCHEMA:
                 schema = Schema.read(ReadDataStream(BytesIO(body)))
-                self._types.setdefault(schema.id, schema.name)
+                self._types.setdefault(schema.id, (schema.name, schema.data.decode(errors="replace")))
             elif opcode == Opcode.CHANNEL:
                 self._add_topic(Channel.read(ReadDataStream(BytesIO(body))))
 
@@ -177,7 +177,8 @@ class McapFile:
         if channel.id not in self._names:
             offers = decode_offers(channel.metadata.get("offered_qos_profiles"))
             self._names[channel.id] = channel.topic
-            self.topics.setdefault(channel.topic, Topic(channel.topic, self._types[channel.schema_id], offers))
+            kind, definition = self._types[channel.schema_id]
+            self.topics.setdefault(channel.topic, Topic(channel.topic, kind, offers, definition))
 
     def _top_level(self, skip_chunks: bool = False) -> Iterator[tuple[int, bytes, int, int]]:
         """Each record's opcode, its body, and where it begins and stops. Of a skipped chunk, only the first bytes."""

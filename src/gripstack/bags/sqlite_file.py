@@ -77,6 +77,7 @@ class SqliteFile:
         views = "SELECT name FROM sqlite_master WHERE type = 'view' AND lower(name) IN ('topics', 'messages')"
         if database.execute(views).fetchall():  # a view is a program, and may never end
             raise ValueError("its topics and messages are not plain tables")
+        definitions = _definitions(database)
         table = database.execute("SELECT * FROM topics")
         for row in table.fetchall():
             about = dict(zip((column[0] for column in table.description), row, strict=True))
@@ -84,10 +85,21 @@ class SqliteFile:
             if not (isinstance(name, str) and isinstance(kind, str) and about.get("serialization_format") == "cdr"):
                 raise ValueError(f"{name} does not hold ROS 2 messages")
             self._names[about.get("id")] = name
-            self.topics[name] = Topic(name, kind, decode_offers(about.get("offered_qos_profiles")))
+            offers = decode_offers(about.get("offered_qos_profiles"))
+            self.topics[name] = Topic(name, kind, offers, definitions.get(kind, ""))
 
     def _records(self, rows: Iterable[tuple[object, object, object]]) -> Iterator[Record]:
         for key, time, data in rows:
             if key not in self._names or not isinstance(time, int) or not isinstance(data, bytes):
                 raise ValueError(INCOMPLETE)
             yield Record(self._names[key], time, data)
+
+
+def _definitions(database: sqlite3.Connection) -> dict[str, str]:
+    """By type. rosbag2 stores them since Iron."""
+    if not database.execute(
+        "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'message_definitions'"
+    ).fetchall():
+        return {}
+    rows = database.execute("SELECT topic_type, encoded_message_definition FROM message_definitions")
+    return {kind: text for kind, text in rows if isinstance(text, str)}

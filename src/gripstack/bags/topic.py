@@ -18,7 +18,7 @@ class Offer(NamedTuple):
 
 @dataclass(frozen=True)
 class Topic:
-    """`offers` has one entry for each publisher. `definition` is the type in the `ros2msg` form."""
+    """`offers` has one entry for each publisher. `definition` is the type as `ros2msg` or IDL, or is empty."""
 
     name: str
     type: str

@@ -1,6 +1,5 @@
 """Writes a rosbag2 folder that is whole after every `flush`, so that a kill or a power cut loses little."""
 
-import errno
 import os
 import struct
 from collections import Counter
@@ -16,6 +15,7 @@ from mcap.opcode import Opcode
 from mcap.writer import MCAP0_MAGIC, Writer
 
 from gripstack.bags.topic import Topic, encode_offers
+from gripstack.core.files.outputs import cause_of
 from gripstack.errors import GripstackError, InputError
 
 METADATA = "metadata.yaml"
@@ -104,7 +104,7 @@ class BagWriter:
             self._write_metadata()
         except OSError as error:
             self._remove()
-            raise GripstackError(f"cannot make the bag {folder}: {_cause(error)}") from None
+            raise GripstackError(f"cannot make the bag {folder}: {cause_of(error)}") from None
 
     @property
     def duration(self) -> float:
@@ -159,7 +159,7 @@ class BagWriter:
             yield
         except OSError as error:
             raise GripstackError(
-                f"cannot write to the bag {self.folder}: {_cause(error)}. It keeps what was recorded until then."
+                f"cannot write to the bag {self.folder}: {cause_of(error)}. It keeps what was recorded until then."
             ) from None
         self._sound = True
 
@@ -235,7 +235,3 @@ def _extent(part: _Part) -> dict[str, Any]:
         "duration": {"nanoseconds": part.end - part.start},
         "message_count": part.count,
     }
-
-
-def _cause(error: OSError) -> str:
-    return "the disk is full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else str(error.strerror or error)

@@ -10,11 +10,11 @@ from typing import TypeVar, get_args, get_type_hints
 import numpy as np
 
 from gripstack.bags.indexed import IndexedBag
-from gripstack.console.replay.robots import RobotTopics
+from gripstack.bags.robots import RobotTopics
+from gripstack.bags.track import SharedTrack, Track, latest
 from gripstack.console.replay.sensors import Sensors
 from gripstack.console.replay.stages import Runs, find_marks
 from gripstack.console.replay.subject import find_subject
-from gripstack.console.replay.track import SharedTrack, Track, latest
 from gripstack.console.snapshot import Snapshot, Stage
 from gripstack.core.behaviour.catalog import output_channels
 from gripstack.core.behaviour.exchange import UNHEARD, Observation, Status

@@ -7,8 +7,9 @@ from dataclasses import astuple
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from gripstack.console.replay.robots import RobotTopics
-from gripstack.console.replay.track import RANGE, SharedTrack, Track, latest
+from gripstack.bags.messages import RANGE
+from gripstack.bags.robots import RobotTopics
+from gripstack.bags.track import SharedTrack, Track, latest
 from gripstack.core.behaviour import topics
 from gripstack.core.behaviour.catalog import rig_observer
 from gripstack.core.behaviour.exchange import Observation

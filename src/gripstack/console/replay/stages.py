@@ -5,9 +5,9 @@ from dataclasses import replace
 from heapq import merge
 from itertools import islice
 
+from gripstack.bags.robots import RobotTopics
 from gripstack.bags.topic import Record
-from gripstack.console.replay.robots import RobotTopics
-from gripstack.console.replay.track import Track
+from gripstack.bags.track import Track
 from gripstack.console.snapshot import Stage
 from gripstack.core.behaviour.exchange import Status
 from gripstack.errors import InputError

@@ -4,18 +4,16 @@ from pathlib import Path
 
 from gripstack.bags.home_folder import HomeFolder
 from gripstack.bags.own_rig import rig_of, same_robot
-from gripstack.console.replay.robots import RobotTopics
-from gripstack.console.replay.track import Track
+from gripstack.bags.robots import RobotTopics
+from gripstack.bags.track import Track
 from gripstack.console.snapshot import Subject
 from gripstack.core.behaviour.catalog import behaviours_of
-from gripstack.core.behaviour.statuses import RIG_STATUS, STATUS, read_status
-from gripstack.core.behaviour.topics import DESCRIPTION, TRAJECTORY
-from gripstack.core.boards.channels import Message
+from gripstack.core.behaviour.topics import DESCRIPTION
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import RobotModel
 from gripstack.errors import InputError
 
-MAX_ARMS, MAX_GROUPS = 8, 32
+MAX_ARMS = 8
 
 
 def find_subject(robot: RobotTopics, rig: Description | None) -> Subject:
@@ -36,11 +34,11 @@ def find_subject(robot: RobotTopics, rig: Description | None) -> Subject:
     if rig is None:
         if model is None:
             raise InputError(f"{problem}, so name its rig: gripstack console RIG --bag BAG")
-        return Subject(model.name, model, _arms(robot, folder), _groups(robot), None)
+        return Subject(model.name, model, _arms(robot, folder), robot.groups(), None)
     if model is None:
         robot.note(f"{problem}, so the URDF of {rig.name} is drawn")
     drawn = RobotModel(model.urdf, rig.model.folder) if model else rig.model
-    groups = dict.fromkeys([*(entry.group for entry in behaviours_of(rig)), *_groups(robot)])
+    groups = dict.fromkeys([*(entry.group for entry in behaviours_of(rig)), *robot.groups()])
     arms_folder = next((arm.folder for arm in rig.models.values()), rig.model.folder)
     return Subject(rig.name, drawn, _arms(robot, arms_folder), list(groups), rig)
 
@@ -69,22 +67,3 @@ def _arms(robot: RobotTopics, folder: Path) -> dict[str, RobotModel]:
         except InputError as error:
             robot.note(str(error))
     return arms
-
-
-def _groups(robot: RobotTopics) -> list[str]:
-    """The behaviours in the bag. Boards, trajectories and the rig have a `status` too."""
-    groups = []
-    for name, topic in robot.topics.items():
-        owner, _, last = name.rpartition("/")
-        is_bridges = name == RIG_STATUS.topic or owner.endswith(TRAJECTORY.topic)
-        is_status = owner and last == "status" and topic.type == STATUS
-        if is_status and not is_bridges and not Track(robot.bag, topic, _run_of).problem():
-            groups.append(owner)
-    if len(groups) > MAX_GROUPS:
-        robot.note(f"of {len(groups)} behaviours, only the first {MAX_GROUPS} are shown")
-    return groups[:MAX_GROUPS]
-
-
-def _run_of(message: Message) -> int:
-    _, values = read_status(message)
-    return int(values["run"])

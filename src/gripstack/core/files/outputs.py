@@ -1,5 +1,6 @@
 """What gripstack's files have in common: their errors, and writes that lose nothing."""
 
+import errno
 import os
 import re
 import shutil
@@ -85,6 +86,51 @@ def replacing(path: Path, kind: type[GripstackError] = GripstackError) -> Iterat
         _sync_folder(target.parent)
 
 
+def check_new_folder(folder: Path) -> None:
+    """Refuse a folder for results that holds anything, or that cannot be made."""
+    with trying_to("make", folder):
+        if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
+            raise InputError(f"{folder} exists already, and is never overwritten: name a new or empty folder")
+        nearest = _nearest(folder)
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"cannot make {folder}: {nearest} is not a folder that you can write to")
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[tuple[Path, Path]]:
+    """Gives a draft to fill, which then becomes the folder, and one for scratch files. A failure leaves neither."""
+    check_new_folder(folder)
+    target = _target(folder)
+    try:
+        with tempfile.TemporaryDirectory(dir=_nearest(target), prefix=".gripstack-") as name:
+            draft, scratch = Path(name, "draft"), Path(name, "scratch")
+            draft.mkdir()
+            scratch.mkdir()
+            yield draft, scratch
+            for path in draft.rglob("*"):
+                sync = _sync if path.is_file() else _sync_folder
+                sync(path)
+            if Path(name).parent == target:  # it stays, since it may be a mount point or a shell's own folder
+                if len(list(target.iterdir())) > 1:
+                    raise OSError(errno.ENOTEMPTY, "")
+                for path in list(draft.iterdir()):
+                    path.rename(target / path.name)
+            else:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                draft.rename(target)  # which fails if another program has filled it meanwhile
+    except OSError as error:
+        raise GripstackError(f"cannot write {folder}: {cause_of(error)}. Nothing was written.") from None
+    _sync_folder(target)
+    _sync_folder(target.parent)
+
+
+def cause_of(error: OSError) -> str:
+    """Why a write failed, in a few words."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "the disk is full"
+    return os.strerror(error.errno) if error.errno else str(error)
+
+
 class GrowingFile:
     """A new text file that is on the disk after each `add`. One that fails leaves what earlier ones had added."""
 
@@ -121,6 +167,11 @@ class GrowingFile:
 def _target(path: Path) -> Path:
     """Where a path's links lead. Writing there keeps a link into a folder under version control a link."""
     return Path(os.path.realpath(path))
+
+
+def _nearest(path: Path) -> Path:
+    """The path itself, or the first above it that exists."""
+    return next(each for each in (path, *path.absolute().parents) if each.exists())
 
 
 def _is_stream(path: Path) -> bool:

@@ -1,5 +1,6 @@
-"""`gripstack puppet`: teach a motion with the puppet, and repeat it."""
+"""`gripstack puppet`: teach a motion with the puppet and repeat it, or record demonstrations."""
 
+import shlex
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,7 +15,7 @@ from gripstack.signals import stop_signal
 if TYPE_CHECKING:
     from gripstack.puppet.teaching import Arms
 
-app = typer.Typer(help="Teach a motion with the puppet, and repeat it. The rig must be up.", no_args_is_help=True)
+app = typer.Typer(help="Teach and repeat a motion, or record demonstrations. The rig must be up.", no_args_is_help=True)
 
 
 class Arm(str, Enum):
@@ -155,3 +156,34 @@ def play(
         print_json(result)
     if not result["success"]:
         raise typer.Exit(1)
+
+
+@app.command()
+def episodes(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A new folder, or one with earlier episodes.", show_default=False)
+    ],
+    task: Annotated[str | None, typer.Option(metavar="SENTENCE", help="What the episodes show.")] = None,
+    namespace: options.NamespaceFlag = "",
+    network: options.NetworkFlag = False,
+    wait_s: WaitFlag = 10,
+    as_json: JsonFlag = False,
+) -> None:
+    """Record demonstrations, while the mirror is engaged. It moves nothing.
+
+    It obeys lines from the terminal or a pipe: start, keep, discard, task SENTENCE, wait SECONDS and quit.
+    """
+    from gripstack.bags.episodes import check_folder, check_task
+
+    options.within("--wait-s", wait_s, 0, 3600)
+    task = task if task is None else check_task(task)
+    check_folder(folder)
+    stop = stop_signal()
+    require("rclpy", "ros")
+    from gripstack.puppet.ros.episodes import record_episodes
+
+    sitting = record_episodes(folder, task, namespace, network, wait_s, stop, lambda text: say(text, as_json))
+    advice = f" Try: gripstack bag export {shlex.quote(str(folder))} -o data_set --format lerobot"
+    say(f"Kept {len(sitting.kept)}, and discarded {sitting.discarded}.{advice if sitting.kept else ''}", as_json)
+    if as_json:
+        print_json({"path": str(folder), "kept": sitting.kept, "discarded": sitting.discarded})

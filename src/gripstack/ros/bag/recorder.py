@@ -19,6 +19,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Empty
 
 from gripstack.bags.commands import as_stored, is_hidden
+from gripstack.bags.episodes import EpisodeWriter
 from gripstack.bags.home_folder import HomeFolder
 from gripstack.bags.interruption import uninterrupted
 from gripstack.bags.topic import Offer, Topic
@@ -44,7 +45,7 @@ SHARED = ("/tf", "/tf_static", "/diagnostics", "/rosout", "/clock")  # a robot's
 
 
 class Recorder:
-    """A context. Call `poll` often. Leaving it raises GripstackError if nothing was recorded.
+    """A context. Call `poll` often. Leaving it raises GripstackError if nothing was recorded. A path is a new bag.
 
     It takes messages from their queues itself, since an executor would cost more than all the rest, and puts them in
     the order in which the middleware received them.
@@ -52,12 +53,13 @@ class Recorder:
 
     def __init__(
         self,
-        folder: Path,
+        target: Path | EpisodeWriter,
         namespace: str = "",
         use_sim_time: bool = False,
         samples: bool = False,
         network: bool = False,
     ) -> None:
+        folder = target if isinstance(target, Path) else target.folder
         self._prefix = f"/{namespace.strip('/')}/".replace("//", "/")
         self._samples = samples
         self._streams: dict[str, tuple[Topic, Offer, Subscription]] = {}  # the Offer is what was asked for
@@ -73,7 +75,8 @@ class Recorder:
         self._began = self._flushed_at = time.monotonic()
         self._polled_at = self._looked_at = -POLL_PERIOD - LOOK_PERIOD
         with ExitStack() as stack:
-            self.bag = stack.enter_context(BagWriter(folder))
+            self.bag = BagWriter(target) if isinstance(target, Path) else target
+            stack.enter_context(self.bag)
             self._node = node = stack.enter_context(plain_node(NAME, namespace, network))
             announce_onlooker(node)
             self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 1)

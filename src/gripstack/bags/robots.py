@@ -6,15 +6,15 @@ from typing import TypeVar
 from gripstack.bags.commands import is_command, is_hidden, live_name
 from gripstack.bags.indexed import IndexedBag
 from gripstack.bags.topic import Topic
-from gripstack.console.replay.track import Track
-from gripstack.core.behaviour.statuses import RIG_STATUS
-from gripstack.core.behaviour.topics import DESCRIPTION, JOINT_STATES
+from gripstack.bags.track import Track
+from gripstack.core.behaviour.statuses import RIG_STATUS, STATUS, read_status
+from gripstack.core.behaviour.topics import DESCRIPTION, JOINT_STATES, TRAJECTORY
 from gripstack.core.boards.channels import Channel, Message
 from gripstack.errors import InputError
 
 V = TypeVar("V")
 
-MAX_TOPICS = 2000
+MAX_TOPICS, MAX_GROUPS = 2000, 32
 
 
 class RobotTopics:
@@ -24,13 +24,9 @@ class RobotTopics:
     """
 
     def __init__(self, bag: IndexedBag, namespace: str | None) -> None:
-        if len(bag.counts) > MAX_TOPICS:
-            raise InputError(f"{bag.path} has {len(bag.counts):,} topics, and the limit is {MAX_TOPICS:,}")
         self.bag = bag
         self.notes: list[str] = []  # what the user should know
-        stored = (bag.topics[name] for name in sorted(bag.counts) if not is_hidden(name))
-        topics = {live_name(topic).lstrip("/"): topic for topic in stored if not is_command(topic)}
-        prefixes = _robots(topics)
+        topics, prefixes = _readings(bag), robots_in(bag)
         self.prefix = _chosen(bag, prefixes, namespace)
         self.others = [prefix for prefix in prefixes if prefix != self.prefix]
         self.topics = {name.removeprefix(self.prefix): topic for name, topic in topics.items() if self.owns(name)}
@@ -64,14 +60,41 @@ class RobotTopics:
         """The values of a channel, if the bag has it."""
         return self.track(channel.topic, channel.type, channel.read)
 
+    def groups(self) -> list[str]:
+        """Its behaviours. Boards, trajectories and the rig have a `status` too."""
+        groups = []
+        for name, topic in self.topics.items():
+            owner, _, last = name.rpartition("/")
+            is_bridges = name == RIG_STATUS.topic or owner.endswith(TRAJECTORY.topic)
+            is_status = owner and last == "status" and topic.type == STATUS
+            if is_status and not is_bridges and not Track(self.bag, topic, _run_of).problem():
+                groups.append(owner)
+        if len(groups) > MAX_GROUPS:
+            self.note(f"of {len(groups)} behaviours, only the first {MAX_GROUPS} are shown")
+        return groups[:MAX_GROUPS]
+
     def note(self, note: str) -> None:
         """Tell the user something, once."""
         if note not in self.notes:
             self.notes.append(note)
 
 
-def _robots(topics: dict[str, Topic]) -> list[str]:
+def _run_of(message: Message) -> int:
+    _, values = read_status(message)
+    return int(values["run"])
+
+
+def _readings(bag: IndexedBag) -> dict[str, Topic]:
+    """The topics that have messages and are no commands, by their live names without the first slash."""
+    if len(bag.counts) > MAX_TOPICS:
+        raise InputError(f"{bag.path} has {len(bag.counts):,} topics, and the limit is {MAX_TOPICS:,}")
+    stored = (bag.topics[name] for name in sorted(bag.counts) if not is_hidden(name))
+    return {live_name(topic).lstrip("/"): topic for topic in stored if not is_command(topic)}
+
+
+def robots_in(bag: IndexedBag) -> list[str]:
     """Each one's prefix. Joint states or a URDF within a robot's namespace are those of a part, such as a puppet."""
+    topics = _readings(bag)
 
     def having(channel: Channel) -> set[str]:
         names = (name for name, topic in topics.items() if topic.type == channel.type)

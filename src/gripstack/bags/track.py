@@ -16,7 +16,6 @@ V = TypeVar("V")
 MAX_MESSAGE = 16 * 2**20  # bytes
 MAX_MERGED = 50  # messages
 PROBES = 5  # messages that are tried before a topic is given up
-RANGE = "sensor_msgs/msg/Range"
 
 
 class Track(Generic[V]):
@@ -100,9 +99,4 @@ def latest(track: Track[V] | None, time: int, on_damage: Callable[[InputError], 
 def _decode(kind: str, data: bytes) -> Message:
     if len(data) > MAX_MESSAGE:
         raise ValueError(f"it has {len(data):,} bytes, and the limit is {MAX_MESSAGE:,}")
-    try:
-        return messages.decode(kind, data)
-    except ValueError:
-        if kind != RANGE:
-            raise
-        return messages.decode(kind, data + bytes(4))  # Humble's lacks the last field, `variance`
+    return messages.decode_any_release(kind, data)

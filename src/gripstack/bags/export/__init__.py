@@ -1,0 +1,1 @@
+"""Turns bags into tables and data sets. It needs pyarrow, and no ROS."""

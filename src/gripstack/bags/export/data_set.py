@@ -1,0 +1,141 @@
+"""Exports bags as a data set to learn from: it chooses the episodes, and the columns that all of them share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gripstack.bags.export.frames import ACTION, KNOWN, SENSORS, STATE, Sampling, Take, find_takes, sample
+from gripstack.bags.export.lerobot import DataSet
+from gripstack.bags.export.signals import BASE, Signals
+from gripstack.bags.export.source import Source
+from gripstack.bags.export.tables import Result, nothing_to_export
+from gripstack.bags.own_rig import same_robot
+from gripstack.core.model.robot_model import Array
+from gripstack.errors import InputError
+
+_ANOTHER = "A data set is of one robot: export each by itself"
+
+
+def export_data_set(
+    sources: Sequence[Source], sampling: Sampling, folder: Path, scratch: Path, notes: list[str]
+) -> Result:
+    """In LeRobot's format. An episode that cannot be told truly is left out, with the reason."""
+    result, robot = Result(), _one_robot(sources)
+    planned = [(source, find_takes(source, sampling, result.left_out)) for source in sources]
+    for number, take in enumerate(take for _, own in planned for take in own):
+        take.frames = scratch / f"{number}.npz"
+    takes: list[Take] = []
+    dependent: set[str] = set()
+    for source, own in planned:
+        if own:
+            signals = Signals(source, sampling.max_age, sampling.twist_timeout)
+            sample(source, own, signals, sampling.fps)
+            takes += _usable(own, signals, result.left_out)
+            dependent |= {column for name, column in signals.joint_columns.items() if signals.is_dependent(name)}
+            result.left_out += [f"{source.name}: the commands on {name}, from the action" for name in signals.left_out]
+            if signals.timed_out:
+                notes.append(
+                    f"{source.name}: the base counts as stopped {sampling.twist_timeout:g} s after its last command. "
+                    "If the rig has another cmd_vel_timeout_s, give --cmd-vel-timeout-s"
+                )
+    if not takes:
+        raise nothing_to_export(result)
+    names, at_rest = _columns(takes, dependent), {name: value for take in takes for name, value in take.at_rest.items()}
+    with DataSet(folder, robot, sampling.fps, names) as data_set:
+        for take in takes:
+            try:
+                features = _features(take, names, at_rest, sampling)
+            except ValueError as error:
+                result.left_out.append(f"{take.title}, since {error}")
+                continue
+            origin = {"bag": take.source.name, "run": take.run, "ending": take.ending or None}
+            data_set.add(features, take.task, origin)
+            result.written.append({**origin, "task": take.task, "frames": take.length})
+        if not result.written:
+            raise nothing_to_export(result)
+    return result
+
+
+def _one_robot(sources: Sequence[Source]) -> str | None:
+    """Its name in its URDF. Bags of several robots are refused."""
+    first = None
+    for source in sources:
+        if not source.robots:
+            raise InputError(f"{source.path} holds no robot: it has no joint_states. Its topics can be tables")
+        if len(source.robots) > 1:
+            choice = " or ".join(robot.prefix[:-1] or "/" for robot in source.robots)
+            raise InputError(f"{source.path} holds several robots: choose with --namespace {choice}")
+        if model := source.robots[0].models.get(""):
+            first = first or (source, model)
+            if not same_robot(model.urdf, first[1].urdf):
+                raise InputError(
+                    f"{source.path} is of another robot than {first[0].path}: its URDF, of {model.name!r}, "
+                    f"has another name or other joints than that of {first[1].name!r}. {_ANOTHER}"
+                )
+    return first[1].name if first else None
+
+
+def _usable(takes: list[Take], signals: Signals, left_out: list[str]) -> list[Take]:
+    usable = []
+    for take in takes:
+        take.at_rest = signals.at_rest
+        start, end = ((time - take.source.start) / 1e9 for time in (take.start, take.end))
+        if not take.length:
+            left_out.append(f"{take.title}, since it is shorter than a frame, or has no joint states")
+        elif signals.paths.unexplained(start, end):
+            left_out.append(f"{take.title}, since joints were moved by a command that the bag lacks, such as an action")
+        elif not take.names[ACTION]:
+            left_out.append(f"{take.title}, since nothing was commanded, so there is no action")
+        else:
+            usable.append(take)
+    return usable
+
+
+def _columns(takes: list[Take], dependent: set[str]) -> dict[str, list[str]]:
+    """Of each feature. The state begins as the action does: with the commanded joints, and then the base."""
+
+    def union(key: str) -> list[str]:
+        return list(dict.fromkeys(name for take in takes for name in take.names[key]))
+
+    first = takes[0]
+    for take in takes:
+        if take.source is not first.source and (odd := {*take.names[STATE]} ^ {*first.names[STATE]}):
+            raise InputError(
+                f"{take.source.path} is of another robot than {first.source.path}: "
+                f"only one of them has {', '.join(sorted(odd)[:5])}. {_ANOTHER}"
+            )
+    measured, commanded = union(STATE), union(ACTION)
+    joints = [name for name in measured if name in commanded and name not in BASE]
+    others = [name for name in measured if name not in (*joints, *BASE, *dependent)]
+    orders = sorted(name for name in commanded if name not in (*joints, *BASE))
+    names = {
+        STATE: [*joints, *(name for name in BASE if name in measured), *others],
+        ACTION: [*joints, *(name for name in BASE if name in commanded), *orders],
+    }
+    sensors = sorted(union(SENSORS))
+    return names | ({SENSORS: sensors, KNOWN: sensors} if sensors else {})
+
+
+def _features(
+    take: Take, names: dict[str, list[str]], at_rest: dict[str, float], sampling: Sampling
+) -> dict[str, Array]:
+    """A row for each frame. Raises ValueError if the state has a gap."""
+    stored, lacking = take.load(), np.full(take.length, np.nan, np.float32)
+    columns = {key: {name: stored[key].get(name, lacking) for name in own} for key, own in names.items()}
+    for name, values in columns[STATE].items():
+        if len(gaps := np.flatnonzero(~np.isfinite(values))):
+            raise ValueError(
+                f"{name} has no reading of the last {sampling.max_age:g} s at {gaps[0] / sampling.fps:.2f} s into it. "
+                "--max-age-s sets that limit"
+            )
+    # A joint that has had no command yet holds the position that it has.
+    before = {ACTION: {name: values[0] for name, values in columns[STATE].items()} | at_rest}
+    features: dict[str, Any] = {}
+    for key, own in columns.items():
+        filled = [np.where(np.isnan(each), before.get(key, {}).get(name, 0.0), each) for name, each in own.items()]
+        features[key] = np.stack(filled, axis=1).astype(np.float32)
+        if not np.isfinite(features[key]).all():
+            raise ValueError(f"its {key} has a number that is too large")
+    return features

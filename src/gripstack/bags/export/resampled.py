@@ -1,0 +1,116 @@
+"""Exports bags as one wide table, with a row at each tick. A cell is the latest recorded value, or is empty."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gripstack.bags.commands import is_command
+from gripstack.bags.export.formats import file_stem
+from gripstack.bags.export.rows import Rows
+from gripstack.bags.export.source import LAST_TIME, NO_LABEL, Source
+from gripstack.bags.export.table import Cells, Layout, Table
+from gripstack.bags.export.tables import WAITING_CELLS, Result, Stream, chosen_topics, nothing_to_export, write_table
+from gripstack.bags.topic import Topic
+from gripstack.core.behaviour.statuses import STATUS
+from gripstack.core.behaviour.topics import JOINT_STATE, STRING
+from gripstack.errors import InputError
+
+MAX_ROWS = 20_000_000
+MAX_PARTS = 64  # sets of joints on one topic that are held at a time
+_RATES = ("Twist", "TwistStamped", "JointJog", "Joy")  # commands that time out
+
+
+class _Held(NamedTuple):
+    """A message's cells, under the names that they have in the wide table, and the last time at which they count."""
+
+    layout: Layout
+    values: list[Any]
+    until: int
+
+
+class _Latest:
+    """One topic's latest message. Of joint states, that of each set of joints, since publishers may share them out."""
+
+    def __init__(self, topic: Topic, stem: str, max_age: int) -> None:
+        is_order = is_command(topic) and topic.type.rpartition("/")[2] not in _RATES
+        self._life = LAST_TIME if topic.latched or is_order else max_age
+        self._most = MAX_PARTS if topic.type == JOINT_STATE else 1
+        self.held: dict[Layout, _Held] = {}  # the oldest first
+        self._named = lru_cache(256)(lambda own: Layout((f"{stem}.{name}", kind) for name, kind in own.types.items()))
+
+    def take(self, time: int, cells: Cells) -> None:
+        layout, values = cells
+        self.held.pop(layout, None)
+        self.held[layout] = _Held(self._named(layout), values, time + self._life)
+        if len(self.held) > self._most:
+            del self.held[next(iter(self.held))]
+
+
+class _Resampler:
+    """Adds one bag's rows to the table."""
+
+    def __init__(self, source: Source, table: Table, rate: float, topics: Sequence[_Latest]) -> None:
+        self._source, self._table, self._rate, self._topics = source, table, rate, topics
+        self._robot = source.robots[0] if source.robots else None
+        self._ticks, self._due, self._waiting = 0, source.start, 0
+
+    def add_rows_before(self, time: int) -> None:
+        while self._due < time:
+            live = [each for topic in self._topics for each in topic.held.values() if each.until >= self._due]
+            cells: dict[str, Any] = {}
+            for each in live:
+                cells.update(zip(each.layout.types, each.values, strict=True))
+            label = self._robot.label(self._due) if self._robot else NO_LABEL
+            lead = (self._source.name, self._ticks / self._rate, self._due, *label)
+            self._table.add(lead, _merged(*(each.layout for each in live)), list(cells.values()))
+            self._ticks += 1
+            self._due = self._source.start + round(self._ticks * 1e9 / self._rate)
+            self._waiting += len(self._table.types)
+            if self._waiting >= WAITING_CELLS:
+                self._waiting = 0
+                self._table.spill()
+
+
+@lru_cache(256)
+def _merged(*layouts: Layout) -> Layout:
+    return Layout({name: kind for layout in layouts for name, kind in layout.types.items()}.items())
+
+
+def export_resampled(
+    sources: Sequence[Source], patterns: Sequence[str], rate: float, max_age: float, path: Path, scratch: Path
+) -> Result:
+    """`rate` is in Hz. A reading counts for `max_age` s. What is latched, and a set point, count until the next."""
+    if (rows := sum(source.end - source.start for source in sources) / 1e9 * rate) > MAX_ROWS:
+        raise InputError(f"that would be {rows:,.0f} rows, and the limit is {MAX_ROWS:,}: lower --rate-hz")
+    for source in sources:
+        if len(source.robots) > 1:
+            raise InputError(f"{source.path} holds several robots, and a row has one stage: choose with --namespace")
+    result, table = Result(), Table("the resampled table", scratch / "resampled")
+    stems: dict[str, str] = {}  # by topic
+    for source, topics in zip(sources, chosen_topics(sources, patterns), strict=True):
+        stream, latest = Stream(source, topics, result.left_out), {}
+        for name, reader in list(stream.readers.items()):
+            if problem := _unfit(topics[name], reader):
+                result.left_out.append(f"{source.name}: {name}, since {problem}. Export it without --rate-hz")
+                del stream.readers[name]
+                continue
+            stems.setdefault(reader.name, file_stem(reader.name, {stem.lower() for stem in stems.values()}))
+            latest[name] = _Latest(topics[name], stems[reader.name], round(max_age * 1e9))
+        resampler = _Resampler(source, table, rate, list(latest.values()))
+        for (name, time, _), cells in stream:
+            resampler.add_rows_before(time)
+            latest[name].take(time, cells[0])
+        resampler.add_rows_before(source.end + 1)
+    if not stems:
+        raise nothing_to_export(result)
+    result.written.append(write_table(table, path))
+    return result
+
+
+def _unfit(topic: Topic, reader: Rows) -> str:
+    """Why a topic has no place in the wide table, or nothing."""
+    if topic.type == STRING and topic.latched:
+        return "its text would fill every row"
+    is_one_status = topic.type == STATUS and topic.latched and reader.name.endswith("/status")
+    return "each of its messages is a list" if reader.is_list and not is_one_status else ""
