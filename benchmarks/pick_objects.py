@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gripstack.hand.sim.pick import PickObject
+from gripstack.hand.sim.pick import CYLINDERS, PickObject
 from gripstack.hand.sim.tidy import Place
 from gripstack.sim.scene import Scene
 
@@ -18,12 +18,7 @@ CENTRED = {
     "distance_mm": (50, 400),
     "offset_mm": (0, 0),
 }
-ASIDE = CENTRED | {
-    "radius_mm": (20, 130),
-    "friction": (0.35, 0.9),
-    "distance_mm": (150, 400),
-    "offset_mm": (-150, 150),
-}
+ASIDE = CYLINDERS
 PLASTIC = 0.7  # the friction that the JINZU paper measured on plastics
 CUP_FOOT = 0.8  # of a cup's rim; assumed
 FURTHEST_PLACE, EDGE_MARGIN = 0.3, 0.03  # m

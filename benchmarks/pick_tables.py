@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from measure import header, row
 
-from gripstack.hand.sim.campaign import wilson_interval
+from gripstack.trials.intervals import wilson_interval
 
 Records = list[dict[str, Any]]
 GENTLE = 15.0  # N on the desk

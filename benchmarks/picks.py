@@ -2,10 +2,13 @@
 
 import argparse
 import json
+import multiprocessing
 import os
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +19,6 @@ from pick_objects import ASIDE, CENTRED, household, random_cylinders, random_pla
 from gripstack.core.config.description import Description, load_rig
 from gripstack.errors import InputError
 from gripstack.hand.settings import HandSettings
-from gripstack.hand.sim.campaign import run_trials
 from gripstack.hand.sim.pick import OBJECTS, PickObject, Trial
 from gripstack.hand.sim.tidy import TidyTrial
 from gripstack.sim.layout import Layout
@@ -76,15 +78,25 @@ def plan(case: str, rig: Description, flags: argparse.Namespace) -> Iterator[Pla
             yield trial, notes
 
 
-def run(planned: list[Planned], rig: Description, flags: argparse.Namespace) -> pick_tables.Records:
+@cache
+def jinzu() -> Description:
+    return load_rig("jinzu")
+
+
+def run_one(trial: Trial | TidyTrial) -> dict[str, Any]:
+    return dict(trial.run(jinzu()))
+
+
+def run(planned: list[Planned], flags: argparse.Namespace) -> pick_tables.Records:
     """Each result goes into the file of `--results` as it comes."""
     records = []
-    results = run_trials(rig.path, [trial for trial, _ in planned], flags.jobs)
-    for (_, notes), result in zip(planned, results, strict=True):
-        records.append({**notes, **result})
-        if flags.results:
-            with flags.results.open("a", encoding="utf-8") as file:
-                print(json.dumps(records[-1]), file=file)
+    with ProcessPoolExecutor(flags.jobs, multiprocessing.get_context("spawn")) as pool:
+        results = pool.map(run_one, [trial for trial, _ in planned])
+        for (_, notes), result in zip(planned, results, strict=True):
+            records.append({**notes, **result})
+            if flags.results:
+                with flags.results.open("a", encoding="utf-8") as file:
+                    print(json.dumps(records[-1]), file=file)
     return records
 
 
@@ -104,7 +116,7 @@ def main() -> None:
     flags = parser.parse_args()
     if any(number is not None and number < 1 for number in (flags.count, flags.jobs)) or flags.seed < 0:
         parser.error("--count and --jobs must be 1 or more, and --seed 0 or more")
-    rig, began = load_rig("jinzu"), time.monotonic()
+    rig, began = jinzu(), time.monotonic()
     try:
         plans = {case: list(plan(case, rig, flags)) for case in flags.only}
         if flags.results:
@@ -112,7 +124,7 @@ def main() -> None:
     except (InputError, OSError) as error:
         parser.error(str(error))
 
-    batches = {case: run(planned, rig, flags) for case, planned in plans.items()}
+    batches = {case: run(planned, flags) for case, planned in plans.items()}
     print(f"In the world {flags.world}, from the seed {flags.seed}:")
     pick_tables.summary(batches)
     if of_cylinders := {case: batches[case] for case in batches if case not in ("household", "placing")}:

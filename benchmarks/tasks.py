@@ -6,10 +6,10 @@ import time
 
 from gripstack.core.config.description import load_rig
 from gripstack.hand.settings import HandSettings
-from gripstack.hand.sim.campaign import wilson_interval
 from gripstack.hand.sim.chores.scenes import CHORES
 from gripstack.hand.sim.chores.trial import Trial
 from gripstack.sim.world_file import load_world
+from gripstack.trials.intervals import wilson_interval
 
 
 def main() -> None:

@@ -13,12 +13,12 @@ from measure import header, row
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
 from gripstack.core.config.description import Description, load_rig
-from gripstack.hand.sim.campaign import wilson_interval
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep
 from gripstack.sim.scene import Scene
 from gripstack.sim.world import World
 from gripstack.sim.world_file import load_world
+from gripstack.trials.intervals import wilson_interval
 from gripstack.vacuum.board.driver import SETPOINT
 from gripstack.vacuum.board.pneumatics import Pneumatics
 from gripstack.vacuum.mechanics import PinHand

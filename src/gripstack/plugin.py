@@ -102,12 +102,30 @@ class BehaviourKind:
 
 
 @dataclass(frozen=True)
+class Task:
+    """A demo that needs no function: it calls `services` of one behaviour in turn, on `rig` in its own scene.
+
+    It succeeds if each run ends in `holding` or `done`, and a second later `judge(positions, status)` is true.
+    `positions` has the true centre of each of the scene's objects by its name, as x, y and z in m.
+
+    >>> Task("orchard", ("picker/pick", "picker/drop"), "orchard.sim:in_the_basket").help
+    ''
+    """
+
+    rig: str
+    services: tuple[str, ...]
+    judge: Reference
+    help: str = ""
+
+
+@dataclass(frozen=True)
 class Plugin:
     """All that one package adds, each by its name.
 
     - `rigs` are rig files, and `default_rig` is the one of them that is meant where a user names none.
     - `commands` are typer functions or `Typer` groups. A name with a space, such as `trials pick`, joins a group.
-    - `demos` are the functions of `gripstack demo`. Each takes a `Showing` and its own flags, and gives its result.
+    - `demos` are the tasks of `gripstack demo` and `gripstack trials`. Each is a `Task`, or a function that takes a
+      `Showing` and its own flags, and gives its result.
     - `obeyed_topics` are readings that one of its behaviours follows. Bags treat them as commands.
 
     >>> plugin = Plugin(behaviours={"picker": BehaviourKind("orchard.picker:Picker")})
@@ -119,6 +137,6 @@ class Plugin:
     boards: Mapping[str, BoardKind] = field(default_factory=dict)
     behaviours: Mapping[str, BehaviourKind] = field(default_factory=dict)
     commands: Mapping[str, Reference] = field(default_factory=dict)
-    demos: Mapping[str, Reference] = field(default_factory=dict)
+    demos: Mapping[str, Task | Reference] = field(default_factory=dict)
     default_rig: str = ""
     obeyed_topics: tuple[str, ...] = ()

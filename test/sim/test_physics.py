@@ -3,11 +3,9 @@
 import math
 from functools import partial
 
-import numpy as np
 import pytest
 
 from gripstack.hand.settings import HandSettings
-from gripstack.hand.sim.campaign import run_trial, run_trials, wilson_interval
 from gripstack.hand.sim.pick import Trial, set_up
 from gripstack.sim.world import IDEAL
 from support.picking import Handling, cylinder
@@ -34,17 +32,3 @@ def test_a_cylinder_is_squeezed_out_below_tan_phi_and_held_above(jinzu, friction
     assert (pushed < 0.003) if held else (pushed > 0.012)
     assert robot.until().values["claimed"] is held
     assert (scene.objects["cylinder"].lowest(pose()) > scene.support + 0.04) is held
-
-
-@pytest.mark.slow
-def test_one_seed_gives_one_result_however_many_processes_run(jinzu):
-    trials = [Trial(cylinder(distance_mm=50), HandSettings(strategy="paper"), seed) for seed in (1, 2)]
-    first, second = run_trials(jinzu.path, trials, jobs=2)
-    assert second == run_trial(jinzu.path, trials[1])
-    assert first["success"] and first["radius_mm"] != second["radius_mm"]
-
-
-def test_the_interval_is_wilsons():
-    """By the roots of (p - 0.9)² = 1.96² p (1 - p) / 20."""
-    k = 1.96**2 / 20
-    assert wilson_interval(18, 20) == pytest.approx(sorted(np.roots([1 + k, -1.8 - k, 0.81])))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gripstack.plugin import BehaviourKind, BoardKind, Plugin
+from gripstack.plugin import BehaviourKind, BoardKind, Plugin, Task
 
 HERE = Path(__file__).parent
 LOAD_CELL = BoardKind(
@@ -19,4 +19,5 @@ PLUGIN = Plugin(
     rigs={"parallel_gripper": HERE / "parallel_gripper.yaml"},
     boards={"load_cell": LOAD_CELL},
     behaviours={"picker": BehaviourKind("parallel_gripper.picker:Picker", scene="parallel_gripper.sim:scene")},
+    demos={"lift": Task("parallel_gripper", ("picker/pick",), judge="parallel_gripper.sim:lifted")},
 )

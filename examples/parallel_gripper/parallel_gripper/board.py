@@ -22,8 +22,6 @@ class CellSample(NamedTuple):
 
 
 class CellConfig(NamedTuple):
-    """The HX711's pins."""
-
     data_pin: U8
     clock_pin: U8
 

@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from gripstack import Contact, Cylinder, Description, Flaws, Hardware, Scene, Wires, World
+from gripstack import Contact, Cylinder, Description, Flaws, Hardware, Scene, Status, Wires, World
 from parallel_gripper.board import LoadCellSpec
 
 
@@ -34,3 +34,8 @@ def scene(rig: Description, seed: int, engine: str, world: World) -> Hardware:
     """A cylinder of 100 g between the open jaws."""
     cylinder = Cylinder(0.015, 0.05, mass=0.1, friction=0.7, x=0, y=0)
     return Hardware(rig, Scene(objects={"cylinder": cylinder}), seed, engine, world)
+
+
+def lifted(positions: dict[str, list[float]], status: Status) -> bool:
+    """Whether the cylinder, whose centre rests at 25 mm, is truly aloft."""
+    return positions["cylinder"][2] > 0.03

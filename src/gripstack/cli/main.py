@@ -15,12 +15,14 @@ from gripstack.cli.output import print_json
 from gripstack.cli.plugin_flags import with_plugin_flags
 from gripstack.core.registry import Table, registry
 from gripstack.errors import GripstackError, InputError
+from gripstack.plugin import Task
 
 _YOURS, _RUNNING, _BRING_UP = "Your own robot", "A running rig", "Bring-up, in order"
+_DATA = "Fit the simulator to your robot"
 _GROUPS = {
     "demo": "Watch a simulated robot do a task, through the real firmware and ROS nodes.",
-    "trials": "Run a task many times in simulation, on all cores and without ROS.",
-    "bag": "Record, play, list and check rosbag2 bags.",
+    "trials": "Run a task many times in simulation, on all cores or on a cluster.",
+    "bag": "Record, play, list, check and export rosbag2 bags.",
 }
 _CORE = {  # each command's module in this package, and its panel in the help
     "up": ("up", None),
@@ -29,6 +31,8 @@ _CORE = {  # each command's module in this package, and its panel in the help
     "try": ("first_move", _YOURS),
     **dict.fromkeys(("bag record", "bag play", "bag info"), ("bag", None)),
     "bag check": ("bag_check", None),
+    "bag export": ("bag_export", None),
+    **{name: (name, _DATA) for name in ("exercise", "fit")},
     "console": ("console", _RUNNING),
     **dict.fromkeys(("status", "call", "stop", "resume"), ("remote", _RUNNING)),
     **{name: (name, _BRING_UP) for name in ("wiring", "flash", "doctor", "jog", "tune", "home", "calibrate")},
@@ -87,6 +91,8 @@ def _commands() -> Iterator[_Command]:
         yield _Command(name.split(), partial(_core_command, module, name.split()[-1]), panel)
     for name in registry().demos.names():
         yield _Command(["demo", name], partial(_demo, name))
+        if f"trials {name}" not in registry().commands:
+            yield _Command(["trials", name], partial(_trials, name))
     for name in registry().commands.names():
         if name in _CORE or name in _GROUPS or name.split()[0] in _CORE:
             _warn(f"the command {name!r} of {registry().commands.origins(name)} is left out: gripstack has its own")
@@ -102,7 +108,24 @@ def _core_command(module: str, name: str) -> Callable[..., None]:
 def _demo(name: str) -> Callable[..., None]:
     from gripstack.cli.showing import as_command
 
-    return as_command(_load(registry().demos, name))
+    return as_command(_demo_function(name))
+
+
+def _trials(name: str) -> Callable[..., None]:
+    from gripstack.cli.trial_task import PERFORM
+    from gripstack.cli.trials import series_of_demo, trials_command
+
+    declared, demo = registry().demos[name], _demo_function(name)
+    if isinstance(task := declared.value, Task):
+        return trials_command(series_of_demo(name, demo, PERFORM, [declared.package, task.judge], task=task))
+    return trials_command(series_of_demo(name, demo, task, [declared.package]))
+
+
+def _demo_function(name: str) -> Callable[..., dict[str, Any]]:
+    from gripstack.cli.trial_task import demo_of
+
+    declared = registry().demos[name]
+    return demo_of(name, declared.value) if isinstance(declared.value, Task) else declared.load(declared.value)
 
 
 def _load(table: Table[str], name: str) -> Any:

@@ -21,12 +21,17 @@ if TYPE_CHECKING:
     from gripstack.sim.hardware import Hardware
     from gripstack.sim.tasks import Job, Referee
 
+DEMO_ONLY = "demo only"  # in a flag's `Annotated`, keeps it from the demo's trials: they write no files, say
+
 
 class Showing(ExitStack):
     """A context for a demo's runs. Its arguments are the flags that every demo has.
 
-    It is made before any hardware, since a video fixes how MuJoCo draws.
+    It is made before any hardware, since a video fixes how MuJoCo draws. Trials give a demo a `Stage` in its place.
     """
+
+    is_trial = False  # then the seed should draw whatever of the scene no flag gives
+    is_rehearsal = False  # then the demo only checks its input, and `run` does not return
 
     def __init__(
         self,
@@ -70,7 +75,7 @@ class Showing(ExitStack):
     ) -> dict[str, Any]:
         """Do a job, and close the hardware. Gives the referee's result, with `wall_time_s`."""
         from gripstack.cli.live import lockstep_tap, run_live
-        from gripstack.sim.tasks import run_job
+        from gripstack.sim.tasks import rounded, run_job
         from gripstack.sim.video import Window
 
         stage, shown = "connect", ("", "")
@@ -97,7 +102,8 @@ class Showing(ExitStack):
             began = time.monotonic()
             if self._no_ros:
                 tap = stack.enter_context(lockstep_tap(hardware.rig, job, self.record))
-                result, took = run_job(hardware, job, referee, on_status, on_step, tap), time.monotonic() - began
+                result = run_job(hardware, job, referee, on_status, on_step, tap, score_refusals=self.is_trial)
+                took = time.monotonic() - began
             else:
                 status, took = run_live(hardware, job, referee.watch, on_status, on_step, self.record)
                 result = referee.result(status)
@@ -106,8 +112,7 @@ class Showing(ExitStack):
             f"({result['sim_time_s']:.1f} s simulated in {took:.1f} s).\n",
             style="green" if result["success"] else "red",
         )
-        rounded = {key: round(value, 4) for key, value in result.items() if isinstance(value, float)}
-        return {**result, **rounded, "wall_time_s": round(took, 3)}
+        return {**rounded(result), "wall_time_s": round(took, 3)}
 
     def finish(self, result: dict[str, Any]) -> None:
         """Print the result for `--json`, and exit with 1 if the task failed."""

@@ -3,7 +3,7 @@
 import keyword
 import pkgutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cache
 from importlib import metadata
@@ -11,21 +11,31 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from gripstack.errors import GripstackError, InputError, hint
-from gripstack.plugin import GROUP, BehaviourKind, BoardKind, Option, Plugin, Reference
+from gripstack.plugin import GROUP, BehaviourKind, BoardKind, Option, Plugin, Reference, Task
 
 T = TypeVar("T")
 
-_ENTRY_TYPES = {"rigs": Path, "boards": BoardKind, "behaviours": BehaviourKind, "commands": str, "demos": str}
+_ENTRY_TYPES: dict[str, tuple[type, ...]] = {
+    "rigs": (Path,),
+    "boards": (BoardKind,),
+    "behaviours": (BehaviourKind,),
+    "commands": (str,),
+    "demos": (str, Task),
+}
 
 
 @dataclass(frozen=True)
 class Declared(Generic[T]):
-    """Something that a plug-in declares under `name`. `origin` names the plug-in and its package, for messages."""
+    """Something that a plug-in declares under `name`. `origin` names the plug-in and its package, for messages.
+
+    `package` is the top-level module that has the declaration.
+    """
 
     name: str
     value: T
     origin: str
     plugin: Plugin
+    package: str = ""
 
     def load(self, reference: Reference) -> Any:
         """Import what one of its references stands for, or raise GripstackError with the package's name."""
@@ -93,11 +103,11 @@ class Registry:
         self.boards: Table[BoardKind] = Table("kind of board", self._broken)
         self.behaviours: Table[BehaviourKind] = Table("node", self._broken)
         self.commands: Table[Reference] = Table("command", self._broken)
-        self.demos: Table[Reference] = Table("demo", self._broken)
+        self.demos: Table[Task | Reference] = Table("demo", self._broken)
         if not any(_package(entry) == "gripstack" for entry in entry_points):
             self._broken.append("gripstack's own rigs are not registered: install it again, with pip or colcon")
         for entry in entry_points:
-            self._add(entry.name, f"the plug-in {entry.name} of the package {_package(entry)}", entry.load)
+            self._add(entry)
 
     def problems(self) -> list[str]:
         """A message for each plug-in that is broken, and for each name that two declare."""
@@ -116,16 +126,17 @@ class Registry:
         """Those that set any behaviour's parameters."""
         return {name: option for each in self.behaviours for name, option in each.value.options.items()}
 
-    def _add(self, name: str, origin: str, load: Callable[[], object]) -> None:
+    def _add(self, entry: metadata.EntryPoint) -> None:
+        origin = f"the plug-in {entry.name} of the package {_package(entry)}"
         try:
-            plugin = _checked(load())
+            plugin, package = _checked(entry.load()), entry.module.partition(".")[0]
         except (Exception, SystemExit) as error:  # noqa: BLE001 - it is a stranger's code
             self._broken.append(f"{origin} is broken, and is left out: {_describe(error)}")
             return
-        self.plugins.add(Declared(name, plugin, origin, plugin))
+        self.plugins.add(Declared(entry.name, plugin, origin, plugin, package))
         for sort in _ENTRY_TYPES:
             for key, value in getattr(plugin, sort).items():
-                getattr(self, sort).add(Declared(key, value, origin, plugin))
+                getattr(self, sort).add(Declared(key, value, origin, plugin, package))
 
 
 @cache
@@ -143,9 +154,13 @@ def _checked(plugin: object) -> Plugin:
     if not isinstance(plugin, Plugin):
         raise TypeError(f"its entry point is a {type(plugin).__name__}, and must be a gripstack.plugin.Plugin")
     for sort in (field.name for field in fields(plugin) if field.name in _ENTRY_TYPES):
-        entries, kind = getattr(plugin, sort), _ENTRY_TYPES[sort]
-        if not isinstance(entries, Mapping) or not all(isinstance(value, kind) for value in entries.values()):
-            raise TypeError(f"its `{sort}` must be a dict of names and {kind.__name__} values")
+        entries, kinds = getattr(plugin, sort), _ENTRY_TYPES[sort]
+        if not isinstance(entries, Mapping) or not all(isinstance(value, kinds) for value in entries.values()):
+            wanted = " or ".join(kind.__name__ for kind in kinds)
+            raise TypeError(f"its `{sort}` must be a dict of names and {wanted} values")
+    for name, task in plugin.demos.items():
+        if isinstance(task, Task) and not _are_of_one_behaviour(task.services):
+            raise ValueError(f"the `services` of its task {name!r} must be one behaviour's, as in ('hook/lift',)")
     for name, board in plugin.boards.items():
         if not isinstance(board.firmware, Path):
             raise TypeError(f"the `firmware` of its kind {name!r} must be a Path")
@@ -158,6 +173,11 @@ def _checked(plugin: object) -> Plugin:
         if not name.isidentifier() or keyword.iskeyword(name):
             raise ValueError(f"the name of its option {name!r} must be a Python name")
     return plugin
+
+
+def _are_of_one_behaviour(services: tuple[str, ...]) -> bool:
+    groups = {service.rpartition("/")[0] for service in services}
+    return len(groups) == 1 and "" not in groups
 
 
 def _describe(error: BaseException) -> str:

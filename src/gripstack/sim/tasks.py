@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypedDict, TypeVar
+from typing import Any, Protocol, TypedDict, TypeVar
 
 from gripstack.core.behaviour.base import BaseBehaviour, Host
 from gripstack.core.behaviour.exchange import Status
 from gripstack.core.config.description import Description
 from gripstack.core.validation import Settings, validated
+from gripstack.errors import GripstackError
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.lockstep import Lockstep, Tap
 
@@ -82,6 +83,22 @@ def went_well(status: Status) -> bool:
     return status.stage in ("holding", "done")
 
 
+def rounded(result: Mapping[str, Any]) -> dict[str, Any]:
+    """A referee's result as commands give it."""
+    return {key: round(value, 4) if isinstance(value, float) else value for key, value in result.items()}
+
+
+class _Loop(Lockstep):
+    """Knows whether an error is the simulator's, which says nothing about the robot."""
+
+    in_a_step = False
+
+    def step(self) -> None:
+        self.in_a_step = True
+        super().step()
+        self.in_a_step = False
+
+
 def run_job(
     hardware: Hardware,
     job: Job,
@@ -89,13 +106,23 @@ def run_job(
     on_status: Callable[[float, Status], None] = lambda time, status: None,
     on_step: Callable[[], None] = lambda: None,
     tap: Tap | None = None,
+    score_refusals: bool = False,
 ) -> Result:
-    """Do a job in lock-step, without ROS."""
-    loop, behaviour = Lockstep(hardware, tap), job.make(hardware.rig)
-    loop.bring_up()
-    loop.step_with(behaviour)
-    for task, settings in zip(job.tasks, job.task_settings(), strict=True):
-        behaviour.call(task, settings)
+    """Do a job in lock-step, without ROS.
+
+    A robot that cannot home, or that refuses a service, raises GripstackError. With `score_refusals`, it has failed.
+    """
+    loop, behaviour = _Loop(hardware, tap), job.make(hardware.rig)
+    for number, (task, settings) in enumerate(zip(job.tasks, job.task_settings(), strict=True)):
+        try:
+            if number == 0:
+                loop.bring_up()
+                loop.step_with(behaviour)
+            behaviour.call(task, settings)
+        except GripstackError as refusal:
+            if loop.in_a_step or not score_refusals:
+                raise
+            return referee.result(Status(stage="failed", reason=str(refusal), cause="refused"))
         while not referee.watch(behaviour.status):
             loop.step_with(behaviour)
             while behaviour.events:

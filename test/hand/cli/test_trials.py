@@ -1,13 +1,18 @@
 """`gripstack trials pick`."""
 
-import os
-import signal
+import json
+import shlex
 
 import pytest
 
-from support.programs import ending
+from gripstack.hand.sim.pick import CYLINDERS, random_cylinder
 
 HEADER = "radius_mm,height_mm,mass_g,friction,distance_mm,offset_mm\n"
+
+
+@pytest.fixture(autouse=True)
+def data_home(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
 
 
 @pytest.mark.slow
@@ -21,30 +26,18 @@ def test_trials_come_back_in_the_files_order(programs, tmp_path):
     assert trials.json["success_rate"] == 0.5
     assert trials.json["sim_time_s"] == pytest.approx(near["sim_time_s"] + far["sim_time_s"])
 
-
-@pytest.mark.slow
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_to_the_group_ends_trials_with_an_idle_worker(programs, tmp_path, how):
-    """The first trial is over at once, and the second drives on."""
-    (tmp_path / "objects.csv").write_text(HEADER + "40,200,50,0.7,2000,0\n40,200,50,0.7,300,0\n")
-    trials = programs("trials", "pick", tmp_path / "objects.csv", "--strategy", "paper", "--jobs", 2)
-    trials.says("radius 40")
-    with ending(trials.children):
-        os.killpg(trials.process.pid, how)
-        trials.wait(60)
-    assert "Traceback" not in trials.stderr
+    again = programs(*shlex.split(far["replay"])[1:], "--json", cwd=tmp_path)
+    assert again.wait() == 1
+    assert json.loads(again.stdout) | {"cell": {}, "replay": far["replay"]} == far
+    assert (tmp_path / "pick-2.mp4").stat().st_size > 1000
 
 
-@pytest.mark.slow
-def test_a_worker_that_dies_ends_the_trials(programs, tmp_path):
-    """The first trial is over at once, and the others keep both workers busy."""
-    (tmp_path / "objects.csv").write_text(HEADER + "40,200,50,0.7,2000,0\n" + "40,200,50,0.7,60,0\n" * 20)
-    trials = programs("trials", "pick", tmp_path / "objects.csv", "--strategy", "paper", "--jobs", 2)
-    trials.says("radius 40")
-    with ending(started := trials.children):
-        os.kill(started[-1], signal.SIGKILL)
-        assert trials.wait(60) == 1
-    assert "crashed or was killed" in trials.stderr
+def test_without_a_table_each_seed_has_a_cylinder_of_its_own():
+    cylinders = [random_cylinder(seed) for seed in range(1000)]
+    assert len(set(cylinders)) == 1000 and cylinders[7] == random_cylinder(7)
+    for key, (least, most) in CYLINDERS.items():
+        values, margin = [getattr(each, key) for each in cylinders], (most - least) / 50
+        assert least <= min(values) < least + margin and most - margin < max(values) <= most
 
 
 @pytest.mark.parametrize(
@@ -67,6 +60,8 @@ def test_a_bad_row_is_named_and_no_trial_runs(run, tmp_path, text, causes):
     [
         (["pick", "objects.csv", "--noise-factor", "nan"], "--noise-factor"),
         (["pick", "objects.csv", "--motor-factor", "0"], "--motor-factor"),
+        (["pick", "--strategy", "paper", "--vary", "strategy=paper,adaptive"], "--vary strategy changes nothing"),
+        (["pick", "objects.csv", "--vary", "fricton=1,2"], "did you mean 'friction'"),
         (["paper", "--plot", "nowhere/paper.png"], "nowhere/paper.png"),
     ],
 )

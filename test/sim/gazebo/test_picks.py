@@ -30,6 +30,8 @@ def test_trials_grasp_the_bucket_and_pinch_the_trash_box(programs, tmp_path):
         "ideal",
         "--jobs",
         2,
+        "--results",
+        tmp_path / "results.jsonl",
         "--json",
     )
     assert trials.wait(1200) == 0

@@ -7,8 +7,4 @@ gripstack::AvrIoPins pins;
 LoadCellBoard board(avr, pins);
 
 void setup() { board.begin(avr.begin()); }
-
-void loop() {
-  board.poll();
-  avr.poll();
-}
+void loop() { board.poll(); avr.poll(); }

@@ -38,7 +38,8 @@ def _demo(task: str, thing: str, about: str) -> Callable[..., dict[str, Any]]:
 
         flags = (length_mm, width_mm, height_mm, mass_g, distance_mm, offset_mm, rim_mm)
         given = {key: value for key, value in zip(Item.model_fields, flags, strict=True) if value is not None}
-        item = validated(Item, CHORES[task].usual.model_dump() | given)
+        start = CHORES[task].draw(showing.seed).fitted_to(given) if showing.is_trial else CHORES[task].usual
+        item = validated(Item, start.model_dump() | given)
         description = options.open_rig(rig)
         Anatomy(description)  # refuses a rig that has no such hand
         settings = hand_settings(description, changes=changes)
@@ -51,7 +52,8 @@ def _demo(task: str, thing: str, about: str) -> Callable[..., dict[str, Any]]:
             f"{item.distance_mm:g} mm from {origin}. The robot is told none of this.",
             style="bold",
         )
-        return showing.run(*staged)
+        result = showing.run(*staged)
+        return result | {"item": item.model_dump()} if showing.is_trial else result
 
     command.__name__, command.__doc__ = task, about
     return command

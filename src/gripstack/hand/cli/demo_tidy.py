@@ -32,7 +32,7 @@ def tidy(
 ) -> dict[str, Any]:
     """Move a can, a box and a cup, or a scene's objects, to given places."""
     from gripstack.hand.sim.pick import Trial, set_up
-    from gripstack.hand.sim.tidy import HOUSEHOLD, TidyReferee, check_places, further_back, tidy_job
+    from gripstack.hand.sim.tidy import HOUSEHOLD, TidyReferee, check_places, further_back, rearranged, tidy_job
     from gripstack.hand.strategy import Hand
     from gripstack.sim.flaws import Flaws
     from gripstack.sim.layout import Layout
@@ -40,7 +40,9 @@ def tidy(
 
     description = options.open_rig(rig)
     Hand(description)  # refuses a rig that has no such hand
-    settings, file = hand_settings(description, changes=changes), load_scene(scene) if scene else HOUSEHOLD
+    settings = hand_settings(description, changes=changes)
+    household = rearranged(showing.seed) if showing.is_trial and not place else HOUSEHOLD
+    file = load_scene(scene) if scene else household
     trial = Trial(None, settings, showing.seed, engine=showing.engine, world=showing.world, scene=file)
     whole = trial.lay_out(Layout(description), Flaws(showing.world, description, showing.seed).desk_error)
     places = _places(place) if place else further_back(whole)

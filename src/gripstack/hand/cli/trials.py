@@ -1,128 +1,127 @@
-"""`gripstack trials`: many simulated runs in lock-step, without ROS."""
+"""`gripstack trials pick` and `gripstack trials paper`. The hand's other tasks get their trials from their demos."""
 
-import time
+import inspect
+import pkgutil
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from gripstack.cli import options
 from gripstack.cli.output import JsonFlag, check_plot, console, print_json, save_plot
-from gripstack.errors import InputError
+from gripstack.cli.showing import Showing
+from gripstack.cli.trial_batch import JobsFlag, ReplayFlag, ResultsFlag, Running, SchedulerFlag, VideoFlag
+from gripstack.cli.trials import USUAL_COUNT, Series, trials_command
+from gripstack.errors import GripstackError, InputError
+from gripstack.hand.cli.demo_pick import say
 from gripstack.hand.cli.options import StrategyFlag, hand_settings
 
 if TYPE_CHECKING:
-    from gripstack.core.config.description import Description
-    from gripstack.hand.sim.pick import Trial
+    from gripstack.hand.sim.paper_results import Summary
+    from gripstack.hand.sim.pick import PickObject, PickResult
+    from gripstack.trials.trial import Case, Flags
 
-MAX_TRIALS = 10_000
+MAX_ROWS = 10_000
+PICK_ONCE = f"{__name__}:pick_once"
 
 
-JobsFlag = Annotated[int | None, typer.Option(min=1, help="How many processes. By default, one for each core.")]
+def pick_once(showing: Showing, rig: str, hand: str = "gripstack.hand.strategy:Hand", **keys: Any) -> dict[str, Any]:
+    """One trial. `keys` are those of a `Trial`, but for its scene, which is a file, and its hand, a reference."""
+    from gripstack.hand.sim.pick import Referee, Trial, hand_job, set_up
+    from gripstack.sim.scene_file import load_scene
+
+    if scene := keys.pop("scene", None):
+        keys["scene"] = load_scene(scene)
+    trial = Trial(seed=showing.seed, engine=showing.engine, world=showing.world, **keys)
+    description, job = options.open_rig(rig), hand_job(trial.settings, hand=pkgutil.resolve_name(hand))
+    job.make(description)  # refuses a rig that has no such hand
+    hardware = set_up(description, trial)
+    return showing.run(hardware, job, Referee(hardware), say)
 
 
-def pick(
+def _pick_flags(
     objects: Annotated[
-        Path,
+        Path | None,
         typer.Argument(
-            metavar="OBJECTS.csv",
-            help=f"Up to {MAX_TRIALS:,} rows, with a scene's keys for an object as columns. Cylinders need "
+            metavar="[OBJECTS.csv]",
+            help=f"Up to {MAX_ROWS:,} rows, with a scene's keys for an object as columns. Cylinders need "
             "radius_mm, height_mm, mass_g, friction, distance_mm and offset_mm.",
         ),
-    ],
+    ] = None,
     strategy: StrategyFlag = None,
     changes: options.SetFlag = None,
     rig: options.RigFlag = "jinzu",
-    engine: options.EngineFlag = options.EngineName.mujoco,
-    seed: options.SeedFlag = 0,
-    world: options.WorldFlag = "real",
     scene: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A scene file: the desk, and objects that stand by each row's.")
     ] = None,
     noise_factor: Annotated[float, typer.Option(help="Scales the noise of the ranger and the force sensors.")] = 1.0,
     motor_factor: Annotated[float, typer.Option(help="Scales each motor's torque, unknown to the robot.")] = 1.0,
-    jobs: JobsFlag = None,
-    as_json: JsonFlag = False,
 ) -> None:
-    """Pick each object of a table. The first row runs on --seed, the second on --seed + 1, and so on.
+    """Pick random cylinders, or each object of a table, or from among a scene's objects."""
 
-    The exit status is 0 when all trials have run, however they ended.
-    """
-    from rich.progress import track
 
+def _plan_picks(seed: int, count: int | None, flags: "Flags") -> "tuple[Flags, list[Case]]":
+    """Any row that cannot be simulated is refused, before the first is. A larger count goes round the table."""
     from gripstack.core.files.tables import read_rows
-    from gripstack.hand.sim.campaign import run_trials, wilson_interval
-    from gripstack.hand.sim.pick import PickObject, Trial
-    from gripstack.sim.scene_file import SceneFile, load_scene
-    from gripstack.sim.world_file import load_world
-
-    options.within("--noise-factor", noise_factor, 0, 10)
-    options.within("--motor-factor", motor_factor, 0.1, 2)
-    targets = [row.found_from(objects.parent) for row in read_rows(objects, PickObject, max_rows=MAX_TRIALS)]
-    description = options.open_rig(rig)
-    settings = hand_settings(description, strategy, changes)
-    shared = Trial(
-        None,
-        settings,
-        engine=engine.value,
-        noise=noise_factor,
-        strength=motor_factor,
-        world=load_world(world),
-        scene=load_scene(scene) if scene else SceneFile(),
-    )
-    trials = [replace(shared, target=target, seed=seed + row) for row, target in enumerate(targets)]
-    _check_scenes(description, trials, objects)
-
-    out, began = console(as_json), time.monotonic()
-    results: list[dict[str, Any]] = []
-    running = run_trials(description.path, trials, jobs)
-    for result in track(running, "picking", len(trials), console=out, transient=True, disable=not out.is_terminal):
-        trial, target = trials[len(results)], targets[len(results)]
-        results.append({**result, "seed": trial.seed, "object": target.model_dump(mode="json", exclude_none=True)})
-        estimate = "" if result["radius_mm"] is None else f", measured {result['radius_mm']:.1f}"
-        lifted = f"lifted {result['lifted_object']}" if shared.scene.objects else "lifted"
-        verdict = lifted if result["success"] else f"FAILED: {result['reason']}"
-        out.print(f"{len(results):4}  {target.describe()}{estimate}: {result['mode']}, {verdict}")
-    wall_time, sim_time = time.monotonic() - began, sum(result["sim_time_s"] for result in results)
-
-    modes = Counter(result["mode"] for result in results if result["success"])
-    false_claims, knocked_over = (sum(result[key] for result in results) for key in ("false_claim", "knocked_over"))
-    low, high = wilson_interval(modes.total(), len(results))
-    out.print(
-        f"{modes.total()} of {len(results)} lifted (95% interval {low:.1%} to {high:.1%}): {modes['pinch']} pinched, "
-        f"{modes['grasp']} grasped; {false_claims} falsely claimed, {knocked_over} knocked over. "
-        f"{sim_time:.0f} s simulated in {wall_time:.0f} s.",
-        style="bold",
-    )
-    if as_json:
-        print_json(
-            {
-                "trials": results,
-                "success_rate": modes.total() / len(results),
-                "success_interval": [low, high],
-                "false_claims": false_claims,
-                "knocked_over": knocked_over,
-                "sim_time_s": round(sim_time, 3),
-                "wall_time_s": round(wall_time, 3),
-            }
-        )
-
-
-def _check_scenes(rig: "Description", trials: "list[Trial]", table: Path) -> None:
-    """Refuse any row that cannot be simulated, before the first is."""
+    from gripstack.hand.sim.pick import PickObject, Trial, random_cylinder
+    from gripstack.hand.strategy import Hand
     from gripstack.sim.layout import Layout
+    from gripstack.sim.scene_file import SceneFile, load_scene
+    from gripstack.trials.trial import Case
 
-    layout = Layout(rig)
-    for row, trial in enumerate(trials, 1):
+    options.within("--noise-factor", flags["noise_factor"], 0, 10)
+    options.within("--motor-factor", flags["motor_factor"], 0.1, 2)
+    table, targets = flags["objects"], list[PickObject]()
+    if table:
+        targets = [row.found_from(table.parent) for row in read_rows(table, PickObject, max_rows=MAX_ROWS)]
+    description = options.open_rig(flags["rig"])
+    Hand(description)  # refuses a rig that has no such hand
+    settings = hand_settings(description, flags["strategy"], flags["changes"])
+    scene, layout = load_scene(flags["scene"]) if flags["scene"] else SceneFile(), Layout(description)
+    for row, target in enumerate(targets, 1):
         try:
-            trial.lay_out(layout, 0.0)
+            Trial(target, settings, scene=scene).lay_out(layout, 0.0)
         except InputError as error:
             raise InputError(f"{table}, row {row} under the header: {error}") from None
 
+    shared = {"rig": flags["rig"], "scene": flags["scene"], "settings": settings}
+    shared |= {"noise": flags["noise_factor"], "strength": flags["motor_factor"]}
+    seeds = range(seed, seed + (count or len(targets) or USUAL_COUNT))
+    if targets:
+        return shared, [_case(each, targets[(each - seed) % len(targets)]) for each in seeds]
+    if scene.objects:
+        return shared, [Case(each, {"target": None}) for each in seeds]
+    return shared, [_case(each, random_cylinder(each)) for each in seeds]
+
+
+def _case(seed: int, target: "PickObject", **flags: object) -> "Case":
+    from gripstack.trials.trial import Case
+
+    notes = {"object": target.model_dump(mode="json", exclude_none=True)}
+    return Case(seed, {"target": target, **flags}, target.describe(), notes)
+
+
+def _grips(results: Sequence[dict[str, Any]]) -> str:
+    modes = Counter(result["mode"] for result in results if result["success"])
+    return f"{modes['pinch']} pinched, {modes['grasp']} grasped"
+
+
+pick = trials_command(
+    Series(
+        "pick",
+        _pick_flags.__doc__ or "",
+        PICK_ONCE,
+        inspect.signature(_pick_flags).parameters,
+        _plan_picks,
+        remark=_grips,
+    )
+)
+
 
 def paper(
+    context: typer.Context,
     plot: Annotated[Path, typer.Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")] = Path("paper.png"),
     each: Annotated[int, typer.Option(min=1, max=1000, help="Trials at each contact ratio.")] = 20,
     misalignment_mm: Annotated[float, typer.Option(help="How far to either side the bucket may stand.")] = 10.0,
@@ -132,28 +131,48 @@ def paper(
     seed: options.SeedFlag = 0,
     world: options.WorldFlag = "real",
     jobs: JobsFlag = None,
+    results: ResultsFlag = None,
+    scheduler: SchedulerFlag = None,
+    replay: ReplayFlag = None,
+    video: VideoFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Redraw the JINZU paper's results: Fig. 4, the six objects, and Fig. 5C. Says where the simulation disagrees."""
-    from rich.progress import track
-    from rich.table import Table
-
+    running = Running("paper", engine, jobs, results, scheduler, replay, video, plot, as_json)
+    from gripstack.cli.trial_words import Words
     from gripstack.core.files.figures import new_figure
     from gripstack.hand.anatomy import Anatomy
-    from gripstack.hand.sim.campaign import run_trials
     from gripstack.hand.sim.paper_plot import draw
     from gripstack.hand.sim.paper_results import experiments, summary
     from gripstack.sim.world_file import load_world
+    from gripstack.trials.trial import Cell
 
     options.within("--misalignment-mm", misalignment_mm, 0, 100)
-    check_plot(plot)
+    check_plot(None if replay else plot)
     description = options.open_rig(rig)
     settings, geometry = hand_settings(description, changes=changes), Anatomy(description).geometry
-    trials = experiments(settings, geometry, each, misalignment_mm, seed, engine.value, load_world(world))
+    cases = []
+    for trial in experiments(settings, geometry, each, misalignment_mm, seed, engine.value):
+        hand = f"{trial.hand.__module__}:{trial.hand.__name__}"
+        cases.append(_case(trial.seed, cast("PickObject", trial.target), settings=trial.settings, hand=hand))
+    again = {"each": each, "misalignment_mm": misalignment_mm, "changes": changes, "rig": rig}
+    again |= {"engine": engine, "seed": seed, "world": world}
+    command = Words(context, "paper", inspect.signature(paper).parameters).replay(again)
 
-    out, running = console(as_json), run_trials(description.path, trials, jobs)
-    results = track(running, "picking", len(trials), console=out, transient=True, disable=not out.is_terminal)
-    found = summary(list(results), geometry)
+    (outcomes,) = running.run(PICK_ONCE, [Cell(load_world(world), {"rig": rig}, cases)], [command]).outcomes
+    if crashed := sum(outcome.result is None for outcome in outcomes):
+        raise GripstackError(f"{crashed} of the trials crashed, so nothing is drawn. The same command tries them again")
+    found = summary([cast("PickResult", outcome.result) for outcome in outcomes], geometry)
+    _print_tables(found, as_json)
+    draw(figure := new_figure(13, 8), found, geometry, settings.max_contact_ratio)
+    save_plot(figure, plot)
+    console(as_json).print(f"wrote {plot}")
+    if as_json:
+        print_json({**found, "plot": str(plot)})
+
+
+def _print_tables(found: "Summary", as_json: bool) -> None:
+    from rich.table import Table
 
     objects = Table("object", "radius, mm", "measured", "l1/b_f", "paper", "simulation")
     for row in found["objects"]:
@@ -164,9 +183,5 @@ def paper(
     for ratio in found["bucket"]:
         cells = "{contact_ratio:g}|{angle_deg:.1f}°|{min_friction:.2f}|{paper}|{held} of {trials}".format_map(ratio)
         bucket.add_row(*cells.split("|"), "{:.0%}–{:.0%}".format(*ratio["success_interval"]))
-    out.print(objects, bucket, *found["disagreements"] or ["The simulation agrees with the paper."], sep="\n")
-    draw(figure := new_figure(13, 8), found, geometry, settings.max_contact_ratio)
-    save_plot(figure, plot)
-    out.print(f"wrote {plot}")
-    if as_json:
-        print_json({**found, "plot": str(plot)})
+    verdicts = found["disagreements"] or ["The simulation agrees with the paper."]
+    console(as_json).print(objects, bucket, *verdicts, sep="\n")

@@ -9,11 +9,11 @@ from gripstack.hand import pinch
 from gripstack.hand.adaptive import Adaptive
 from gripstack.hand.paper import Paper
 from gripstack.hand.settings import HandSettings
-from gripstack.hand.sim.campaign import wilson_interval
 from gripstack.hand.sim.pick import OBJECTS, PickResult, Trial
 from gripstack.hand.stages import PinchCaps
 from gripstack.hand.strategy import Hand
 from gripstack.sim.world import REAL, World
+from gripstack.trials.intervals import wilson_interval
 
 BUCKET = OBJECTS["bucket"]
 BUCKET_RADIUS = cast(float, BUCKET.radius_mm) / 1e3  # m

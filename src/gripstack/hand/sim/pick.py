@@ -5,6 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
+
 from gripstack.core.behaviour.catalog import node_settings
 from gripstack.core.behaviour.exchange import ENDINGS, Status
 from gripstack.core.config.description import Description
@@ -46,6 +48,20 @@ OBJECTS = {
     "trash-box": _paper(62.5, 170, 110, 0.68),
     "bucket": _paper(122.5, 230, 266, 0.70),
 }
+CYLINDERS = {  # the least and the most, in trials without a table
+    "radius_mm": (20, 130),
+    "height_mm": (120, 260),
+    "mass_g": (20, 300),
+    "friction": (0.35, 0.9),
+    "distance_mm": (150, 400),
+    "offset_mm": (-150, 150),
+}
+
+
+def random_cylinder(seed: int) -> PickObject:
+    """Each property is uniform in its range, and unrelated to the flaws that the same seed draws."""
+    random = np.random.default_rng([seed, *b"cylinder"])
+    return PickObject.model_validate({key: round(random.uniform(*span), 2) for key, span in CYLINDERS.items()})
 
 
 @dataclass(frozen=True)

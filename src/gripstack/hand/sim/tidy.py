@@ -6,6 +6,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypedDict
 
+import numpy as np
+
 from gripstack.core.behaviour.exchange import ENDINGS, Status
 from gripstack.core.config.description import Description
 from gripstack.errors import GripstackError, InputError, hint
@@ -21,6 +23,7 @@ from gripstack.sim.tasks import Job, Verdict, run_job
 
 TOLERANCE = 0.03  # m from its place, within which an object is there
 FURTHER_BACK = 0.2  # m
+SHIFT_MM = 30  # by which a trial's objects may stand off their usual places, each way
 
 # Sizes and masses are from "The YCB Object and Model Set", Calli et al. 2015, CC BY 4.0. The cup's foot is assumed.
 HOUSEHOLD = SceneFile(
@@ -50,6 +53,16 @@ HOUSEHOLD = SceneFile(
         ),
     }
 )
+
+
+def rearranged(seed: int) -> SceneFile:
+    """The household's objects, each near any one of their three places."""
+    random, objects = np.random.default_rng([seed, *b"household"]), {}
+    places = random.permutation([(thing.distance_mm, thing.offset_mm) for thing in HOUSEHOLD.objects.values()])
+    for (name, thing), place in zip(HOUSEHOLD.objects.items(), places, strict=True):
+        distance, offset = (place + random.uniform(-SHIFT_MM, SHIFT_MM, 2)).round(1).tolist()
+        objects[name] = thing.model_copy(update={"distance_mm": distance, "offset_mm": offset})
+    return SceneFile(objects=objects)
 
 
 class Place(NamedTuple):

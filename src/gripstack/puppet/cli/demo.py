@@ -43,7 +43,7 @@ def puppet(
 
     hardware = default_hardware(description, showing.seed, showing.engine, showing.world)
     showing.callback(hardware.close)
-    if calibrate:
+    if calibrate and not showing.is_rehearsal:
         showing.out.print("Calibrating the puppet: its stops by hand, then a sweep of each servo.", style="bold")
         bench = PuppetBench(description, showing.seed, puppet_of(hardware).servos, showing.world)
         fits = bench.calibrate()

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from gripstack.cli import options
-from gripstack.cli.showing import Showing
+from gripstack.cli.showing import DEMO_ONLY, Showing
 from gripstack.terrain.cli.commands import MapsFlag, PlotFlag, check_outputs
 
 FAULTY_PIN = 9  # c3r2 of the paper's array
@@ -41,9 +41,11 @@ def terrain(
     scan: Annotated[
         Pattern | None, typer.Option(help="Press where that teaches most, or make the paper's 12 presses.")
     ] = None,
-    presses: Annotated[Path | None, typer.Option(metavar="FILE", help="Keep the presses in this new CSV file.")] = None,
-    outputs: MapsFlag = None,
-    plot: PlotFlag = None,
+    presses: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the presses in this new CSV file."), DEMO_ONLY
+    ] = None,
+    outputs: Annotated[MapsFlag, DEMO_ONLY] = None,
+    plot: Annotated[PlotFlag, DEMO_ONLY] = None,
     changes: options.SetFlag = None,
     fault: Annotated[Fault | None, typer.Option(help="Break a pin, to see it found and left out.")] = None,
     rig: options.RigFlag = "terrain",
@@ -74,7 +76,8 @@ def terrain(
         given.append(f"travel_z_m={ground.z.max() + clearance(description)}")
     settings = options.settings_of(description, "terrain_gripper", TerrainSettings, [*given, *(changes or ())])
     Gripper(description).plan(settings)  # refuses a scan that is out of reach
-    presses = presses or (Path(settings.presses_file).expanduser() if settings.presses_file else None)
+    if settings.presses_file and not presses and not showing.is_trial:
+        presses = Path(settings.presses_file).expanduser()
     if presses and presses.exists():
         raise InputError(f"{presses} exists, and presses are never overwritten: name another file")
     check_outputs([*(outputs or ()), *([presses] if presses else ())], plot, [Path(name)])

@@ -50,12 +50,15 @@ def _block(about: str, *names: str) -> Any:
 
 def vacuum(
     showing: Showing,
-    width_mm: Annotated[float, _block("Its width.")] = 10.0,
-    length_mm: Annotated[float | None, _block("Its length. By default, its width.")] = None,
+    width_mm: Annotated[float | None, _block("Its width. By default 10; in trials, from 5 to 50.")] = None,
+    length_mm: Annotated[float | None, _block("Its length. By default, its width; in trials, drawn like that.")] = None,
     height_mm: Annotated[float, _block("Its height.")] = 10.0,
-    mass_g: Annotated[float, _block("Its mass, which the hand is told unless --set payload_kg says otherwise.")] = 50.0,
+    mass_g: Annotated[
+        float | None,
+        _block("Its mass, which is the hand's payload_kg unless that is set. By default 50; in trials, up to 110."),
+    ] = None,
     friction: Annotated[float, _block("Its friction against the membrane.")] = 0.8,
-    offset_mm: Annotated[float, _block("How far from the hand's axis it stands.")] = 2.0,
+    offset_mm: Annotated[float | None, _block("How far off the hand's axis. By default 2; in trials, up to 5.")] = None,
     miss: Annotated[bool, _block("Put it beside the hand, which must then claim nothing.", "--miss")] = False,
     no_block: Annotated[bool, _block("Leave it out, to the same end.", "--no-block")] = False,
     carry_mm: Annotated[
@@ -80,7 +83,7 @@ def vacuum(
     from gripstack.vacuum.settings import VacuumSettings
     from gripstack.vacuum.sim.pins import Block
     from gripstack.vacuum.sim.referee import Referee
-    from gripstack.vacuum.sim.task import Trial, beside, job, set_up
+    from gripstack.vacuum.sim.task import Trial, beside, job, random_block, set_up
 
     if pins is not None and pins not in PIN_COUNTS:
         raise InputError(f"--pins must be 8, 10 or 12, not {pins}")
@@ -90,7 +93,11 @@ def vacuum(
     options.within("--mass-g", mass_g, 0.1, 5000)
 
     sizes = {"width_mm": width_mm, "length_mm": length_mm, "height_mm": height_mm}
-    block = validated(Block, {**sizes, "mass_g": mass_g, "friction": friction, "offset_mm": offset_mm})
+    keys = {**sizes, "mass_g": mass_g, "friction": friction, "offset_mm": offset_mm}
+    start = random_block(showing.seed) if showing.is_trial else Block(offset_mm=2)
+    left_out = {"length_mm"} if width_mm else set()  # a block of a given width is square
+    chosen = {key: value for key, value in keys.items() if value is not None}
+    block = validated(Block, start.model_dump(exclude=left_out) | chosen)
     description = options.open_rig(rig)
     sensors = ({"load_cell": LOAD_CELL} if load_cell else {}) | ({"switch": SWITCH} if switch else {})
     if pins or sensors:
@@ -98,7 +105,7 @@ def vacuum(
     hand = VacuumHand(description)
     if carry_mm is None:
         carry_mm = CARRY_MM if "x" in hand.mount.axes else 0.0
-    given = [f"payload_kg={mass_g / 1e3}", f"carry_x_m={carry_mm / 1e3}", *(changes or ())]
+    given = [f"payload_kg={block.mass_g / 1e3}", f"carry_x_m={carry_mm / 1e3}", *(changes or ())]
     settings = options.settings_of(description, "vacuum_cycle", VacuumSettings, given)
     hand.need(settings)
     hand.check_carry(settings)
@@ -113,13 +120,14 @@ def vacuum(
     hardware = set_up(description, trial, showing.engine, showing.world)
     what = "No block is"
     if placed:
-        size = f"{width_mm:g} by {length_mm or width_mm:g} mm"
-        what = f"A block of {size} and {mass_g:g} g is {placed.offset_mm:.3g} mm off centre"
+        size = f"{block.width_mm:g} by {block.length_mm or block.width_mm:g} mm"
+        what = f"A block of {size} and {block.mass_g:g} g is {placed.offset_mm:.3g} mm off centre"
     showing.out.print(
         f"{what} under {hand.body.hand.pins} pins. It is told only a payload of {settings.payload_kg * 1e3:g} g.",
         style="bold",
     )
-    return showing.run(hardware, job(settings), Referee(hardware, trial))
+    result = showing.run(hardware, job(settings), Referee(hardware, trial))
+    return result | {"block": placed and placed.model_dump()} if showing.is_trial else result
 
 
 def _changed(rig: "Description", pins: int | None, sensors: Mapping[str, object], folder: Path) -> "Description":

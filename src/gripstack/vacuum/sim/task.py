@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
 from gripstack.core.config.description import Description
 from gripstack.errors import InputError
 from gripstack.sim.flaws import Flaws
@@ -33,6 +35,14 @@ SAGGING_MS = 200  # in which an arm settles into its backlash
 FEELER_SHORT = 0.003  # m by which a switch's feeler, on the hand's axis, is shorter than the pins
 MISSED_BY_MM = 4.0
 BIG_LEAK_L_MIN = 3.0
+BLOCKS = {  # the least and the most, in trials
+    "width_mm": (5, 50),
+    "length_mm": (5, 50),
+    "mass_g": (1, 110),
+    "offset_mm": (0, 5),
+    "bearing_deg": (0, 360),
+    "yaw_deg": (0, 90),
+}
 
 Change = Callable[[VacuumParts], None]
 FAULTS: dict[str, Change] = {
@@ -128,6 +138,12 @@ def set_up(rig: Description, trial: Trial, engine: str = "mujoco", world: World 
     if trial.fault and trial.fault_at == "idle":
         (FAULTS | SENSOR_FAULTS)[trial.fault](parts)
     return hardware
+
+
+def random_block(seed: int) -> Block:
+    """Each property is uniform in its range, and unrelated to the flaws that the same seed draws."""
+    random = np.random.default_rng([seed, *b"block"])
+    return Block(**{key: round(random.uniform(*span), 1) for key, span in BLOCKS.items()})
 
 
 def beside(block: Block, hand: PinHand) -> Block:

@@ -1,6 +1,6 @@
 """Each task's object, its scene, and the ranges from which trials draw it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +37,12 @@ class Item(Settings):
         ):
             raise ValueError("rim_mm must be at most a third of the length and width, on an object over 3 mm high")
         return self
+
+    def fitted_to(self, given: Mapping[str, float]) -> "Item":
+        """With no more of a rim than these sizes, which are to replace its own, have room for."""
+        sizes = self.model_dump() | dict(given)
+        room = min(sizes["length_mm"], sizes["width_mm"]) // 3 if sizes["height_mm"] > RIM_THICKNESS * 1e3 else 0
+        return self.model_copy(update={"rim_mm": min(self.rim_mm, room)})
 
     @property
     def size(self) -> Vector:
