@@ -19,6 +19,7 @@ from gripstack.core.behaviour.steps import Step, steps
 from gripstack.core.boards.channels import Channel, Message
 from gripstack.core.checks.checkup import Checkup
 from gripstack.core.config.description import Description
+from gripstack.core.config.effort_scales import effort_scales
 from gripstack.core.control.rig import Rig
 
 V = TypeVar("V")
@@ -59,6 +60,7 @@ class Transcript:
         self._now, self._last = seen.time, seen
         if last is None:
             self._put(topics.DESCRIPTION, self._rig.model.xml)
+            self._put(topics.EFFORT_SCALES, effort_scales(self._rig))
         elif self._tasks and self._went_well and any(status.stage == "start" for status in behaviour.events):
             self._running = True
             self._put(self._steps, Step(run, self._stamps, last.rig, [], self._tasks.pop(0), self._parameters))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import least_squares
 
+from gripstack.core.boards.dc_axis import LEAST_DUTY
 from gripstack.core.config.motor_spec import Gains
 from gripstack.core.model.robot_model import Array
 from gripstack.errors import GripstackError
@@ -66,6 +67,17 @@ class MotorModel:
             return final * stop + speed * lag + travel, after
         after = final + (speed - final) * math.exp(-span / lag)
         return final * span + (speed - after) * lag, after
+
+
+def drive_behind(torque: Array, back_emf: Array, coasts: bool) -> tuple[Array, Array]:
+    """The duty behind a board's estimate of the torque, and the share of the time that the motor does not coast.
+
+    The torque is a share of the stall torque, and the back-EMF one of the free speed, as the board was told them.
+    """
+    braking = torque + back_emf  # the duty of a driver that brakes between pulses
+    pulses = torque / np.maximum(0.1, 1 - np.sign(torque) * back_emf)
+    pulsed = coasts & (np.abs(braking) >= 2 * LEAST_DUTY)  # less than that is its brake
+    return np.where(pulsed, pulses, braking), np.where(pulsed, np.abs(pulses), 1.0)
 
 
 def fit_motor(trace: Trace, count: float) -> tuple[MotorModel, float]:

@@ -10,7 +10,7 @@ import numpy as np
 from gripstack.bringup.jog import jog_by
 from gripstack.bringup.joints import boards_of, unit_of
 from gripstack.bringup.leads import REACTION, brake, nudge, safe_duty
-from gripstack.bringup.motor_fit import MotorModel, Trace, fit_motor, propose_gains, rounded
+from gripstack.bringup.motor_fit import MotorModel, Trace, drive_behind, fit_motor, propose_gains, rounded
 from gripstack.bringup.session import Control, Session
 from gripstack.core.boards.dc_axis import LEAST_DUTY, DcAxis
 from gripstack.core.config.description import Description
@@ -115,15 +115,6 @@ def _window(axis: DcAxis, travel: float) -> tuple[float, float]:
     return low, high
 
 
-def _drive(axis: DcAxis, torque: float) -> tuple[float, float]:
-    """The duty behind the board's estimate of the torque, and the share of the time that the motor does not coast."""
-    back_emf = axis.velocity / axis.motor.free_speed_rad_s
-    if not axis.spec.hookup.coasts or abs(torque + back_emf) < 2 * LEAST_DUTY:  # the latter is its brake
-        return torque + back_emf, 1.0
-    duty = torque / max(0.1, 1 - back_emf if torque > 0 else 1 + back_emf)
-    return duty, abs(duty)
-
-
 @contextmanager
 def _recording(axis: DcAxis) -> Iterator[list[tuple[float, ...]]]:
     """Every sample as a Trace's row, on the board's own clock: a host that is late must not bend the curve."""
@@ -134,7 +125,8 @@ def _recording(axis: DcAxis) -> Iterator[list[tuple[float, ...]]]:
         nonlocal first
         take(stamp, sample)
         first = sample.time_us if first is None else first
-        drive = _drive(axis, sample.torque / FULL_SCALE)
+        torque, back_emf = np.array([sample.torque / FULL_SCALE, axis.velocity / axis.motor.free_speed_rad_s])
+        drive = map(float, drive_behind(torque, back_emf, axis.spec.hookup.coasts))
         rows.append((wrap(sample.time_us - first) / 1e6, axis.position, axis.reference, *drive))
 
     axis.take = record  # type: ignore[method-assign]

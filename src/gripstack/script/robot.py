@@ -82,6 +82,11 @@ class Robot:
         """The joints that `jog` takes: all that a board drives, but for the base's wheels."""
         return self._runner.behaviour.joggable
 
+    @property
+    def load(self) -> str:
+        """Why a gripper may be holding something, and what to do about it. It is empty if no behaviour says so."""
+        return load_held(self._open_link, self._services)
+
     def position_of(self, link: str) -> Array:
         """Where the joints now put a link's origin: x, y and z in m, in the URDF's root link."""
         return Planner(self.rig).position_of(link, self.state.positions)

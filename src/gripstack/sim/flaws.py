@@ -7,7 +7,34 @@ from typing import NamedTuple
 import numpy as np
 
 from gripstack.core.config.description import Description
-from gripstack.sim.world import World
+from gripstack.core.config.drive_spec import DriveSpec, Mechanics
+from gripstack.core.config.motor_spec import Axis, Motor
+from gripstack.errors import InputError, hint
+from gripstack.sim.world import MeasuredJoint, World
+
+_STRENGTH = ("free_speed_rad_s", "stall_torque_nm")
+_UNMEASURED = MeasuredJoint()
+
+
+def check_measured(world: World, rig: Description) -> None:
+    """Refuse a world that was measured on another robot."""
+    drives = {drive.joint: drive for _, drive in (rig.whole or rig).drives()}
+    for name, measured in world.measured.joints.items():
+        if name not in drives:
+            raise InputError(
+                f"the world is of another robot: it has measured {name!r}, which {rig.name} does not drive; "
+                f"{hint(name, list(drives))}"
+            )
+        if not isinstance(drives[name], Axis) and measured.model_dump(exclude_none=True, exclude={"backlash_deg"}):
+            raise InputError(f"the world has measured a DC motor on {name}, where {rig.name} has a {drives[name].noun}")
+
+
+def measured_constants(world: World, rig: Description, axis: Axis) -> dict[str, float]:
+    """Those of a DC motor's keys in the rig file for which a world has other values."""
+    filed = rig.file.motors[axis.motor]
+    given = world.measured.joints.get(axis.joint, _UNMEASURED).model_dump(exclude_none=True, exclude={"backlash_deg"})
+    strength = next((given[key] / getattr(filed, key) for key in _STRENGTH if key in given), None)
+    return given if strength is None else {key: getattr(filed, key) * strength for key in _STRENGTH} | given
 
 
 class ServoFlaws(NamedTuple):
@@ -29,9 +56,11 @@ class Flaws:
     """
 
     def __init__(self, world: World, rig: Description, seed: int) -> None:
-        self.world, self._seed = world, seed
+        check_measured(world, rig)
+        self.world, self._rig, self._seed = world, rig, seed
         self.desk_error = self.within("desk", world.desk_error_mm / 1e3)
-        self.wheel_slip = self.random("wheel slip").uniform(0, world.wheel_slip)
+        slip = world.measured.wheel_slip
+        self.wheel_slip = self.random("wheel slip").uniform(0, world.wheel_slip) if slip is None else slip
         self.supply_sag = self.random("supply sag").uniform(0, world.supply_sag)
         joints = rig.model.joints
         self.link_errors = {name: self.within(f"link {name}", world.link_error_mm / 1e3) for name in joints}
@@ -43,8 +72,31 @@ class Flaws:
                 continue
             gears = self.gear_play(name) * drive.lever if rig.mechanics(drive).geared else 0.0
             nut = self._much_of(f"backlash {name}", world.slides.backlash_mm / 1e3) if joints[leader].prismatic else 0.0
-            if play := (gears + nut) * abs(multiplier):
+            measured = self.measured(leader).backlash_deg
+            whole = gears + nut if measured is None else math.radians(measured) * drive.lever
+            if play := whole * abs(multiplier):
                 self.backlash[name] = play
+
+    def measured(self, joint: str) -> MeasuredJoint:
+        """What the world says of this joint alone."""
+        return self.world.measured.joints.get(joint, _UNMEASURED)
+
+    def motor(self, axis: Axis) -> Motor:
+        """A DC motor at its output shaft: the rig file's, with what was measured of it."""
+        # An engine's wheel turns only as far as it rolls, and what was measured holds at the encoder.
+        rolled = 1 - self.wheel_slip if axis.joint in self._rig.wheels else 1.0
+        slipping = {"free_speed_rad_s": rolled, "inertia_kg_m2": 1 / rolled}
+        measured = measured_constants(self.world, self._rig, axis)
+        constants = {key: value * slipping.get(key, 1.0) for key, value in measured.items()}
+        return self._rig.file.motors[axis.motor].model_copy(update=constants)
+
+    def knows_strength(self, joint: str) -> bool:
+        """Whether its motor's strength was measured, and so is neither drawn nor lessened by the supply's sag."""
+        return any(getattr(self.measured(joint), key) for key in _STRENGTH)
+
+    def mechanics(self, drive: DriveSpec) -> Mechanics:
+        """A drive as its joint really feels it."""
+        return drive.mechanics({drive.motor: self.motor(drive)} if isinstance(drive, Axis) else self._rig.file.motors)
 
     def random(self, part: str) -> np.random.Generator:
         """The start of this seed's random stream for the part with this name."""

@@ -37,18 +37,19 @@ class Motors(Senses):
         wire_end_switches(board, wires, rig, engine)
         number = board.chip.number
         for axis, wired in zip(board.axes, wires.motors, strict=False):
-            motor = rig.motor(axis)
+            motor = flaws.motor(axis).through(axis.lever)
             wired.position, wired.torque = engine.joint_memory(axis.joint)
             # A rig file's `reverse` keys describe the wiring, so the simulated leads are swapped to match.
             wired.counts_per_rad = motor.counts_per_turn / math.tau / axis.lever * (-1 if axis.reverse_encoder else 1)
             if axis.joint in rig.wheels:  # it turns further than it rolls
                 wired.counts_per_rad /= 1 - flaws.wheel_slip
-            strength = (1 + random.uniform(-MOTOR_SPREAD, MOTOR_SPREAD)) * (1 - flaws.supply_sag)
+            drawn = (1 + random.uniform(-MOTOR_SPREAD, MOTOR_SPREAD)) * (1 - flaws.supply_sag)
+            strength = 1.0 if flaws.knows_strength(axis.joint) else drawn
             wired.stall_torque = motor.stall_torque_nm * strength * (-1 if axis.reverse_motor else 1)
             wired.prop_stiffness = (
                 0 if rig.model.joints[axis.joint].continuous else PROP_STIFFNESS * motor.inertia_kg_m2
             )
-            wired.back_emf = (1 - COASTING_DRAG) * rig.mechanics(axis).damping
+            wired.back_emf = (1 - COASTING_DRAG) * flaws.mechanics(axis).damping
             wired.driver = DRIVERS.index(axis.hookup.driver)
             inputs = map(board.chip.number_if_any, driver_inputs(axis))
             wired.pwm_pin, wired.in1_pin, wired.in2_pin, wired.enable_pin = inputs

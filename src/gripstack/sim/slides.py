@@ -35,7 +35,9 @@ class Slide:
         self._bow = share * errors.sag_mm / 1e3 * random.uniform(0.5, 1)
         self.compliance = share * errors.give_mm_n / 1e3 * random.uniform(0.5, 1)
 
-        self.friction = rig.mechanics(drive).friction * (1 + errors.friction_error * random.uniform(-1, 1))
+        error = errors.friction_error * random.uniform(-1, 1)
+        measured = flaws.measured(joint.name).friction_nm is not None
+        self.friction = flaws.mechanics(drive).friction * (1 if measured else 1 + error)
         self.ripple = self.friction * errors.friction_ripple
         self._turn, self._spots = 1 / drive.lever, math.tau / random.uniform(*TIGHT_SPOTS)  # rad/m
         self._turn_phase, self._spots_phase = random.uniform(0, math.tau, 2).tolist()

@@ -87,6 +87,29 @@ class ServoErrors(Settings):
     offset_deg: float = Field(default=2, ge=0, le=20)
 
 
+class MeasuredJoint(Settings):
+    """A joint of one robot. Its DC motor is as seen at the output shaft, under the keys that a rig file has for it.
+
+    Given only one of the free speed and the stall torque, the other is off by the same share, as under a weak supply.
+    """
+
+    free_speed_rad_s: float | None = Field(default=None, ge=0.01, le=2000)
+    stall_torque_nm: float | None = Field(default=None, gt=0, le=1e5)
+    friction_nm: float | None = Field(default=None, ge=0, le=1e5)
+    inertia_kg_m2: float | None = Field(default=None, gt=0, le=1e5)
+    backlash_deg: float | None = Field(default=None, ge=0, le=20)
+
+
+class Measured(Settings):
+    """What is known of one robot. Every seed has exactly these values, in place of those that it would draw."""
+
+    wheel_slip: Share | None = None
+    joints: dict[str, MeasuredJoint] = Field(default={})
+
+    def __hash__(self) -> int:
+        return hash((self.wheel_slip, frozenset(self.joints.items())))
+
+
 class World(Settings):
     """The bounds within which each seed draws its own robot. The defaults are those of `real`.
 
@@ -111,6 +134,7 @@ class World(Settings):
     pins: PinErrors = PinErrors()
     potentiometers: PotentiometerErrors = PotentiometerErrors()
     servos: ServoErrors = ServoErrors()
+    measured: Measured = Measured()
 
     @model_validator(mode="after")
     def _latency_is_a_range(self) -> "World":
@@ -120,7 +144,10 @@ class World(Settings):
         return self
 
     def rougher(self, factor: float) -> "World":
-        """This world with every error `factor` times as large. The sponge and the angle of incidence are no errors."""
+        """This world with every error `factor` times as large. The sponge and the angle of incidence are no errors.
+
+        Nor is what was `measured`.
+        """
 
         def scaled(part: Settings, *kept: str) -> dict[str, float]:
             numbers = {key: value for key, value in part if isinstance(value, int | float) and key != "version"}
@@ -131,6 +158,7 @@ class World(Settings):
             "latency_ms": [factor * each for each in self.latency_ms],
             "ranger": scaled(self.ranger, "max_incidence_deg"),
             "sponge": self.sponge,
+            "measured": self.measured,
         }
         return World.model_validate(scaled(self) | parts)
 

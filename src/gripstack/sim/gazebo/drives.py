@@ -44,7 +44,7 @@ class Drives:
 
     def __init__(self, rig: Description, flaws: Flaws) -> None:
         axes = [axis for _, axis in rig.drives()]
-        motors = [rig.mechanics(axis) for axis in axes]
+        motors = [flaws.mechanics(axis) for axis in axes]
         self.index = {axis.joint: index for index, axis in enumerate(axes)}
         self.positions, self.torques, self._speeds = np.zeros((3, len(axes)))
 

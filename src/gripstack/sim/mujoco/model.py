@@ -60,7 +60,7 @@ def build(rig: Description, scene: Scene, flaws: Flaws, drawn: bool = True) -> m
         try:
             spec = _to_spec(urdf)
             _set_options(spec)
-            _add_drives(spec, rig, footing.lift, rails)
+            _add_drives(spec, rig, flaws, footing.lift, rails)
             _add_backlash(spec, flaws)
             add_rails(spec, rails, flaws)
             _add_springs(spec, sponges, flaws.world.sponge.stiffness_n_m)
@@ -109,7 +109,7 @@ def _set_options(spec: mujoco.MjSpec) -> None:
         equality.solimp = (0.99, 0.999, 0.001, 0.5, 2)
 
 
-def _add_drives(spec: mujoco.MjSpec, rig: Description, lift: float, rails: list[Slide]) -> None:
+def _add_drives(spec: mujoco.MjSpec, rig: Description, flaws: Flaws, lift: float, rails: list[Slide]) -> None:
     frictions = {slide.joint.name: slide.even_friction for slide in rails}
     if rig.file.base:
         spec.body(rig.model.root).add_freejoint()
@@ -119,7 +119,7 @@ def _add_drives(spec: mujoco.MjSpec, rig: Description, lift: float, rails: list[
     for name in rig.held_joints():
         _set_stops(spec.joint(name), *spec.joint(name).range)
     for _, axis in rig.drives():
-        mechanics = rig.mechanics(axis)
+        mechanics = flaws.mechanics(axis)
         ratios = {
             j.name: j.mimic.multiplier for j in rig.model.joints.values() if j.mimic and j.mimic.joint == axis.joint
         }

@@ -1,0 +1,112 @@
+"""`gripstack fit`: the world that explains a robot's recordings."""
+
+import io
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+
+from gripstack.cli import bringup, options
+from gripstack.cli.output import JsonFlag, check_plot, console, print_json, save_plot
+from gripstack.core.files.outputs import check_distinct, check_output, replacing
+from gripstack.errors import GripstackError, InputError, require
+
+if TYPE_CHECKING:
+    from gripstack.core.config.description import Description
+    from gripstack.fit.fitting import Fit
+
+MAX_BAGS = 100
+
+
+def fit(
+    rig: options.RigArgument,
+    bags: Annotated[
+        list[Path], typer.Argument(metavar="BAG...", help="Recordings of one robot: best, of `gripstack exercise`.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="WORLD.yaml", help="The world file to write.")],
+    world: Annotated[
+        str, typer.Option(metavar="real|ideal|FILE", help="The world that gives whatever the recordings do not show.")
+    ] = "real",
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The picture. By default, the world's name with .png.")
+    ] = None,
+    namespace: options.NamespaceFlag = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Find the world that explains some recordings, and propose motor constants. The rig file is not changed."""
+    require("mujoco", "sim")
+    from rich.progress import Progress
+
+    from gripstack.fit import fitting, report
+    from gripstack.fit.plot import draw, misses
+    from gripstack.fit.reading import read_recording
+    from gripstack.sim.flaws import check_measured
+    from gripstack.sim.world_file import load_world
+
+    description, start, out = options.open_rig(rig), load_world(world), console(as_json)
+    check_measured(start, description)
+    _check_bags(bags)
+    check_output(output, report.FITTED_WORLD)
+    plot = plot or output.with_suffix(".png")
+    check_plot(plot)
+    check_distinct([output, plot], [Path(world)] if Path(world).is_file() else [])
+
+    with Progress(console=out, transient=True, disable=not out.is_terminal) as bar:
+        recordings = [read_recording(bag, description, namespace) for bag in bar.track(bags, description="reading")]
+        task = bar.add_task("replaying", total=1)
+        found = fitting.fit(description, recordings, start, lambda share: bar.update(task, completed=share))
+    for note in (note for recording in recordings for note in recording.notes):
+        print(f"gripstack: {note}", file=sys.stderr)
+    if not any(estimate.interval for estimate in found.estimates):
+        reasons = "; ".join(report.not_shown(description, found)[:-1])
+        raise GripstackError(
+            f"the recordings show nothing to fit, so record `gripstack exercise`. Not shown: {reasons}"
+        )
+
+    remarks = io.StringIO()
+    for each in (out, Console(file=remarks, markup=False, highlight=False, emoji=False, soft_wrap=True)):
+        _tell(each, description, found)
+    with replacing(output) as draft:
+        draft.write_text(report.world_text(found.world, remarks.getvalue().splitlines()), encoding="utf-8")
+    out.print(f"\nWrote {output}. Use it with --world {shlex.quote(str(output))}")
+    save_plot(draw(description, found), plot)
+    out.print(f"Wrote {plot}: recorded against simulated, on the fifth of the data that was not fitted.")
+    if as_json:
+        print_json(
+            {
+                "world": str(output),
+                "plot": str(plot),
+                "estimates": report.as_json(description, found),
+                "motors": report.proposal(description, found),
+                "duty_errors": {joint: miss._asdict() for joint, miss in misses(description, found).items()},
+            }
+        )
+
+
+def _check_bags(bags: list[Path]) -> None:
+    """The same bag twice would narrow the intervals, and show the held-out data to the fit."""
+    if len(bags) > MAX_BAGS:
+        raise InputError(f"{len(bags)} bags are over the limit of {MAX_BAGS}")
+    places = [bag.resolve() for bag in bags]
+    for number, place in enumerate(places):
+        if place in places[:number] or place.parent in places:
+            raise InputError(f"{bags[number]} is named twice")
+
+
+def _tell(out: Console, rig: "Description", found: "Fit") -> None:
+    import yaml
+
+    from gripstack.fit import report
+
+    bringup.print_table(out, report.HEADINGS, report.table(rig, found))
+    out.print("\nNot shown by the recordings, and left alone:")
+    for line in report.not_shown(rig, found):
+        out.print(f"  {line}")
+    if motors := report.proposal(rig, found):
+        out.print(
+            f"\nFor {rig.path.name}, which is not changed. Its gains and torque limits rest on these: tune again."
+        )
+        out.print(yaml.safe_dump({"motors": motors}, sort_keys=False, allow_unicode=True).rstrip())

@@ -1,0 +1,1 @@
+"""`gripstack fit`: the world that explains a robot's recordings."""

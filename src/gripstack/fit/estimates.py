@@ -1,0 +1,83 @@
+"""A number that `fit` looked for, with its interval, or the reason why the recordings do not show it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Literal, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from gripstack.core.model.robot_model import Array
+
+CONFIDENCE = 0.95
+KNOWN = 0.15  # the share of its value within which an interval must lie; the truth is then seldom 20% off
+HELD_OUT = 5  # one piece in so many is kept out of the fit, for the plot
+
+BASE, RANGER, LINK = "base", "ranger", "link"  # the parts that are no joints
+
+T = TypeVar("T")
+Grade = Literal["known", "rough", "unknown"]
+
+
+class Interval(NamedTuple):
+    """A value, and the two ends of its confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, value: float, error: float, freedom: float = math.inf) -> "Interval":
+        """From a standard error, which has so many degrees of freedom."""
+        half = error * float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom))
+        return cls(float(value), float(value - half), float(value + half))
+
+    @property
+    def narrow(self) -> bool:
+        """Whether it is narrow enough for the value to be called known."""
+        return max(self.value - self.low, self.high - self.value) < KNOWN * self.value
+
+    def scaled(self, factor: float) -> "Interval":
+        """In another unit."""
+        return Interval(*(each * factor for each in self))
+
+    def from_zero(self) -> "Interval":
+        """For what cannot be negative."""
+        return Interval(*(max(0.0, each) for each in self))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`key` has the unit in it, and `part` is mostly a joint's name. `note` is why there is no `interval`.
+
+    If there is one, `note` is what it rests on, beyond the recordings.
+    """
+
+    part: str
+    key: str
+    interval: Interval | None = None
+    note: str = ""
+
+    @property
+    def grade(self) -> Grade:
+        """How well the recordings show it."""
+        return "unknown" if self.interval is None else "known" if self.interval.narrow else "rough"
+
+
+def is_held_out(pieces: NDArray[np.int_]) -> NDArray[np.bool_]:
+    """Which of these pieces, by their numbers, no fit may see."""
+    return pieces % HELD_OUT == HELD_OUT - 1
+
+
+def hold_out(pieces: Sequence[T]) -> tuple[list[T], list[T]]:
+    """Those to fit, and those that are held out."""
+    held = is_held_out(np.arange(len(pieces)))
+    return list(compress(pieces, ~held)), list(compress(pieces, held))
+
+
+def jackknife_error(without_each: Array) -> Array:
+    """The standard errors of estimates, from their values with each piece of the data left out in turn."""
+    return np.sqrt(len(without_each) - 1) * without_each.std(axis=0)

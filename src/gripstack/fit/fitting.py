@@ -1,0 +1,99 @@
+"""Finds the world that explains some recordings: first from the sensors alone, then by replaying the commands."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from gripstack.core.boards.transducers import RANGER_TYPES
+from gripstack.core.config.description import Description
+from gripstack.core.config.motor_spec import Axis
+from gripstack.fit import latency, motors
+from gripstack.fit.backlash import fit_backlash
+from gripstack.fit.echoes import Pings, fit_ranger, split_pings
+from gripstack.fit.estimates import Estimate, hold_out
+from gripstack.fit.fitted_world import fitted_world, motor_in, typical
+from gripstack.fit.moves import TURN, moves_in
+from gripstack.fit.recording import Recording
+from gripstack.fit.replay import Replay, choose_bouts, replay
+from gripstack.fit.slip import Gauge, fit_slip, gauges
+from gripstack.sim.flaws import check_measured
+from gripstack.sim.world import World
+
+ROUNDS = 2  # of a replay and a fit. The second starts near enough for the two robots to move alike.
+Progress = Callable[[float], None]  # is told the share of the work that is done
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What was found, and the data that was kept from it, with the replays in the world before and the world after."""
+
+    estimates: Sequence[Estimate]
+    start: World
+    world: World
+    recordings: Sequence[Recording]
+    before: Sequence[Replay]
+    after: Sequence[Replay]
+    held_pieces: Mapping[str, Sequence[motors.Piece]]  # by joint
+    held_pings: Sequence[Pings]
+    gauges: Mapping[str, Gauge]
+
+
+def fit(rig: Description, recordings: Sequence[Recording], start: World, progress: Progress = lambda _: None) -> Fit:
+    """Whatever the recordings do not show stays as `start` has it."""
+    check_measured(start, rig)
+    fitted_pings, held_pings = split_pings(recordings)
+    moves = [move for recording in recordings for move in moves_in(rig, recording)]
+    found = gauges(rig, moves)
+    sensed = [each for ranger in rig.rangers().values() for each in fit_ranger(RANGER_TYPES[ranger.type], fitted_pings)]
+    sensed += [fit_slip(rig, found, start.ranger.scale_error)] if rig.wheels else []
+    sensed += fit_backlash(rig, moves, found[TURN].share if TURN in found else 1.0)
+
+    replays = _Replays(rig, recordings, start, progress)
+    held_pieces = {}
+    world = start
+    before = replayed = replays.run(world)
+    for _ in range(ROUNDS):
+        pairs = list(zip(recordings, replayed, strict=True))
+        delays = [latency.delays(rig, *pair) for pair in pairs]
+        estimates = [
+            *sensed,
+            latency.fit_mean(delays, world.latency_ms),
+            latency.fit_spread(rig, pairs, world.latency_ms),
+        ]
+        for _, axis in rig.axes():
+            of_motor, held_pieces[axis.joint] = replays.fit_motor(axis, world, replayed)
+            estimates += of_motor
+        world = fitted_world(rig, start, estimates)
+        replayed = replays.run(world)
+    return Fit(estimates, start, world, recordings, before, replayed, held_pieces, held_pings, found)
+
+
+class _Replays:
+    """The same bouts, in one world after another."""
+
+    def __init__(self, rig: Description, recordings: Sequence[Recording], start: World, progress: Progress) -> None:
+        self._rig, self._recordings, self._progress = rig, recordings, progress
+        self._start = start
+        self._bouts = choose_bouts(rig, recordings)
+        self._weights = [motors.weights_over(rig, *pair) for pair in zip(recordings, self._bouts, strict=True)]
+        self._steps, self._done = (ROUNDS + 1) * sum(bout.stop - bout.start for each in self._bouts for bout in each), 0
+
+    def run(self, world: World) -> list[Replay]:
+        pairs = zip(self._recordings, self._bouts, strict=True)
+        return [
+            replay(self._rig, typical(self._rig, world), recording, bouts, self._step) for recording, bouts in pairs
+        ]
+
+    def fit_motor(
+        self, axis: Axis, world: World, replays: Sequence[Replay]
+    ) -> tuple[list[Estimate], list[motors.Piece]]:
+        """With the pieces that were held out."""
+        pieces = []
+        for number, (recording, replayed) in enumerate(zip(self._recordings, replays, strict=True)):
+            pieces += motors.pieces_of(self._rig, axis, number, recording, replayed, self._weights[number][axis.joint])
+        fitted, held = hold_out(pieces)
+        twin, start = (motor_in(each, self._rig, axis) for each in (world, self._start))
+        return motors.fit_motor(self._rig, axis, fitted, twin, start), held
+
+    def _step(self) -> None:
+        self._done += 1
+        self._progress(self._done / self._steps)

@@ -1,0 +1,109 @@
+"""The link's latency: its spread from the samples that came too late for their period, and its mean from a replay."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+from scipy import stats
+from scipy.ndimage import maximum_filter1d
+
+from gripstack.core.boards.drivers import make_boards
+from gripstack.core.config.description import Description
+from gripstack.core.model.robot_model import Array
+from gripstack.fit.estimates import LINK, Estimate, Interval, is_held_out, jackknife_error
+from gripstack.fit.recording import Recording, stretches
+from gripstack.fit.replay import Replay, comparable
+
+MEAN, SPREAD = "latency_ms", "latency_spread_ms"
+GROUP_TIME = 1.0  # s; what happens within it may have one cause, and so counts as one finding
+LEAST_GROUPS = 6
+BRISK = 2  # counts in a period, from which two samples of a joint cannot be the same
+MARGIN = 0.1  # s before a move and after it
+SAME_TRAVEL = 0.25  # the share by which a move and its replay may differ
+TRIMMED = 0.1  # of the delays, at each end
+MEAN_ERROR, SPREAD_ERROR = 0.0003, 0.0003  # s; standard errors that no amount of data lessens
+SPREADS = np.linspace(0, 4, 81) ** 2  # in periods
+PACKETS = (0.7, 1, 1.5, 2, 3, 5, 8)  # that a board sends in a period, in effect
+
+
+def fit_spread(
+    rig: Description, pairs: Sequence[tuple[Recording, Replay]], replayed_ms: tuple[float, float]
+) -> Estimate:
+    """From the least latency to the most, in ms. The replays had this least and most."""
+    counts = np.array([row for pair in pairs for row in _repeats(rig, *pair)])
+    if len(counts) < LEAST_GROUPS:
+        return Estimate(LINK, SPREAD, note="too few fast moves follow a recorded command")
+    sums = counts.sum(axis=0) - np.vstack([np.zeros(3), counts])  # of all groups, and then without each in turn
+    known = (replayed_ms[1] - replayed_ms[0]) / 1e3 / rig.period
+    spreads = np.array([_spread(real / total, twin / total, known) for real, twin, total in sums]) * rig.period
+    error = math.hypot(float(jackknife_error(spreads[1:])), SPREAD_ERROR)
+    return Estimate(LINK, SPREAD, Interval.around(spreads[0], error, len(counts) - 1).from_zero().scaled(1e3))
+
+
+def _repeats(rig: Description, recording: Recording, replayed: Replay) -> Array:
+    """For each group of time: the repeated samples of joints that moved briskly, those of the replay, and all."""
+    groups = (recording.time / GROUP_TIME).astype(int)
+    counts = np.zeros((groups[-1] + 1, 3))
+    for axis in (axis for board in make_boards(rig).values() for axis in board.axes):
+        tracks = recording.tracks[axis.name], replayed[axis.name]
+        brisk = np.all([np.abs(track.speed) * rig.period > BRISK * axis.resolution for track in tracks], axis=0)
+        brisk &= ~is_held_out(groups)
+        rows = np.column_stack([*(track.repeated for track in tracks), np.ones(len(groups))])
+        np.add.at(counts, groups[brisk], rows[brisk])
+    return counts[counts[:, 2] > 0]
+
+
+def _spread(share: float, replayed_share: float, replayed_spread: float) -> float:
+    """In periods, from the share of repeated samples. The replay tells how many packets the boards send."""
+    curves = _repeated_shares()
+    at_replayed = [np.interp(replayed_spread, SPREADS, curve) for curve in curves]  # fewer, the more packets there are
+    spreads = [np.interp(share, curve, SPREADS) for curve in curves]
+    return float(np.interp(replayed_share, at_replayed[::-1], spreads[::-1]))
+
+
+@cache
+def _repeated_shares() -> list[Array]:
+    """For each of `PACKETS` and of `SPREADS`, the share of the periods in which no new sample arrives."""
+    random, count = np.random.default_rng(0), 20_000
+    sent = np.arange(count) * (1 + 1e-3)  # the two clocks drift through every phase
+    curves = []
+    for packets in PACKETS:
+        luck = random.random(count) ** (1 / packets)  # none overtakes another, so a sample waits for the slowest
+        arrivals = (np.maximum.accumulate(sent + spread * luck).astype(int) for spread in SPREADS)
+        curves.append(np.maximum.accumulate([np.mean(np.diff(periods) == 0) for periods in arrivals]))
+    return curves
+
+
+def delays(rig: Description, recording: Recording, replayed: Replay) -> dict[int, float]:
+    """By how many s the recorded moves were later than the replayed ones, for each group of time that has any."""
+    found, alike = defaultdict(list), comparable(rig, recording, replayed)
+    for name, track in recording.tracks.items():
+        twin = replayed[name]
+        for way in (1, -1):
+            moving = (track.direction == way) | (twin.direction == way)
+            for move in stretches(maximum_filter1d(moving, 2 * round(MARGIN / rig.period) + 1) & alike):
+                real, simulated = (np.diff(each.position[move]) * way for each in (track, twin))
+                whole = real.size and not moving[[move.start, move.stop - 1]].any()
+                if whole and abs(real.sum() - simulated.sum()) < SAME_TRAVEL * real.sum():
+                    late = _middle(real) - _middle(simulated)
+                    found[int(recording.time[move.start] / GROUP_TIME)].append(late * rig.period)
+    return {group: float(np.median(each)) for group, each in found.items()}
+
+
+def _middle(steps: Array) -> float:
+    """The mean time of a move's travel, in samples."""
+    return float(np.arange(len(steps)) @ steps / steps.sum())
+
+
+def fit_mean(found: Sequence[Mapping[int, float]], replayed_ms: tuple[float, float]) -> Estimate:
+    """The mean latency each way in ms, from the `delays` against a replay with this least and most latency."""
+    late = np.array([delay for each in found for group, delay in each.items() if not is_held_out(np.array(group))])
+    if len(late) < LEAST_GROUPS:
+        return Estimate(LINK, MEAN, note="too few moves follow a recorded command")
+    error = float(stats.mstats.trimmed_stde(late, (TRIMMED, TRIMMED)))
+    mean = sum(replayed_ms) / 2e3 + float(stats.trim_mean(late, TRIMMED)) / 2  # a command goes out, and a sample back
+    return Estimate(
+        "", MEAN, Interval.around(mean, math.hypot(error / 2, MEAN_ERROR), len(late) - 1).from_zero().scaled(1e3)
+    )
