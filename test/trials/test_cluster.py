@@ -62,7 +62,7 @@ def its_one_message(program):
 def test_two_workers_give_the_local_results_though_one_is_killed_and_then_the_client(
     own_files, cluster, dice, programs, run, tmp_path
 ):
-    """While any trial runs on the cluster, the user's files are not where the client found them."""
+    """The user's files are moved away before any trial on the cluster gets past its gate."""
     files = ("--rig", "mine.yaml", "--scene", "scene.yaml", "--world", "world.yaml")
     command = ("trials", "gated", "--count", 6, *files, "--json")
     local = programs(*command, "--jobs", 1, cwd=own_files)
@@ -71,17 +71,11 @@ def test_two_workers_give_the_local_results_though_one_is_killed_and_then_the_cl
     assert all(trial["success"] and trial["reason"].startswith("got it") for trial in expected)
     assert len({trial["values"]["force_n"] for trial in expected}) == 6
 
-    def start_and_hide_the_files():
-        (dice.folder / "calls").write_text("")
-        client = programs(*command, "--scheduler", cluster.address, "--results", path, cwd=own_files)
-        wait_for(dice.calls)
-        own_files.rename(tmp_path / "hidden")
-        return client
-
     path, workers = tmp_path / "kept.jsonl", [cluster.worker(), cluster.worker()]
     dice.set("shut", *range(6))
-    client = start_and_hide_the_files()
-    (lost, process), _ = wait_for(lambda: len(calls := dice.calls()) == 2 and calls)
+    client = programs(*command, "--scheduler", cluster.address, "--results", path, cwd=own_files)
+    (lost, process), _ = wait_for(lambda: len(calls := dice.calls()[6:]) == 2 and calls)
+    own_files.rename(tmp_path / "hidden")
     assert listening(client.process.pid) == set()
     assert [listening(each.process.pid) for each in (cluster.scheduler, *workers)] == [{"127.0.0.1"}] * 3
     parent = int(Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1])

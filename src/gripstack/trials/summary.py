@@ -66,6 +66,7 @@ def _of_cell(cell: Cell, outcomes: Sequence[Outcome], baseline: Sequence[Outcome
 def _kind(failure: dict) -> str:
     if failure.get("false_claim"):
         return "false claim"
-    stage = failure.get("stage") or "failed"
-    by_referee = stage in ("holding", "done")
-    return str(failure.get("cause") or failure.get("failure") or ("not as asked" if by_referee else stage))
+    if cause := failure.get("cause") or failure.get("failure"):
+        return str(cause)
+    stage = str(failure.get("stage") or "failed")
+    return {"failed": "no cause named", "holding": "not as asked", "done": "not as asked"}.get(stage, stage)
