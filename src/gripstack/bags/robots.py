@@ -6,7 +6,7 @@ from typing import TypeVar
 from gripstack.bags.commands import is_command, is_hidden, live_name
 from gripstack.bags.indexed import IndexedBag
 from gripstack.bags.topic import Topic
-from gripstack.bags.track import Track
+from gripstack.bags.track import Decode, Track, as_standard
 from gripstack.core.behaviour.statuses import RIG_STATUS, STATUS, read_status
 from gripstack.core.behaviour.topics import DESCRIPTION, JOINT_STATES, TRAJECTORY
 from gripstack.core.boards.channels import Channel, Message
@@ -23,8 +23,8 @@ class RobotTopics:
     `prefix` is what the names of its frames and diagnostics begin with, and `others` has that of each other robot.
     """
 
-    def __init__(self, bag: IndexedBag, namespace: str | None) -> None:
-        self.bag = bag
+    def __init__(self, bag: IndexedBag, namespace: str | None, decode: Decode = as_standard) -> None:
+        self.bag, self._decode = bag, decode
         self.notes: list[str] = []  # what the user should know
         topics, prefixes = _readings(bag), robots_in(bag)
         self.prefix = _chosen(bag, prefixes, namespace)
@@ -50,7 +50,7 @@ class RobotTopics:
         topic = self.find(name, kind)
         if topic is None:
             return None
-        track = Track(self.bag, topic, read)
+        track = Track(self.bag, topic, read, self._decode)
         if problem := track.problem():
             self.note(f"{problem}. That topic is left out.")
             return None
@@ -67,7 +67,7 @@ class RobotTopics:
             owner, _, last = name.rpartition("/")
             is_bridges = name == RIG_STATUS.topic or owner.endswith(TRAJECTORY.topic)
             is_status = owner and last == "status" and topic.type == STATUS
-            if is_status and not is_bridges and not Track(self.bag, topic, _run_of).problem():
+            if is_status and not is_bridges and not Track(self.bag, topic, _run_of, self._decode).problem():
                 groups.append(owner)
         if len(groups) > MAX_GROUPS:
             self.note(f"of {len(groups)} behaviours, only the first {MAX_GROUPS} are shown")

@@ -16,13 +16,23 @@ V = TypeVar("V")
 MAX_MESSAGE = 16 * 2**20  # bytes
 MAX_MERGED = 50  # messages
 PROBES = 5  # messages that are tried before a topic is given up
+Decode = Callable[[Topic, bytes], Message]
+
+
+def as_standard(topic: Topic, data: bytes) -> Message:
+    """A message as ROS defines its type, whatever the bag says of that. Or ValueError."""
+    if len(data) > MAX_MESSAGE:
+        raise ValueError(f"it has {len(data):,} bytes, and the limit is {MAX_MESSAGE:,}")
+    return messages.decode_any_release(topic.type, data)
 
 
 class Track(Generic[V]):
     """`read` gives a message's value. Times are the bag's own, in ns. What cannot be read raises InputError."""
 
-    def __init__(self, bag: IndexedBag, topic: Topic, read: Callable[[Message], V]) -> None:
-        self._bag, self.topic, self._read = bag, topic, read
+    def __init__(
+        self, bag: IndexedBag, topic: Topic, read: Callable[[Message], V], decode: Decode = as_standard
+    ) -> None:
+        self._bag, self.topic, self._read, self._decode = bag, topic, read, decode
         self._latest: tuple[Record, tuple[float, V]] | None = None
 
     def at(self, time: int) -> tuple[float, V] | None:
@@ -46,7 +56,7 @@ class Track(Generic[V]):
     def value(self, record: Record) -> V:
         """What one of its messages says."""
         try:
-            return with_causes(self._read(_decode(self.topic.type, record.data)))
+            return with_causes(self._read(self._decode(self.topic, record.data)))
         except Exception as error:  # noqa: BLE001 - a plug-in's `read` expects its own messages, not a stranger's
             raise InputError(
                 f"{self._bag.path}: cannot read {record.topic} at {self.seconds(record):.2f} s: {error}"
@@ -94,9 +104,3 @@ def latest(track: Track[V] | None, time: int, on_damage: Callable[[InputError], 
     except InputError as error:
         on_damage(error)
         return None
-
-
-def _decode(kind: str, data: bytes) -> Message:
-    if len(data) > MAX_MESSAGE:
-        raise ValueError(f"it has {len(data):,} bytes, and the limit is {MAX_MESSAGE:,}")
-    return messages.decode_any_release(kind, data)

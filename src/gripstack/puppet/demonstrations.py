@@ -55,12 +55,11 @@ class Sitting:
         """Obey lines until `quit` or their end. None means that there is none yet."""
         try:
             for line in lines:
-                if line is None:
-                    self._tick()
-                elif line.strip().lower() in ("quit", "q"):
-                    break
-                else:
+                if line is not None:
+                    if line.strip().lower() in ("quit", "q"):
+                        break
                     self._try(line.strip())
+                self._tick()
         except _Stopped:
             pass
         finally:
@@ -78,7 +77,7 @@ class Sitting:
         except InputError as error:
             if not self._terminal:
                 raise InputError(f"the line {line[:80]!r}: {error}") from None
-            self._say(f"{error}")
+            self._say(str(error))
 
     def _obey(self, word: str, rest: str) -> None:
         if word not in WORDS:

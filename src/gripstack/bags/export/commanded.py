@@ -41,10 +41,11 @@ class Paths:
         self._unheard.pop(trajectory.source, None)
         if not trajectory.points:
             self._halt(now, [each for each in self._running if not trajectory.joints or _shares(each, trajectory)])
-        elif all(math.isfinite(measured.get(name, math.nan)) for name in trajectory.joints):
+            return
+        self._undo = trajectory.source, dict(self._resting), dict(self._running)
+        if all(math.isfinite(measured.get(name, math.nan)) for name in trajectory.joints):
             with suppress(InputError):
                 curve = self._curve(trajectory, now, start, measured)
-                self._undo = trajectory.source, dict(self._resting), dict(self._running)
                 self._halt(now, [each for each in self._running if _shares(each, trajectory)])
                 self._running[curve] = trajectory.source
 

@@ -52,7 +52,7 @@ def export_data_set(
                 continue
             origin = {"bag": take.source.name, "run": take.run, "ending": take.ending or None}
             data_set.add(features, take.task, origin)
-            result.written.append({**origin, "task": take.task, "frames": take.length})
+            result.written.append({**origin, "task": take.task, "frames": len(features[STATE])})
         if not result.written:
             raise nothing_to_export(result)
     return result
@@ -82,7 +82,7 @@ def _usable(takes: list[Take], signals: Signals, left_out: list[str]) -> list[Ta
     for take in takes:
         take.at_rest = signals.at_rest
         start, end = ((time - take.source.start) / 1e9 for time in (take.start, take.end))
-        if not take.length:
+        if not take.names[STATE]:
             left_out.append(f"{take.title}, since it is shorter than a frame, or has no joint states")
         elif signals.paths.unexplained(start, end):
             left_out.append(f"{take.title}, since joints were moved by a command that the bag lacks, such as an action")
@@ -103,7 +103,7 @@ def _columns(takes: list[Take], dependent: set[str]) -> dict[str, list[str]]:
     for take in takes:
         if take.source is not first.source and (odd := {*take.names[STATE]} ^ {*first.names[STATE]}):
             raise InputError(
-                f"{take.source.path} is of another robot than {first.source.path}: "
+                f"{take.source.path} has other joints than {first.source.path}: "
                 f"only one of them has {', '.join(sorted(odd)[:5])}. {_ANOTHER}"
             )
     measured, commanded = union(STATE), union(ACTION)
@@ -121,15 +121,14 @@ def _columns(takes: list[Take], dependent: set[str]) -> dict[str, list[str]]:
 def _features(
     take: Take, names: dict[str, list[str]], at_rest: dict[str, float], sampling: Sampling
 ) -> dict[str, Array]:
-    """A row for each frame. Raises ValueError if the state has a gap."""
+    """A row for each frame, from the first that has the whole state. Raises ValueError if that has a gap."""
     stored, lacking = take.load(), np.full(take.length, np.nan, np.float32)
-    columns = {key: {name: stored[key].get(name, lacking) for name in own} for key, own in names.items()}
+    first = int(np.isfinite([stored[STATE].get(name, lacking) for name in names[STATE]]).all(axis=0).argmax())
+    columns = {key: {name: stored[key].get(name, lacking)[first:] for name in own} for key, own in names.items()}
     for name, values in columns[STATE].items():
         if len(gaps := np.flatnonzero(~np.isfinite(values))):
-            raise ValueError(
-                f"{name} has no reading of the last {sampling.max_age:g} s at {gaps[0] / sampling.fps:.2f} s into it. "
-                "--max-age-s sets that limit"
-            )
+            time = (take.start - take.source.start) / 1e9 + (first + gaps[0]) / sampling.fps
+            raise ValueError(f"at {time:.2f} s {name} has no reading within --max-age-s, {sampling.max_age:g} s")
     # A joint that has had no command yet holds the position that it has.
     before = {ACTION: {name: values[0] for name, values in columns[STATE].items()} | at_rest}
     features: dict[str, Any] = {}

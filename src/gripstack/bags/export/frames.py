@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gripstack.bags import messages
 from gripstack.bags.episodes import check_task
+from gripstack.bags.export.schemas import schema_of
 from gripstack.bags.export.signals import Signals
 from gripstack.bags.export.source import Change, RecordedRobot, Source
 from gripstack.bags.topic import Record
@@ -115,14 +115,9 @@ class _Frames:
         self._observed: dict[str, dict[str, float]] = {}
 
     def observe(self, now: float) -> None:
-        """Frames begin with the robot's first state."""
-        if (state := self._signals.state(now)) or self._take.length:
-            values, known = self._signals.sensors(now)
-            self._observed = {STATE: state, SENSORS: values, KNOWN: known}
+        self._observed = dict(zip((STATE, SENSORS, KNOWN), self._signals.observe(now), strict=True))
 
     def act(self, now: float) -> None:
-        if not self._observed:
-            return
         for key, values in (self._observed | {ACTION: self._signals.action(now)}).items():
             columns = self._columns[key]
             for name in (name for name in values if name not in columns):
@@ -175,7 +170,7 @@ class _Nameless:
     def take(self, record: Record) -> None:
         if record.topic in self._takes and b'"task"' in record.data:
             with suppress(ValueError):
-                step = Step.decode(messages.decode(STRING, record.data).data)
+                step = Step.decode(schema_of(STRING, "string data").decode(record.data).data)
                 runs = [take for take in self._takes[record.topic] if take.run == step.run]
                 nearest = min(runs, key=lambda take: abs(take.start - record.time))
                 if step.task and abs(nearest.start - record.time) < 10**9:

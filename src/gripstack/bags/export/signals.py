@@ -1,9 +1,10 @@
 """Follows a robot through its bag: its state, its other sensors and its commands, each as named numbers."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from gripstack.bags.commands import is_command, is_hidden
 from gripstack.bags.export import units
@@ -21,11 +22,23 @@ from gripstack.errors import InputError
 T = TypeVar("T")
 
 ATMOSPHERE = 101_325.0  # Pa
+MAX_EARLY = 100  # trajectories from before the first joint state
 BASE = ("base.speed_m_s", "base.turn_rate_rad_s", "base.sideways_speed_m_s")
 _TWISTS = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
 _PRESSURE = "sensor_msgs/msg/FluidPressure"
 _SENSORS = (RANGE, _PRESSURE, topics.JOINT_STATE, "sensor_msgs/msg/Imu", "geometry_msgs/msg/WrenchStamped")
 _NO_READINGS = ("header.", "orientation", "radiation_type", "field_of_view", "min_range", "max_range")
+
+
+class Observed(NamedTuple):
+    """`state` has the joints' positions and the base's speeds, without any that is too old.
+
+    `sensors` has each other sensor's last usable value, and `known` is 1 where that is a present reading, or else 0.
+    """
+
+    state: dict[str, float]
+    sensors: dict[str, float]
+    known: dict[str, float]
 
 
 class Signals:
@@ -47,29 +60,32 @@ class Signals:
         self._measured: dict[str, float] = {}
         self._state: dict[str, tuple[float, float]] = {}  # each value, and when it came
         self._sensors: dict[str, tuple[float, float]] = {}  # each last usable value, and until when it is a reading
+        self._early: deque[tuple[float, Message]] = deque(maxlen=MAX_EARLY)
         self._orders: dict[str, float] = {}
         self._twist: tuple[float, dict[str, float]] = -math.inf, {}
         self._clock_offset = 0.0  # from the bag's time to the robot's
+        self._sampled: set[str] = set()  # topics of which only the last message before each frame counts
+        self._unread: dict[str, Record] = {}
         self._names = {within(self._robot, topic): topic for topic in source.topics.values() if self._is_own(topic)}
         self._takers = {topic.name: taker for name, topic in self._names.items() if (taker := self._taker(name, topic))}
 
     def take(self, record: Record) -> None:
         """Raises InputError for a message that is needed, and cannot be read."""
-        if taker := self._takers.get(record.topic):
-            now = (record.time - self._source.start) / 1e9
-            try:
-                taker(now, record.data)
-            except (ValueError, AttributeError, TypeError) as error:
-                raise InputError(f"{self._source.path}: cannot read {record.topic} at {now:.2f} s: {error}") from None
+        if record.topic in self._sampled:
+            self._unread[record.topic] = record
+        elif record.topic in self._takers:
+            self._read(record)
 
-    def state(self, now: float) -> dict[str, float]:
-        """The joints' positions and the base's speeds, without any that is too old."""
-        return {name: value for name, (value, time) in self._state.items() if now - time <= self._max_age}
-
-    def sensors(self, now: float) -> tuple[dict[str, float], dict[str, float]]:
-        """Each one's last usable value, and 1 if that is a present reading, or else 0."""
-        values = {name: value for name, (value, _) in self._sensors.items()}
-        return values, {name: float(now <= until) for name, (_, until) in self._sensors.items()}
+    def observe(self, now: float) -> Observed:
+        """Raises InputError as `take` does."""
+        for record in self._unread.values():
+            self._read(record)
+        self._unread.clear()
+        return Observed(
+            {name: value for name, (value, time) in self._state.items() if now - time <= self._max_age},
+            {name: value for name, (value, _) in self._sensors.items()},
+            {name: float(now <= until) for name, (_, until) in self._sensors.items()},
+        )
 
     def action(self, now: float) -> dict[str, float]:
         """All that has been commanded so far, as it stands at this time."""
@@ -84,6 +100,13 @@ class Signals:
         """Whether a joint mimics another, or is a wheel, whose angle only grows as the base drives."""
         joint = self._joints.get(name)
         return bool(joint and (joint.mimic or (joint.continuous and BASE[0] in self._state)))
+
+    def _read(self, record: Record) -> None:
+        now = (record.time - self._source.start) / 1e9
+        try:
+            self._takers[record.topic](now, record.data)
+        except (ValueError, AttributeError, TypeError) as error:
+            raise InputError(f"{self._source.path}: cannot read {record.topic} at {now:.2f} s: {error}") from None
 
     def _is_own(self, topic: Topic) -> bool:
         return self._robot.owns(topic.name.lstrip("/")) and not is_hidden(topic.name)
@@ -101,8 +124,10 @@ class Signals:
             self.left_out.append(topic.name)
         elif is_command(topic) or (topic.type in _SENSORS and last not in ("samples", topics.FINITE[1:])):
             rows = self._readable(topic, lambda: Rows(topic, {}))
-            take = self._take_order if is_command(topic) else self._take_sensor
-            return partial(take, name.replace("/", "."), rows)
+            if is_command(topic):
+                return partial(self._take_order, name.replace("/", "."), rows)
+            self._sampled.add(topic.name)
+            return partial(self._take_sensor, name.replace("/", "."), rows)
         return None
 
     def _reader(self, name: str, topic: Topic) -> Callable[[float, Message], None] | None:
@@ -111,6 +136,7 @@ class Signals:
         if (name, topic.type) == (topics.EFFORT_LIMITS.topic, topics.JOINT_STATE) and self._joints:
             return self._take_limits
         if topic.type == "nav_msgs/msg/Odometry" and name.rpartition("/")[2] == "odom":
+            self._sampled.add(topic.name)
             return self._take_odometry
         if topic.type == topics.JOINT_TRAJECTORY:
             return self._take_trajectory
@@ -140,6 +166,8 @@ class Signals:
             if math.isfinite(position):
                 self._measured[name] = position
                 self._state[self.joint_columns[name]] = position, now
+        while self._early and self._measured:
+            self._take_trajectory(*self._early.popleft())
 
     def _take_odometry(self, now: float, message: Message) -> None:
         twist = message.twist.twist
@@ -148,6 +176,9 @@ class Signals:
                 self._state[name] = value, now
 
     def _take_trajectory(self, now: float, message: Message) -> None:
+        if not self._measured:  # its way to its first point begins where the joints are
+            self._early.append((now, message))
+            return
         stamp = topics.seconds(message.header.stamp)
         start = stamp - self._clock_offset if stamp else now
         self.paths.follow(topics.TRAJECTORY.read(message), now, start, self._measured)

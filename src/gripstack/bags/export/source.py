@@ -3,19 +3,24 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from gripstack.bags.commands import live_name
 from gripstack.bags.episodes import Episode, bags_in
+from gripstack.bags.export.schemas import schema_of
 from gripstack.bags.indexed import IndexedBag
 from gripstack.bags.reader import Bag
 from gripstack.bags.robots import RobotTopics, robots_in
 from gripstack.bags.topic import Record, Topic
-from gripstack.bags.track import Track
+from gripstack.bags.track import PROBES, Decode, Track
 from gripstack.core.behaviour.exchange import ENDINGS
 from gripstack.core.behaviour.statuses import run_status
 from gripstack.core.behaviour.topics import DESCRIPTION
+from gripstack.core.boards.channels import Message
 from gripstack.core.model.robot_model import Joint, RobotModel
 from gripstack.errors import InputError
 
@@ -36,15 +41,15 @@ class Change(NamedTuple):
 class RecordedRobot:
     """`models` are its URDFs, by what their topics begin with: nothing for its own, and `NAME/` for a part's."""
 
-    def __init__(self, bag: IndexedBag, prefix: str, notes: list[str]) -> None:
-        topics = RobotTopics(bag, prefix)
-        self.prefix, self.owns = prefix, topics.owns
-        self.models = dict(_models(topics))
+    def __init__(self, topics: RobotTopics, decode: Decode) -> None:
+        self.prefix, self.owns = topics.prefix, topics.owns
+        self.models = dict(_models(topics, decode))
         self.groups = topics.groups()
-        self.changes = sorted((each for group in self.groups for each in _changes(topics, group)), key=lambda c: c.time)
+        changes = (change for group in self.groups for change in _changes(topics, group, decode))
+        self.changes = sorted(changes, key=lambda change: change.time)
         self._times = [change.time for change in self.changes]
         self._labels = [NO_LABEL, *_labels(self.changes)]
-        notes += topics.notes
+        self.notes = topics.notes
 
     def label(self, time: int) -> Label:
         """What it was doing then."""
@@ -68,10 +73,10 @@ class Source:
                 raise InputError(f"{path} is damaged: it has a message from after the year 2262")
             self.start, self.end, self.counts, self.notes = bag.start, bag.end, bag.counts, list(bag.notes)
             prefixes = robots_in(bag)
-            if namespace is not None and prefixes:
-                prefixes = [RobotTopics(bag, namespace).prefix]
-            self.robots = [RecordedRobot(bag, prefix, self.notes) for prefix in prefixes]
-            self.topics = {stored: bag.topics[stored] for stored in sorted(bag.counts)}
+            prefixes = [namespace] if prefixes and namespace is not None else prefixes
+            self.topics = {stored: self._readable(bag, bag.topics[stored]) for stored in sorted(bag.counts)}
+            self.robots = [RecordedRobot(RobotTopics(bag, each, self._decode), self._decode) for each in prefixes]
+        self.notes += [note for robot in self.robots for note in robot.notes]
         if namespace is not None:
             prefix = f"{namespace}/".lstrip("/")
             owns = self.robots[0].owns if self.robots else lambda name: name.startswith(prefix)
@@ -93,6 +98,27 @@ class Source:
         """Its messages in the order of time, without any that a recorder has added since it was opened."""
         with Bag(self.path) as bag:
             yield from (record for record in bag.records() if record.time <= self.end)
+
+    def _decode(self, stored: Topic, data: bytes) -> Message:
+        topic = self.topics[stored.name]
+        return schema_of(topic.type, topic.definition).decode(data)
+
+    def _readable(self, bag: IndexedBag, topic: Topic) -> Topic:
+        """Without the bag's definition, if its messages do not fit that, and do fit the standard one."""
+        standard, latest = replace(topic, definition=""), list(islice(bag.before(topic.name, bag.end), PROBES))
+        if _fits(topic, latest) or not _fits(standard, latest):
+            return topic
+        self.notes.append(f"{self.path}: {topic.name} does not fit the bag's definition, and is read by Jazzy's")
+        return standard
+
+
+def _fits(topic: Topic, records: Sequence[Record]) -> bool:
+    """Whether any of these can be decoded."""
+    for record in records:
+        with suppress(ValueError):
+            schema_of(topic.type, topic.definition).decode(record.data)
+            return True
+    return False
 
 
 def within(robot: RecordedRobot, topic: Topic) -> str:
@@ -118,22 +144,20 @@ def open_sources(paths: Sequence[Path], namespace: str | None, notes: list[str])
     return sources
 
 
-def _models(robot: RobotTopics) -> Iterator[tuple[str, RobotModel]]:
-    for name in robot.topics:
-        if f"/{name}".endswith(f"/{DESCRIPTION.topic}") and (
-            track := robot.track(name, DESCRIPTION.type, DESCRIPTION.read)
-        ):
+def _models(robot: RobotTopics, decode: Decode) -> Iterator[tuple[str, RobotModel]]:
+    for name, topic in robot.topics.items():
+        if f"/{name}".endswith(f"/{DESCRIPTION.topic}") and topic.type == DESCRIPTION.type:
             try:
-                if latest := track.at(robot.bag.end):
+                if latest := Track(robot.bag, topic, DESCRIPTION.read, decode).at(robot.bag.end):
                     yield name.removesuffix(DESCRIPTION.topic), RobotModel(latest[1])
             except (ValueError, SyntaxError, ArithmeticError, RecursionError) as error:
                 robot.note(f"{robot.bag.path}: the URDF on {name} cannot be used, so joints lack their units: {error}")
 
 
-def _changes(robot: RobotTopics, group: str) -> list[Change]:
+def _changes(robot: RobotTopics, group: str, decode: Decode) -> list[Change]:
     """Where a behaviour's run or stage changed. A status that cannot be read is told of with its topic's table."""
     channel = run_status(group)
-    track = Track(robot.bag, robot.topics[channel.topic], channel.read)
+    track = Track(robot.bag, robot.topics[channel.topic], channel.read, decode)
     changes: list[Change] = []  # the newest first
     for record in track.records(robot.bag.end):
         try:
