@@ -38,7 +38,7 @@ class Reversal(NamedTuple):
 
 
 def fit_backlash(rig: Description, moves: Sequence[Move], turn_share: float) -> list[Estimate]:
-    """For each joint that has gears, and the mean of the wheels. The base makes `turn_share` of the turns they count."""
+    """For each joint that has gears, and the mean of the wheels. The base makes `turn_share` of its counted turns."""
     geared = [drive.joint for _, drive in rig.drives() if rig.mechanics(drive).geared]
     estimates = [_estimate(rig, joint, moves, joint, 1.0, 1.0) for joint in geared if joint not in rig.wheels]
     if set(rig.wheels) & set(geared):

@@ -35,6 +35,12 @@ class Interval(NamedTuple):
         half = error * float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom))
         return cls(float(value), float(value - half), float(value + half))
 
+    @classmethod
+    def of_jackknife(cls, values: Array, floor: float) -> "Interval":
+        """For what cannot be negative, from its values for each of `without_each`, and a further standard error."""
+        freedom = len(values) - 2
+        return cls.around(values[0], math.hypot(math.sqrt(freedom) * values[1:].std(), floor), freedom).from_zero()
+
     @property
     def narrow(self) -> bool:
         """Whether it is narrow enough for the value to be called known."""
@@ -78,6 +84,6 @@ def hold_out(pieces: Sequence[T]) -> tuple[list[T], list[T]]:
     return list(compress(pieces, ~held)), list(compress(pieces, held))
 
 
-def jackknife_error(without_each: Array) -> Array:
-    """The standard errors of estimates, from their values with each piece of the data left out in turn."""
-    return np.sqrt(len(without_each) - 1) * without_each.std(axis=0)
+def without_each(pieces: Array) -> Array:
+    """For a jackknife: the sum of all pieces, and then that of all but the first, all but the second, and so on."""
+    return np.asarray(pieces.sum(axis=0) - np.concatenate([np.zeros_like(pieces[:1]), pieces]))

@@ -10,11 +10,10 @@ from gripstack.core.validation import validated
 from gripstack.fit import echoes, latency, motors
 from gripstack.fit.backlash import BACKLASH
 from gripstack.fit.estimates import Estimate
+from gripstack.fit.motors import FREE_SPEED, INERTIA, STALL_TORQUE
 from gripstack.fit.slip import SLIP
 from gripstack.sim.flaws import Flaws, measured_constants
 from gripstack.sim.world import MeasuredJoint, World
-
-FREE_SPEED, STALL_TORQUE, _, INERTIA = motors.KEYS
 
 
 def motor_in(world: World, rig: Description, axis: Axis) -> Motor:
@@ -86,7 +85,7 @@ def _hold_stall_torque(measured: dict[str, float], start: Motor, joint: str, est
     found = {each.key: each.interval for each in estimates if each.part == joint}
     if (speed := found.get(FREE_SPEED)) and not found.get(STALL_TORQUE) and measured.keys() & set(motors.KEYS):
         measured[FREE_SPEED] = rounded(speed.value)
-        measured[STALL_TORQUE] = rounded(start.stall_torque_nm * speed.value / start.free_speed_rad_s)
+        measured[STALL_TORQUE] = rounded(motors.stall_torque_at(start, speed.value))
 
 
 def typical_slip(world: World) -> float:

@@ -12,6 +12,7 @@ from gripstack.fit.echoes import Pings, fit_ranger, split_pings
 from gripstack.fit.estimates import Estimate, hold_out
 from gripstack.fit.fitted_world import fitted_world, motor_in, typical
 from gripstack.fit.moves import TURN, moves_in
+from gripstack.fit.pieces import Piece, pieces_of, weights_over
 from gripstack.fit.recording import Recording
 from gripstack.fit.replay import Replay, choose_bouts, replay
 from gripstack.fit.slip import Gauge, fit_slip, gauges
@@ -32,7 +33,7 @@ class Fit:
     recordings: Sequence[Recording]
     before: Sequence[Replay]
     after: Sequence[Replay]
-    held_pieces: Mapping[str, Sequence[motors.Piece]]  # by joint
+    held_pieces: Mapping[str, Sequence[Piece]]  # by joint
     held_pings: Sequence[Pings]
     gauges: Mapping[str, Gauge]
 
@@ -74,7 +75,7 @@ class _Replays:
         self._rig, self._recordings, self._progress = rig, recordings, progress
         self._start = start
         self._bouts = choose_bouts(rig, recordings)
-        self._weights = [motors.weights_over(rig, *pair) for pair in zip(recordings, self._bouts, strict=True)]
+        self._weights = [weights_over(rig, *pair) for pair in zip(recordings, self._bouts, strict=True)]
         self._steps, self._done = (ROUNDS + 1) * sum(bout.stop - bout.start for each in self._bouts for bout in each), 0
 
     def run(self, world: World) -> list[Replay]:
@@ -83,13 +84,11 @@ class _Replays:
             replay(self._rig, typical(self._rig, world), recording, bouts, self._step) for recording, bouts in pairs
         ]
 
-    def fit_motor(
-        self, axis: Axis, world: World, replays: Sequence[Replay]
-    ) -> tuple[list[Estimate], list[motors.Piece]]:
+    def fit_motor(self, axis: Axis, world: World, replays: Sequence[Replay]) -> tuple[list[Estimate], list[Piece]]:
         """With the pieces that were held out."""
         pieces = []
         for number, (recording, replayed) in enumerate(zip(self._recordings, replays, strict=True)):
-            pieces += motors.pieces_of(self._rig, axis, number, recording, replayed, self._weights[number][axis.joint])
+            pieces += pieces_of(self._rig, axis, number, recording, replayed, self._weights[number][axis.joint])
         fitted, held = hold_out(pieces)
         twin, start = (motor_in(each, self._rig, axis) for each in (world, self._start))
         return motors.fit_motor(self._rig, axis, fitted, twin, start), held

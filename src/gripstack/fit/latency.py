@@ -12,7 +12,7 @@ from scipy.ndimage import maximum_filter1d
 from gripstack.core.boards.drivers import make_boards
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array
-from gripstack.fit.estimates import LINK, Estimate, Interval, is_held_out, jackknife_error
+from gripstack.fit.estimates import LINK, Estimate, Interval, is_held_out, without_each
 from gripstack.fit.recording import Recording, stretches
 from gripstack.fit.replay import Replay, comparable
 
@@ -35,11 +35,12 @@ def fit_spread(
     counts = np.array([row for pair in pairs for row in _repeats(rig, *pair)])
     if len(counts) < LEAST_GROUPS:
         return Estimate(LINK, SPREAD, note="too few fast moves follow a recorded command")
-    sums = counts.sum(axis=0) - np.vstack([np.zeros(3), counts])  # of all groups, and then without each in turn
     known = (replayed_ms[1] - replayed_ms[0]) / 1e3 / rig.period
-    spreads = np.array([_spread(real / total, twin / total, known) for real, twin, total in sums]) * rig.period
-    error = math.hypot(float(jackknife_error(spreads[1:])), SPREAD_ERROR)
-    return Estimate(LINK, SPREAD, Interval.around(spreads[0], error, len(counts) - 1).from_zero().scaled(1e3))
+    spreads = (
+        np.array([_spread(real / total, twin / total, known) for real, twin, total in without_each(counts)])
+        * rig.period
+    )
+    return Estimate(LINK, SPREAD, Interval.of_jackknife(spreads, SPREAD_ERROR).scaled(1e3))
 
 
 def _repeats(rig: Description, recording: Recording, replayed: Replay) -> Array:
@@ -104,6 +105,5 @@ def fit_mean(found: Sequence[Mapping[int, float]], replayed_ms: tuple[float, flo
         return Estimate(LINK, MEAN, note="too few moves follow a recorded command")
     error = float(stats.mstats.trimmed_stde(late, (TRIMMED, TRIMMED)))
     mean = sum(replayed_ms) / 2e3 + float(stats.trim_mean(late, TRIMMED)) / 2  # a command goes out, and a sample back
-    return Estimate(
-        "", MEAN, Interval.around(mean, math.hypot(error / 2, MEAN_ERROR), len(late) - 1).from_zero().scaled(1e3)
-    )
+    interval = Interval.around(mean, math.hypot(error / 2, MEAN_ERROR), len(late) - 1)
+    return Estimate(LINK, MEAN, interval.from_zero().scaled(1e3))

@@ -11,7 +11,7 @@ from scipy.integrate import cumulative_trapezoid
 from gripstack.core.config.description import Description
 from gripstack.core.control.wheels import Kinematics
 from gripstack.core.model.robot_model import Array
-from gripstack.fit.recording import Recording, Rest, Series
+from gripstack.fit.recording import TREMBLE, Recording, Rest, Series
 
 DRIVE, TURN = "the base's drive", "the base's turn"  # no joint has such a name
 LONGEST = 10.0  # s of a move, over which a gyroscope's bias holds
@@ -48,8 +48,9 @@ def moves_in(rig: Description, recording: Recording) -> Iterator[Move]:
     """In their order."""
     for before, after in pairwise(recording.rests()):
         between = slice(before.samples.stop - 1, after.samples.start + 1)
+        paths = {name: track.position[between] for name, track in recording.tracks.items()}
         paths = {
-            name: track.position[between] for name, track in recording.tracks.items() if track.direction[between].any()
+            name: path for name, path in paths.items() if not np.ptp(path) < TREMBLE * rig.model.joints[name].radian
         }
         one_way = all(abs(path[-1] - path[0]) > (1 - OVERSHOOT) * np.ptp(path) for path in paths.values())
         if not (paths and one_way) or after.begin - before.end > LONGEST or recording.laden[between].any():

@@ -13,8 +13,8 @@ from gripstack.core.files.figures import BLUE, ORANGE, new_figure
 from gripstack.core.model.robot_model import Array
 from gripstack.fit.fitted_world import typical_slip
 from gripstack.fit.fitting import Fit
-from gripstack.fit.motors import smoothed
 from gripstack.fit.moves import DRIVE
+from gripstack.fit.pieces import smoothed
 from gripstack.fit.recording import Track
 from gripstack.fit.slip import Gauge
 from gripstack.sim.flaws import Flaws

@@ -3,6 +3,7 @@
 import math
 from array import array
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from gripstack.core.boards import imu
 from gripstack.core.boards.channels import Channel
 from gripstack.core.config.description import Description
 from gripstack.core.config.effort_scales import EffortScales, effort_scales
+from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.core.link.messages import FULL_SCALE
 from gripstack.core.model.robot_model import Array
 from gripstack.errors import InputError
@@ -86,7 +88,7 @@ class _Reader:
         found: list[tuple[Channel | None, Take]] = [
             (topics.JOINT_STATES, self._take_states),
             (topics.EFFORT_SCALES, self._take_scales),
-            (topics.TRAJECTORY, lambda time, path: command((time, Command(trajectory=path)))),
+            (topics.TRAJECTORY, lambda time, path: command((time, Command(trajectory=_with_lists(path))))),
             (topics.cmd_vel(False), lambda time, twist: command((time, Command(twist=twist)))),
             (topics.cmd_vel(True), lambda time, twist: command((time, Command(twist=twist)))),
             (observer.range, lambda time, ping: self._pings.extend((time, ping.distance))),
@@ -158,6 +160,14 @@ class _Reader:
         if scales.joints:
             notes.append(f"{path} does not say what free speeds its rig file had, so they are taken to be today's")
         return scales
+
+
+def _with_lists(trajectory: Trajectory) -> Trajectory:
+    """A bag gives numpy arrays, of which one that holds a single zero would count as empty."""
+    points = [
+        Point(each.time, [*map(float, each.positions)], [*map(float, each.velocities)]) for each in trajectory.points
+    ]
+    return replace(trajectory, points=points)
 
 
 def _table(numbers: "array[float]", columns: int) -> Array:

@@ -19,6 +19,7 @@ Mask = NDArray[np.bool_]
 GAP = 5  # periods without a sample, over which nothing is interpolated
 STILL = 0.01  # of a joint's speed limit
 SETTLING, LEAST_REST = 0.25, 0.5  # s after a move in which the robot may sway, and s that a rest must last beyond them
+TREMBLE = 0.015  # rad; a joint that goes no further is only shaken by another
 STEADY_TIME = 0.1  # s over which a speed is taken from positions, since a coarse encoder's own is mostly noise
 
 
