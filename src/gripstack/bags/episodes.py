@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import unicodedata
 from collections import Counter, deque
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -44,9 +45,10 @@ class Episode(Settings):
 
 
 def check_task(task: str) -> str:
-    """The sentence without the blanks round it, or InputError."""
+    """The sentence with single blanks between its words, or InputError."""
     sentence = " ".join(task.split())
-    if not sentence or len(sentence) > MAX_TASK or not sentence.isprintable():
+    is_garbled = any(unicodedata.category(each) in ("Cc", "Cs") for each in sentence)  # a control key, or not UTF-8
+    if is_garbled or not 0 < len(sentence) <= MAX_TASK:
         raise InputError(f"a task is a sentence of 1 to {MAX_TASK} printable characters, such as: put the cup down")
     return sentence
 

@@ -30,7 +30,7 @@ class Format(str, Enum):
 
 def export(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="BAG…", help="Bags, or folders of episodes.", show_default=False)
+        list[Path], typer.Argument(metavar="BAG", help="Bags, or folders of episodes.", show_default=False)
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new or empty folder.")],
     kind: Annotated[Format, typer.Option("--format", help="A table for each topic, or a data set.")] = Format.csv,
@@ -43,7 +43,8 @@ def export(
     max_age_s: Annotated[float, typer.Option(help="In resampling, how long a reading counts.")] = 0.25,
     namespace: Annotated[str | None, typer.Option(help="Only this robot. / is the one without a namespace.")] = None,
     task: Annotated[
-        str | None, typer.Option(metavar="SENTENCE", help="What the runs do.", rich_help_panel=_DATA_SET)
+        str | None,
+        typer.Option(metavar="SENTENCE", help="What the runs do. Episodes keep theirs.", rich_help_panel=_DATA_SET),
     ] = None,
     failed_runs: Annotated[
         bool, typer.Option("--failed-runs", help="Keep failed and cancelled runs too.", rich_help_panel=_DATA_SET)
@@ -90,7 +91,7 @@ def export(
         note(text)
     say(_episodes(result, output) if kind is Format.lerobot else _tables(result, output), as_json)
     if as_json:
-        written = {"episodes" if kind is Format.lerobot else "tables": result.written}
+        written = {"tables": [], "episodes": [], "episodes" if kind is Format.lerobot else "tables": result.written}
         print_json({"path": str(output), **written, "left_out": result.left_out, "notes": notes})
 
 

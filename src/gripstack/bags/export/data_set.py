@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gripstack.bags.episodes import NOTE
 from gripstack.bags.export.frames import ACTION, KNOWN, SENSORS, STATE, Sampling, Take, find_takes, sample
 from gripstack.bags.export.lerobot import DataSet
 from gripstack.bags.export.signals import BASE, Signals
@@ -23,6 +24,8 @@ def export_data_set(
 ) -> Result:
     """In LeRobot's format. An episode that cannot be told truly is left out, with the reason."""
     result, robot = Result(), _one_robot(sources)
+    if sampling.task and any(source.episode for source in sources):
+        notes.append(f"episodes keep their own sentences, whatever --task says. To change one, edit its {NOTE}")
     planned = [(source, find_takes(source, sampling, result.left_out)) for source in sources]
     for number, take in enumerate(take for _, own in planned for take in own):
         take.frames = scratch / f"{number}.npz"

@@ -10,8 +10,16 @@ from gripstack.bags.export.formats import file_stem
 from gripstack.bags.export.rows import Rows
 from gripstack.bags.export.source import LAST_TIME, NO_LABEL, Source
 from gripstack.bags.export.table import Cells, Layout, Table
-from gripstack.bags.export.tables import WAITING_CELLS, Result, Stream, chosen_topics, nothing_to_export, write_table
-from gripstack.bags.topic import Topic
+from gripstack.bags.export.tables import (
+    BYTES_PER_CELL,
+    WAITING_CELLS,
+    Result,
+    Stream,
+    chosen_topics,
+    nothing_to_export,
+    write_table,
+)
+from gripstack.bags.topic import Record, Topic
 from gripstack.core.behaviour.statuses import STATUS
 from gripstack.core.behaviour.topics import JOINT_STATE, STRING
 from gripstack.errors import InputError
@@ -22,11 +30,12 @@ _RATES = ("Twist", "TwistStamped", "JointJog", "Joy")  # commands that time out
 
 
 class _Held(NamedTuple):
-    """A message's cells, under the names that they have in the wide table, and the last time at which they count."""
+    """A message's cells, under their names in the wide table; the last time at which they count; and its bytes."""
 
     layout: Layout
     values: list[Any]
     until: int
+    size: int
 
 
 class _Latest:
@@ -39,10 +48,10 @@ class _Latest:
         self.held: dict[Layout, _Held] = {}  # the oldest first
         self._named = lru_cache(256)(lambda own: Layout((f"{stem}.{name}", kind) for name, kind in own.types.items()))
 
-    def take(self, time: int, cells: Cells) -> None:
+    def take(self, record: Record, cells: Cells) -> None:
         layout, values = cells
         self.held.pop(layout, None)
-        self.held[layout] = _Held(self._named(layout), values, time + self._life)
+        self.held[layout] = _Held(self._named(layout), values, record.time + self._life, len(record.data))
         if len(self.held) > self._most:
             del self.held[next(iter(self.held))]
 
@@ -66,7 +75,7 @@ class _Resampler:
             self._table.add(lead, _merged(*(each.layout for each in live)), list(cells.values()))
             self._ticks += 1
             self._due = self._source.start + round(self._ticks * 1e9 / self._rate)
-            self._waiting += len(self._table.types)
+            self._waiting += len(self._table.types) + sum(each.size for each in live) // BYTES_PER_CELL
             if self._waiting >= WAITING_CELLS:
                 self._waiting = 0
                 self._table.spill()
@@ -98,12 +107,13 @@ def export_resampled(
             stems.setdefault(reader.name, file_stem(reader.name, {stem.lower() for stem in stems.values()}))
             latest[name] = _Latest(topics[name], stems[reader.name], round(max_age * 1e9))
         resampler = _Resampler(source, table, rate, list(latest.values()))
-        for (name, time, _), cells in stream:
-            resampler.add_rows_before(time)
-            latest[name].take(time, cells[0])
+        for record, cells in stream:
+            resampler.add_rows_before(record.time)
+            latest[record.topic].take(record, cells[0])
         resampler.add_rows_before(source.end + 1)
     if not stems:
         raise nothing_to_export(result)
+    table.order_columns(lambda name: max((stem for stem in stems.values() if name.startswith(f"{stem}.")), default=""))
     result.written.append(write_table(table, path))
     return result
 

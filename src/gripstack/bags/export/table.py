@@ -1,7 +1,7 @@
 """A table whose columns are known only at the end. Its rows wait in a scratch file, so that memory does not grow."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +77,10 @@ class Table:
         with self._scratch.open("ab") as file, pa.ipc.new_stream(file, schema, options=options) as stream:
             stream.write_table(batch)
         self._spills += 1
+
+    def order_columns(self, key: Callable[[str], str]) -> None:
+        """Otherwise they are in the order in which they came."""
+        self.types = LEAD | {name: self.types[name] for name in sorted(self.types, key=key)}
 
     def finish(self) -> pa.Schema:
         """Its columns, after the last row."""
