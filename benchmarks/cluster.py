@@ -1,6 +1,7 @@
 """What a Dask cluster costs: the same trials on this computer's processes, and on as many workers on loopback.
 
-Each command is timed whole, with its start and its connection. The two ways take turns, and must give the same results.
+Each command is timed whole, with its start and its connection. Both ways run twice, and must give the same results.
+Run any trial once before, so that the firmware is built.
 """
 
 import argparse
@@ -12,13 +13,19 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple
 
-from measure import cpu_seconds, header, row
+from measure import header, row
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+class Run(NamedTuple):
+    real_s: float
+    cpu_s: float
+    trials: list[dict[str, Any]]
 
 
 def start_cluster(stack: ExitStack, workers: int) -> tuple[str, list[int]]:
@@ -39,41 +46,47 @@ def start_cluster(stack: ExitStack, workers: int) -> tuple[str, list[int]]:
     return address, pids
 
 
-def timed(task: str, count: int, *flags: str) -> tuple[float, list[dict[str, Any]]]:
-    """The real seconds of a command that has nothing to resume, and its results."""
+def timed(task: str, count: int, way: tuple[str, str], pids: list[int]) -> Run:
+    """One command that has nothing to resume. `pids` are the cluster's processes."""
+    import psutil
+
+    def cpu() -> float:
+        """With that of their children that have ended."""
+        return sum(os.times()[2:4]) + sum(sum(psutil.Process(pid).cpu_times()[:4]) for pid in pids)
+
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "gripstack", "trials", task, "--count", str(count), "--json", *flags]
-        began = time.monotonic()
+        command = [sys.executable, "-m", "gripstack", "trials", task, "--count", str(count), "--json", *way]
+        began, cpu_before = time.monotonic(), cpu()
         done = subprocess.run([*command, "--results", Path(folder, "results.jsonl")], capture_output=True, text=True)
         took = time.monotonic() - began
     if done.returncode:
         sys.exit(done.stderr)
-    return took, json.loads(done.stdout)["trials"]
+    while any(psutil.Process(pid).children() for pid in pids):
+        time.sleep(0.05)
+    run = Run(took, cpu() - cpu_before, json.loads(done.stdout)["trials"])
+    row("cluster" if pids else "local", f"{run.real_s:.1f}", f"{run.cpu_s:.1f}")
+    return run
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--task", default="pick")
-    parser.add_argument("--count", type=int, default=12, help="trials in each command")
+    parser.add_argument("--count", type=int, default=10, help="trials in each command")
     parser.add_argument("--workers", type=int, default=2)
     flags = parser.parse_args()
     print(f"{flags.count} trials of {flags.task} on {flags.workers} processes. The load was {os.getloadavg()[0]:.1f}.")
 
-    with ExitStack() as stack:
+    here = partial(timed, flags.task, flags.count, ("--jobs", str(flags.workers)), [])
+    header("way", "real time, s", "CPU of all processes, s")
+    local = [here()]
+    with ExitStack() as stack:  # only now, since an idle cluster would slow the local runs
         address, pids = start_cluster(stack, flags.workers)
-        ways = {"local": ("--jobs", str(flags.workers)), "cluster": ("--scheduler", address)}
-        timed(flags.task, 1, *ways["cluster"])  # builds the firmware, if that is needed
-        seconds: dict[str, list[float]] = {way: [] for way in ways}
-        results = []
-        header("way", "real time, s", "CPU of the scheduler and the workers themselves, s")
-        for way in ("local", "cluster", "cluster", "local"):
-            before = sum(map(cpu_seconds, pids))
-            took, trials = timed(flags.task, flags.count, *ways[way])
-            seconds[way].append(took)
-            results.append(trials)
-            row(way, f"{took:.1f}", f"{sum(map(cpu_seconds, pids)) - before:.1f}")
-    print(f"\nThe cluster's overhead is {mean(seconds['cluster']) / mean(seconds['local']) - 1:+.1%}.")
-    if any(trials != results[0] for trials in results):
+        cluster = [timed(flags.task, flags.count, ("--scheduler", address), pids) for _ in range(2)]
+    local.append(here())
+    real = sum(run.real_s for run in cluster) / sum(run.real_s for run in local) - 1
+    cpu = sum(run.cpu_s for run in cluster) / sum(run.cpu_s for run in local) - 1
+    print(f"\nThe cluster's overhead is {real:+.1%} in real time, and {cpu:+.1%} in CPU.")
+    if any(run.trials != local[0].trials for run in (*local, *cluster)):
         sys.exit("The results differ.")
     print("All four gave the same results, seed for seed.")
 

@@ -61,7 +61,8 @@ def test_results_from_before_an_edit_of_a_file_or_of_the_code_do_not_count(roll,
     assert "2 results of other seeds, settings or code" in err
 
 
-def test_a_crash_is_told_apart_and_tried_again_by_the_same_command(roll, dice):
+def test_a_crash_is_told_apart_and_tried_again_by_the_same_command(roll, dice, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     dice.set("bug", 1)
     dice.set("abort", 2)
     status, found, err = roll("--count 4 --chance 1")
@@ -70,6 +71,7 @@ def test_a_crash_is_told_apart_and_tried_again_by_the_same_command(roll, dice):
     bug, abort = (crash["crash"] for crash in found["crashes"])
     assert bug.startswith("ZeroDivisionError: a bug (dice.py, line") and "SIGKILL" in abort
     assert "2 of the trials crashed" in err and "--replay 3" in err
+    assert list(tmp_path.iterdir()) == []
     dice.clear("bug", 1)
     dice.clear("abort", 2)
     status, found, _ = roll("--count 4 --chance 1")
@@ -151,7 +153,8 @@ def test_a_signal_ends_all_its_processes_and_the_same_command_goes_on(dice, prog
     command = ("trials", "dice", "--count", 3, "--jobs", 2, "--results", path := tmp_path / "kept.jsonl")
     dice.set("shut", 1)
     first = programs(*command)
-    wait_for(lambda: len(dice.kept(path)) == 2 and dice.seeds() == [0, 1, 2])
+    wait_for(lambda: first.stdout.count("rolled") == 2 and dice.seeds() == [0, 1, 2])
+    assert len(dice.kept(path)) == 2
     if how == signal.SIGKILL:
         second = programs(*command)
         assert second.wait() == 2 and "other trials are writing" in second.stderr

@@ -42,11 +42,19 @@ def test_other_trials_results_stay_and_do_not_count(path):
     assert (list(file.known), file.others, path.read_bytes()) == (["b"], 1, before)
 
 
-@pytest.mark.parametrize("damage", [(b"true", b'"no"'), (b'"id"', b"\0\0\0\0"), (b'"result": {', b'"result": [')])
+@pytest.mark.parametrize(
+    "damage", [(b"true", b'"no"'), (b"1.0", b"NaN"), (b'"id"', b"\0\0\0\0"), (b'"result": {', b'"result": [')]
+)
 def test_a_damaged_line_is_named_and_not_believed(path, damage):
     path.write_bytes(path.read_bytes().replace(*damage, 1))
     file = reopened(path)
     assert (list(file.known), file.damaged) == (["b"], [1])
+
+
+@pytest.mark.parametrize("change", [lambda text: text.replace(b"\n", b"\r"), lambda text: text + b"my note"])
+def test_an_open_last_line_that_no_kill_has_left_is_not_cut_off(path, change):
+    path.write_bytes(before := change(path.read_bytes()))
+    assert reopened(path).damaged and path.read_bytes() == before
 
 
 def test_it_bears_an_editor_from_windows(path):

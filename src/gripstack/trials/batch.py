@@ -4,12 +4,9 @@ import json
 import pickle
 import pkgutil
 import re
-import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
 
-from gripstack.core.files.outputs import trying_to
 from gripstack.errors import GripstackError, InputError
 from gripstack.plugin import Reference
 from gripstack.sim.tasks import Job
@@ -77,14 +74,12 @@ def _rehearse(function: Reference, engine: str, cell: Cell) -> Job | None:
     first = cell.cases[0]
     stage = Rehearsal(engine, first.seed, cell.world)
     try:
-        with (
-            trying_to("set a trial up in", Path(tempfile.tempdir or "/tmp"), GripstackError),
-            suppress(CurtainUp),
-            stage,
-        ):
+        with suppress(CurtainUp), stage:
             pkgutil.resolve_name(function)(stage, **cell.flags, **first.flags)
     except InputError as error:
         raise InputError(f"with {cell.label}: {error}" if cell.label else str(error)) from None
+    except OSError as error:
+        raise GripstackError(f"cannot set a trial up: {error}") from None
     return stage.job
 
 

@@ -7,11 +7,15 @@ itself down, and a cluster's worker that has run for weeks uses no module of an 
 import json
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
+import uuid
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 ATTEMPTS = 2  # a process that is killed may not have been killed for its trial
@@ -29,10 +33,11 @@ class Briefing(NamedTuple):
 
 class _Process:
     def __init__(self) -> None:
+        self._folder = Path(tempfile.gettempdir(), f"gripstack-trials-{uuid.uuid4().hex}")
         self._line, far_end = multiprocessing.Pipe()
         with far_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "gripstack.trials.worker", str(far_end.fileno())],
+                [sys.executable, "-P", "-m", "gripstack.trials.worker", str(far_end.fileno()), self._folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[far_end.fileno()],
@@ -60,6 +65,7 @@ class _Process:
         status = self._process.wait()
         assert self._process.stdin
         self._process.stdin.close()
+        shutil.rmtree(self._folder, ignore_errors=True)  # which one that crashed has left
         return f"was ended by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
 
 

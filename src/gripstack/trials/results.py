@@ -18,6 +18,7 @@ from gripstack.trials.trial import Outcome
 
 VERSION = 1
 MARK = "gripstack_trials"  # each line's first key, whose value is the version
+SIGNATURE = f'{{"{MARK}"'.encode()
 BOM = b"\xef\xbb\xbf"
 
 
@@ -33,6 +34,13 @@ def default_path(task: str, batch: str) -> Path:
     with trying_to("make", folder, GripstackError):
         folder.mkdir(parents=True, exist_ok=True)
     return folder / f"{task}-{batch[:10]}.jsonl"
+
+
+def _is_torn(line: bytes) -> bool:
+    """Whether it is the start of one result, as a kill leaves it, or a power cut with zeros after it."""
+    start = line.rstrip(b"\0")
+    is_ours = start.startswith(SIGNATURE) or SIGNATURE.startswith(start)
+    return is_ours and not line.endswith(b"\n") and line.count(SIGNATURE) <= 1
 
 
 class ResultsFile:
@@ -87,10 +95,9 @@ class ResultsFile:
             ) from None
 
     def _read(self, wanted: Container[str]) -> None:
-        signature = f'{{"{MARK}"'.encode()
         with os.fdopen(os.dup(self._descriptor), "rb") as file:
             start = file.read(1000).removeprefix(BOM)
-            if not (start.lstrip().startswith(signature) or signature.startswith(start)):
+            if not (start.lstrip().startswith(SIGNATURE) or SIGNATURE.startswith(start)):
                 raise InputError(f"{self.path} exists, and holds no results of trials: name another file")
             file.seek(0)
             torn, line = 0, b"\n"
@@ -100,18 +107,18 @@ class ResultsFile:
                 except InputError:
                     raise
                 except (ValueError, KeyError, TypeError, RecursionError):
-                    if line.endswith(b"\n"):
-                        self.damaged.append(number)
-                    else:
+                    if _is_torn(line):
                         torn = len(line)
-            if torn:  # by a kill or a power cut
+                    else:
+                        self.damaged.append(number)
+            if torn:
                 os.ftruncate(self._descriptor, file.tell() - torn)
             self._line_is_open = not torn and not line.endswith(b"\n")
 
     def _take(self, line: bytes, wanted: Container[str]) -> None:
         if not line.removeprefix(BOM).strip():
             return
-        keys = json.loads(line)
+        keys = json.loads(line, parse_constant=int)  # which refuses NaN
         check_version(self.path, keys[MARK], VERSION)
         if keys["result"] is None:
             return

@@ -1,4 +1,4 @@
-"""`python -m gripstack.trials.worker DESCRIPTOR`: the process in which trials run, one after another.
+"""`python -m gripstack.trials.worker DESCRIPTOR FOLDER`: the process in which trials run, one after another.
 
 It is sent the wanted versions, a parcel, and then orders. It answers each order, and the first two together, in JSON:
 with an `Outcome`'s keys, or with `refusal` or `error`, after which it ends.
@@ -63,7 +63,7 @@ def _perform(order: "Order") -> dict[str, Any]:
     return {"result": result, "wall_time_s": round(time.monotonic() - began, 3)}
 
 
-def _serve(line: Connection) -> None:
+def _serve(line: Connection, folder: Path) -> None:
     def answer(**keys: object) -> None:
         line.send_bytes(json.dumps(keys).encode())
 
@@ -72,19 +72,21 @@ def _serve(line: Connection) -> None:
     if differs := difference(versions):  # before any pickle is read, since its classes may be others here
         return answer(refusal=differs)
     try:
-        with tempfile.TemporaryDirectory(prefix="gripstack-trials-") as folder:
-            _unpack(Path(folder), *pickle.loads(parcel))
-            answer()
-            while line.poll(IDLE_LIMIT):
-                outcome = _perform(pickle.loads(line.recv_bytes()))
-                if differs := difference(versions):  # code is imported as it is needed
-                    return answer(refusal=differs)
-                answer(**outcome)
+        _unpack(folder, *pickle.loads(parcel))
+        answer()
+        while line.poll(IDLE_LIMIT):
+            outcome = _perform(pickle.loads(line.recv_bytes()))
+            if differs := difference(versions):  # code is imported as it is needed
+                return answer(refusal=differs)
+            answer(**outcome)
+    except ConnectionError:
+        raise
     except OSError as error:
         answer(error=f"cannot write a trial's temporary files: {error.strerror}")
 
 
 def _unpack(folder: Path, files: Mapping[str, bytes], module_folders: list[str]) -> None:
+    folder.mkdir(mode=0o700)
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
@@ -107,9 +109,10 @@ def _main() -> None:
         signal.signal(signal.SIGTERM, end)
         threading.Thread(target=_end_with_parent, daemon=True).start()
         try:
-            _serve(Connection(int(sys.argv[1])))
+            _serve(Connection(int(sys.argv[1])), Path(sys.argv[2]))
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            shutil.rmtree(sys.argv[2], ignore_errors=True)
 
 
 if __name__ == "__main__":
