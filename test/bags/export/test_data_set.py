@@ -100,8 +100,8 @@ def test_sensors_are_finite_and_say_when_they_have_no_reading_and_a_leader_is_no
     script = waving().joints(0, "leader/joint_states", elbow=1.0)
     for tick, distance in enumerate([1.0, math.nan, math.inf, -math.inf, 2.0], 1):
         script.ping(tick / 10, distance)
-    script.save(tmp_path / "bag")
-    export(f"bag {FLAGS}")
+    script.make(0, "camera", "sensor_msgs/msg/Image").save(tmp_path / "bag")
+    assert export(f"bag {FLAGS}")["left_out"] == ["bag: /camera, since no feature can hold it"]
     values, known = (feature(f"observation.environment_{name}")[:8].to_dict("list") for name in ("state", "known"))
     assert values == {"range.range_m": [0, 1, 1, 4, 0.25, 2, 2, 2]}
     assert known == {"range.range_m": [0, 1, 0, 0, 0, 1, 1, 1]}
@@ -140,6 +140,11 @@ def test_runs_that_failed_have_a_gap_or_lack_their_command_are_named_and_left_ou
     assert all(part in line for part, line in zip(told, result["left_out"], strict=True))
     assert [each["run"] for each in result["episodes"]] == [1]
     assert [each["run"] for each in export(f"bag {FLAGS} --failed-runs --max-age-s 1", "all")["episodes"]] == [1, 2, 3]
+
+
+def test_joints_are_in_the_urdfs_order_whatever_that_of_the_bag(actions):
+    script = Script(model=urdf(turning="wrist")).still(0, 1, slide=0, wrist=0).move(0, 1, slide=1, wrist=1)
+    assert list(actions(script)) == list(feature("observation.state")) == ["wrist.position_rad", "slide.position_m"]
 
 
 def test_an_episode_begins_when_all_joints_are_known(actions):

@@ -13,7 +13,7 @@ from gripstack.bags.export.signals import BASE, Signals
 from gripstack.bags.export.source import Source
 from gripstack.bags.export.tables import Result, nothing_to_export
 from gripstack.bags.own_rig import same_robot
-from gripstack.core.model.robot_model import Array
+from gripstack.core.model.robot_model import Array, RobotModel
 from gripstack.errors import InputError
 
 _ANOTHER = "A data set is of one robot: export each by itself"
@@ -23,7 +23,7 @@ def export_data_set(
     sources: Sequence[Source], sampling: Sampling, folder: Path, scratch: Path, notes: list[str]
 ) -> Result:
     """In LeRobot's format. An episode that cannot be told truly is left out, with the reason."""
-    result, robot = Result(), _one_robot(sources)
+    result, model = Result(), _one_robot(sources)
     if sampling.task and any(source.episode for source in sources):
         notes.append(f"episodes keep their own sentences, whatever --task says. To change one, edit its {NOTE}")
     planned = [(source, find_takes(source, sampling, result.left_out)) for source in sources]
@@ -37,7 +37,7 @@ def export_data_set(
             sample(source, own, signals, sampling.fps)
             takes += _usable(own, signals, result.left_out)
             dependent |= {column for name, column in signals.joint_columns.items() if signals.is_dependent(name)}
-            result.left_out += [f"{source.name}: the commands on {name}, from the action" for name in signals.left_out]
+            result.left_out += [f"{source.name}: {name}, since no feature can hold it" for name in signals.left_out]
             if signals.timed_out:
                 notes.append(
                     f"{source.name}: the base counts as stopped {sampling.twist_timeout:g} s after its last command. "
@@ -45,8 +45,9 @@ def export_data_set(
                 )
     if not takes:
         raise nothing_to_export(result)
-    names, at_rest = _columns(takes, dependent), {name: value for take in takes for name, value in take.at_rest.items()}
-    with DataSet(folder, robot, sampling.fps, names) as data_set:
+    names = _columns(takes, dependent, list(model.joints) if model else [])
+    at_rest = {name: value for take in takes for name, value in take.at_rest.items()}
+    with DataSet(folder, model.name if model else None, sampling.fps, names) as data_set:
         for take in takes:
             try:
                 features = _features(take, names, at_rest, sampling)
@@ -61,8 +62,8 @@ def export_data_set(
     return result
 
 
-def _one_robot(sources: Sequence[Source]) -> str | None:
-    """Its name in its URDF. Bags of several robots are refused."""
+def _one_robot(sources: Sequence[Source]) -> RobotModel | None:
+    """Its URDF, if a bag has it. Bags of several robots are refused."""
     first = None
     for source in sources:
         if not source.robots:
@@ -77,7 +78,7 @@ def _one_robot(sources: Sequence[Source]) -> str | None:
                     f"{source.path} is of another robot than {first[0].path}: its URDF, of {model.name!r}, "
                     f"has another name or other joints than that of {first[1].name!r}. {_ANOTHER}"
                 )
-    return first[1].name if first else None
+    return first[1] if first else None
 
 
 def _usable(takes: list[Take], signals: Signals, left_out: list[str]) -> list[Take]:
@@ -96,11 +97,16 @@ def _usable(takes: list[Take], signals: Signals, left_out: list[str]) -> list[Ta
     return usable
 
 
-def _columns(takes: list[Take], dependent: set[str]) -> dict[str, list[str]]:
-    """Of each feature. The state begins as the action does: with the commanded joints, and then the base."""
+def _columns(takes: list[Take], dependent: set[str], order: list[str]) -> dict[str, list[str]]:
+    """Of each feature. The state begins as the action does: with the commanded joints, and then the base.
+
+    Joints are in this `order`, and then by name. That of a bag depends on which board answered first.
+    """
+    places = {joint: place for place, joint in enumerate(order)}
 
     def union(key: str) -> list[str]:
-        return list(dict.fromkeys(name for take in takes for name in take.names[key]))
+        found = {name for take in takes for name in take.names[key]}
+        return sorted(found, key=lambda name: (places.get(name.rpartition(".")[0], len(places)), name))
 
     first = takes[0]
     for take in takes:

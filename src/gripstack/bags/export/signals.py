@@ -44,8 +44,8 @@ class Observed(NamedTuple):
 class Signals:
     """Give it a bag's messages in order. Times are in s from the bag's start.
 
-    `at_rest` has what each command counts as before its first message. `left_out` are the topics of commands that it
-    does not follow. `timed_out` says whether a moving base was stopped by the lack of a new command.
+    `at_rest` has what each command counts as before its first message. `left_out` are the topics of commands and
+    sensors that it does not follow. `timed_out` says whether a moving base was stopped by the lack of a new command.
     """
 
     def __init__(self, source: Source, max_age: float, twist_timeout: float) -> None:
@@ -120,7 +120,8 @@ class Signals:
             decode = self._readable(topic, lambda: schema_of(topic.type, topic.definition)).decode
             return lambda now, data: reader(now, decode(data))
         is_number = topic.type == _PRESSURE or (topic.type.startswith("std_msgs/") and topic.type != topics.STRING)
-        if is_command(topic) and not is_number:
+        is_other_sensor = topic.type.startswith("sensor_msgs/") and topic.type not in _SENSORS
+        if is_other_sensor or (is_command(topic) and not is_number):
             self.left_out.append(topic.name)
         elif is_command(topic) or (topic.type in _SENSORS and last not in ("samples", topics.FINITE[1:])):
             rows = self._readable(topic, lambda: Rows(topic, {}))
