@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -99,7 +100,8 @@ def test_no_episode_begins_without_the_mirror_and_one_that_loses_it_is_warned_of
 
 
 @pytest.mark.parametrize("lines", [["start"], ["start", "wait 60"]])
-def test_a_full_disk_loses_no_kept_episode(tmp_path, lines):
+def test_a_full_disk_loses_no_kept_episode(tmp_path, monkeypatch, lines):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # a module that is first imported here would be cut short
     Rig(tmp_path).obey("start wave", "keep")
     kept = read(tmp_path / "episode_0001")
     rig = Rig(tmp_path, task="nod")

@@ -252,7 +252,8 @@ def test_nothing_is_overwritten_and_an_empty_folder_will_do(export, refusal, tmp
 
 @pytest.mark.parametrize("flags", ["", "--format parquet", "--rate-hz 100", "--format lerobot"])
 @pytest.mark.parametrize("room", [100, 9000])
-def test_a_full_disk_gets_one_line_and_leaves_nothing(refusal, flags, room):
+def test_a_full_disk_gets_one_line_and_leaves_nothing(refusal, monkeypatch, flags, room):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # a module that is first imported here would be cut short
     with full_at(room):
         assert "cannot write out: File too large. Nothing was written" in refusal(f"{STORED / 'pick'} {flags}", 1)
 
