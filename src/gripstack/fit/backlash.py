@@ -59,7 +59,9 @@ def _estimate(rig: Description, part: str, moves: Sequence[Move], kind: str, lev
     if np.average(plays - early_plays, weights=speeds**-2) > max(LATE_GROWTH * play, scale_error):
         return Estimate(part, BACKLASH, note="it does not come to the end of its play")
     interval = Interval.around(play, math.hypot(math.sqrt(covariance[1, 1]), scale_error), len(reversals) - 2)
-    return Estimate(part, BACKLASH, interval.from_zero().scaled(math.degrees(1) / lever))
+    if interval.low <= 0:  # a light link may be dragged along within its play, so that is no proof of none
+        return Estimate(part, BACKLASH, note="the gyroscope sees no play")
+    return Estimate(part, BACKLASH, interval.scaled(math.degrees(1) / lever))
 
 
 def _reversal(rig: Description, first: Move, second: Move, share: float) -> Reversal | None:

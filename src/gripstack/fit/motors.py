@@ -28,11 +28,12 @@ WEIGHED, GIVEN_STALL = "by the URDF's masses", "in proportion to the stall torqu
 LEAST_PIECES = 8
 WEIGHABLE = 0.002  # of the stall torque
 QUIETEST = 0.15  # of the speed limit; the duty's noise grows with the speed, from about this
+JOLTING = 0.4  # s; it grows with the acceleration too, since links then knock in their play
 OUTLYING = 5.0  # standard deviations, from which a piece is taken for a contact that no sensor felt
 LOPSIDED_FRICTION = 0.1  # between the two directions, which looks like a weight; assumed
 # Standard errors that no amount of data lessens, as shares. They were set on simulated robots.
 SPEED_ERROR, WEIGHT_ERROR = 0.003, 0.015
-FELT_ERRORS = {FRICTION: 0.02, INERTIA: 0.06}  # of all that the motor feels, the links' included
+FELT_ERROR, FOREIGN_ERROR = 0.03, 0.12  # of all the friction or inertia that it feels, and of what is not its own
 
 
 def fit_motor(rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: Motor, start: Motor) -> list[Estimate]:
@@ -67,7 +68,8 @@ def fit_motor(rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: M
     for key, column in ((FRICTION, DIRECTION), (INERTIA, ACCELERATION)):
         felt = real[:, column] * stalls
         not_its_own = twin[:, column] * replayed.stall_torque_nm - getattr(replayed, key)
-        interval = Interval.of_jackknife(felt - not_its_own, math.hypot(FELT_ERRORS[key], stall_error) * felt[0])
+        error = math.hypot(FELT_ERROR * felt[0], stall_error * felt[0], FOREIGN_ERROR * not_its_own[0])
+        interval = Interval.of_jackknife(felt - not_its_own, error)
         found.append(Estimate(joint, key, interval, given))
     return found
 
@@ -85,7 +87,8 @@ def _regress(pieces: Sequence[Piece], quiet: float, weighable: bool) -> tuple[Ar
     """The terms' factors in the recordings and in the replay: of all pieces, and then without each in turn."""
     real, twin = [], []
     for piece in pieces:
-        trust = 1 / (np.abs(piece.recorded.rows[:, SPEED]) + quiet)
+        size = np.abs(piece.recorded.rows + piece.replayed.rows) / 2
+        trust = 1 / (size[:, SPEED] + JOLTING * size[:, ACCELERATION] + quiet)
         real.append(_weighted(piece.recorded, trust, weighable))
         twin.append(_weighted(piece.replayed, trust, weighable))
     misses = _misses(real) - _misses(twin)  # what the equation leaves unexplained in both is no fault of a piece
