@@ -35,6 +35,7 @@ KEYS = {
     },
 }
 KEYLESS = {"imageio_ffmpeg", "ziglang"}  # for --video, and for a computer without a compiler
+EXTRAS = {"pyarrow", "distributed"}  # for exports and for clusters, from pip
 CONSOLE = {"nicegui", "fastapi", "starlette", "uvicorn"}  # the extra pins NiceGUI's version, which rosdep cannot
 
 
@@ -49,7 +50,7 @@ def imported():
 
 def test_package_xml_names_everything_that_is_imported():
     declared = {each.text for each in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
-    modules = set(imported()) - set(sys.stdlib_module_names) - KEYLESS - CONSOLE - {"gripstack"}
+    modules = set(imported()) - set(sys.stdlib_module_names) - KEYLESS - EXTRAS - CONSOLE - {"gripstack"}
 
     assert {"rclpy", "control_msgs", "launch"} <= modules
     assert {KEYS.get(module, module) for module in modules} - declared == set()

@@ -46,7 +46,7 @@ def test_a_rig_is_shown_stopped_and_resumed_from_a_shell(probe, reader):
 @pytest.mark.slow
 def test_the_example_gripper_picks(installer, reader):
     installer.add_example()
-    assert reader.follow(TUTORIALS / "gripper.md") == 2
+    assert reader.follow(TUTORIALS / "gripper.md") == 3
 
 
 @pytest.mark.slow

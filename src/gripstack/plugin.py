@@ -127,6 +127,8 @@ class Plugin:
     - `demos` are the tasks of `gripstack demo` and `gripstack trials`. Each is a `Task`, or a function that takes a
       `Showing` and its own flags, and gives its result.
     - `obeyed_topics` are readings that one of its behaviours follows. Bags treat them as commands.
+    - `columns` names the readings of its boards' `JointState` topics in exports, with their units: by topic, and then
+      by `FIELD` or `NAME.FIELD`.
 
     >>> plugin = Plugin(behaviours={"picker": BehaviourKind("orchard.picker:Picker")})
     >>> list(plugin.behaviours)
@@ -140,3 +142,4 @@ class Plugin:
     demos: Mapping[str, Task | Reference] = field(default_factory=dict)
     default_rig: str = ""
     obeyed_topics: tuple[str, ...] = ()
+    columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

@@ -31,4 +31,13 @@ PLUGIN = Plugin(
     },
     demos={"terrain": "gripstack.terrain.cli.demo:terrain"},
     commands={"terrain": "gripstack.terrain.cli.commands:app"},
+    columns={
+        "terrain/sensors": {
+            "position": "height_m",
+            "effort": "resistance_ohm",
+            "lock.position": "locked",
+            "lock.velocity": "moving",
+            "lock.effort": "effort",
+        }
+    },
 )

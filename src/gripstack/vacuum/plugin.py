@@ -32,4 +32,8 @@ PLUGIN = Plugin(
     },
     demos={"vacuum": "gripstack.vacuum.cli.demo:vacuum"},
     commands={"vacuum": "gripstack.vacuum.cli.commands:app"},
+    columns={
+        "vacuum/valves": {"position": "driven", "pumped.position": "time_s", "vacuum_valve.effort": "setpoint_pa"},
+        "vacuum/switch": {"position": "pressed"},
+    },
 )

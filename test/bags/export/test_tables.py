@@ -72,6 +72,15 @@ def test_no_unit_is_guessed_without_a_urdf_or_for_readings_that_are_no_joints(ex
     assert lasts == ["elbow.position_rad_or_m", "duty.position", "pad.force_n"]
 
 
+def test_a_plug_in_names_its_boards_readings(export, tmp_path):
+    readings = {"name": ["c1r1", "lock"], "position": np.array([0.01, 1.0]), "effort": np.array([900.0, 0.0])}
+    Script("left").make(0, "terrain/sensors", topics.JOINT_STATE, **readings).save(tmp_path / "bag")
+    export("bag")
+    header, row = cells("out/left.terrain.sensors.csv")
+    assert header[-4:-1] == ["c1r1.height_m", "lock.locked", "c1r1.resistance_ohm"]
+    assert row[-4:-1] == ["0.01", "1", "900"]
+
+
 @pytest.mark.parametrize("kind", READ)
 def test_ranges_that_are_not_finite_survive(export, tmp_path, kind):
     script, ranges = Script(), [0.5, math.inf, -math.inf, math.nan]

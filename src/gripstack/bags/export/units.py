@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from gripstack.core.model.robot_model import Joint
+from gripstack.core.registry import registry
 
 _XYZ = dict.fromkeys("xyz", "m")
 _SCAN = dict.fromkeys(("angle_min", "angle_max", "angle_increment"), "rad")
@@ -59,5 +60,6 @@ def carries_joints(topic: str) -> bool:
 
 def reading_column(topic: str, name: str, field: str) -> str:
     """Such as `pad.force_n`. Where the field's meaning is not known, it keeps its name, and gets no unit."""
-    meanings = next((each for ending, each in _READINGS.items() if topic.endswith(f"/{ending}")), {})
+    declared = [*_READINGS.items(), *(each for plugin in registry().plugins for each in plugin.value.columns.items())]
+    meanings = next((each for ending, each in declared if topic.endswith(f"/{ending}")), {})
     return f"{name}.{meanings.get(f'{name}.{field}') or meanings.get(field, field)}"

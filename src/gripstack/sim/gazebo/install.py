@@ -64,7 +64,7 @@ def server_program() -> Path:
     program = user_cache_path("gripstack", ensure_exists=True) / f"gazebo-{digest[:16]}"
 
     with (program.parent / "gazebo.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # a campaign's workers all come here at once
+        fcntl.flock(lock, fcntl.LOCK_EX)  # a batch's workers all come here at once
         if not program.exists():
             print("Compiling gripstack's Gazebo server, once. That takes about 15 s.", file=sys.stderr)
             built = program.with_suffix(".part")
