@@ -59,8 +59,8 @@ def exercise(
         raise InputError("--engine, --seed and --world are for a simulated robot: add --sim, or leave them out")
     description = options.open_rig(rig)
     check_new(bag)
-    sizes = {"turn": math.radians(travel_deg), "slide": travel_mm / 1e3, "back": back_mm / 1e3, "listen": listen_s}
-    planning = partial(make_plan, description, joints=joints or (), **sizes)
+    turn, slide, back = math.radians(travel_deg), travel_mm / 1e3, back_mm / 1e3
+    planning = partial(make_plan, description, joints=joints or (), turn=turn, slide=slide, back=back, listen=listen_s)
 
     def tell(status: "Status") -> None:
         if status.stage in ("joint", "drive", "turn", "listen"):

@@ -85,7 +85,7 @@ def _reversal(rig: Description, first: Move, second: Move, share: float) -> Reve
         early = during & ((motor - motor[during][0]) / move.counted < 0.5)
         plays += [np.max(move.way * trailing[part]) for part in (during, early)]
     speed = np.abs(np.diff(motor)).max() / rig.period
-    return Reversal(*plays.tolist(), min(abs(first.counted), abs(second.counted)), float(speed))
+    return Reversal(float(plays[0]), float(plays[1]), min(abs(first.counted), abs(second.counted)), float(speed))
 
 
 def _hangs_to_one_side(rig: Description, move: Move) -> bool:

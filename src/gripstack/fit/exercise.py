@@ -24,6 +24,7 @@ SPEED_SHARE = 0.6  # of a joint's limit, at the most
 BASE_SPEED, BASE_TURN_RATE = 0.2, 0.8  # m/s and rad/s, at the most
 BASE_TURN = math.radians(30)
 HOP_TIME = 0.16  # s in which a hop reaches its speed; `move` allows no less than 0.15
+GLIDE_TIME = 0.8  # s over the whole travel, at the least, so that a glide has a steady part
 CREEP, CREEP_TIME = 0.12, 2.0  # a share of the top speed, and for how many s
 PROBE, PROBE_SPEEDS = math.radians(12), (0.15, 0.35)  # wider than any backlash, and shares of the top speed
 LIMIT_MARGIN = 0.05  # of a joint's range
@@ -113,9 +114,10 @@ def exercise(run: Behaviour, plan: Plan) -> Steps[None]:
 def _legs(travel: float, top: float) -> list[Leg]:
     hop = math.copysign(min(top * HOP_TIME, abs(travel) / 3), travel)
     creep = math.copysign(min(CREEP * top * CREEP_TIME, abs(travel) / 2), travel)
-    glides = [Leg(creep, CREEP * top), Leg(travel, top / 2), Leg(travel - creep, CREEP * top), Leg(0.0, top / 2)]
+    glide = min(top, abs(travel) / GLIDE_TIME)
+    slowly = [Leg(creep, CREEP * top), Leg(travel, glide / 2), Leg(travel - creep, CREEP * top), Leg(0.0, glide / 2)]
     hops = [Leg(count * hop, top) for count in (1, 2, 1, 2, 3, 2, 1, 2, 1, 0)]
-    return [*glides, *hops, Leg(travel, top), Leg(0.0, top)]
+    return [*slowly, Leg(travel, glide), Leg(0.0, glide), *hops, Leg(travel, glide), Leg(0.0, glide)]
 
 
 def _probes(travel: float, top: float, lever: float = 1.0) -> list[Leg]:

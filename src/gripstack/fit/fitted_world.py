@@ -74,18 +74,19 @@ def fitted_world(rig: Description, start: World, estimates: Sequence[Estimate]) 
             for joint in _joints(rig, estimate):
                 joints.setdefault(joint, {})[key] = value
     for _, axis in rig.axes():
-        _hold_stall_torque(joints.get(axis.joint, {}), motor_in(start, rig, axis), axis.joint, estimates)
+        _hold_strength(joints.get(axis.joint, {}), motor_in(start, rig, axis), axis.joint, estimates)
     least = max(0.0, link[latency.MEAN] - link[latency.SPREAD] / 2)
     keys["latency_ms"] = round(least, 2), round(least + link[latency.SPREAD], 2)
     return validated(World, keys, "the recordings fit no world")
 
 
-def _hold_stall_torque(measured: dict[str, float], start: Motor, joint: str, estimates: Sequence[Estimate]) -> None:
-    """Write down the stall torque that friction and inertia were found for, since the rig file's may change."""
+def _hold_strength(measured: dict[str, float], start: Motor, joint: str, estimates: Sequence[Estimate]) -> None:
+    """Write down the strength that friction and inertia were found for, since the rig file's may change."""
     found = {each.key: each.interval for each in estimates if each.part == joint}
-    if (speed := found.get(FREE_SPEED)) and not found.get(STALL_TORQUE) and measured.keys() & set(motors.KEYS):
-        measured[FREE_SPEED] = rounded(speed.value)
-        measured[STALL_TORQUE] = rounded(motors.stall_torque_at(start, speed.value))
+    if (free_speed := found.get(FREE_SPEED)) and measured.keys() & set(motors.KEYS):
+        measured.setdefault(FREE_SPEED, start.free_speed_rad_s)
+        if not found[STALL_TORQUE]:
+            measured[STALL_TORQUE] = rounded(motors.assumed_stall_torque(start, free_speed))
 
 
 def typical_slip(world: World) -> float:

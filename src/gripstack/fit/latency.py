@@ -85,7 +85,7 @@ def delays(rig: Description, recording: Recording, replayed: Replay) -> dict[int
         for way in (1, -1):
             moving = (track.direction == way) | (twin.direction == way)
             for move in stretches(maximum_filter1d(moving, 2 * round(MARGIN / rig.period) + 1) & alike):
-                real, simulated = (np.diff(each.position[move]) * way for each in (track, twin))
+                real, simulated = ((np.diff(each.position[move]) * way).clip(0) for each in (track, twin))
                 whole = real.size and not moving[[move.start, move.stop - 1]].any()
                 if whole and abs(real.sum() - simulated.sum()) < SAME_TRAVEL * real.sum():
                     late = _middle(real) - _middle(simulated)

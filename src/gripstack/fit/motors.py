@@ -37,10 +37,7 @@ FELT_ERROR, FOREIGN_ERROR = 0.03, 0.12  # of all the friction or inertia that it
 
 
 def fit_motor(rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: Motor, start: Motor) -> list[Estimate]:
-    """An estimate for each of `KEYS`. `replayed` is the motor of the replay.
-
-    Without a weight to show it, the stall torque is that of `start`, times the share by which the free speed is off.
-    """
+    """An estimate for each of `KEYS`. `replayed` is the motor of the replay, and `start` that before the fit."""
     joint = axis.joint
     if len(pieces) < LEAST_PIECES:
         return _unknown(joint, "it moves too little" if pieces else "it is not seen to follow a command, unladen")
@@ -53,7 +50,7 @@ def fit_motor(rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: M
 
     free_speeds = replayed.free_speed_rad_s * twin[:, SPEED] / real[:, SPEED]
     free_speed = Interval.of_jackknife(free_speeds, SPEED_ERROR * free_speeds[0])
-    if not free_speed.narrow:
+    if free_speed.low < free_speed.value / 2:
         return _unknown(joint, "its moves are too much alike, or it does not move freely")
 
     stalls, stall_error = replayed.stall_torque_nm * twin[:, WEIGHT] / real[:, WEIGHT], 0.0
@@ -61,8 +58,8 @@ def fit_motor(rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: M
         stall_error = math.hypot(WEIGHT_ERROR, LOPSIDED_FRICTION * real[0, DIRECTION] * stalls[0] / weight)
     stall, given = Estimate(joint, STALL_TORQUE, Interval.of_jackknife(stalls, stall_error * stalls[0]), WEIGHED), ""
     if not weighable or stall.grade != "known":
-        stall, given = Estimate(joint, STALL_TORQUE, note="too little weight bears on it"), GIVEN_STALL
-        stalls, stall_error = np.full_like(stalls, stall_torque_at(start, free_speed.value)), 0.0
+        stall, given = Estimate(joint, STALL_TORQUE, note="no weight on it stands out from the friction"), GIVEN_STALL
+        stalls, stall_error = np.full_like(stalls, assumed_stall_torque(start, free_speed)), 0.0
 
     found = [Estimate(joint, FREE_SPEED, free_speed), stall]
     for key, column in ((FRICTION, DIRECTION), (INERTIA, ACCELERATION)):
@@ -70,13 +67,16 @@ def fit_motor(rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: M
         not_its_own = twin[:, column] * replayed.stall_torque_nm - getattr(replayed, key)
         error = math.hypot(FELT_ERROR * felt[0], stall_error * felt[0], FOREIGN_ERROR * not_its_own[0])
         interval = Interval.of_jackknife(felt - not_its_own, error)
-        found.append(Estimate(joint, key, interval, given))
+        if interval.high - interval.value < max(interval.value, getattr(start, key)):
+            found.append(Estimate(joint, key, interval, given))
+        else:
+            found.append(Estimate(joint, key, note="it is lost among the other loads"))
     return found
 
 
-def stall_torque_at(motor: Motor, free_speed: float) -> float:
-    """If its supply is what gives it another free speed."""
-    return motor.stall_torque_nm * free_speed / motor.free_speed_rad_s
+def assumed_stall_torque(start: Motor, free_speed: Interval) -> float:
+    """Where no weight shows it. If the free speed is known to be off, the supply is taken to be the cause."""
+    return start.stall_torque_nm * (free_speed.value / start.free_speed_rad_s if free_speed.narrow else 1.0)
 
 
 def _unknown(joint: str, why: str) -> list[Estimate]:

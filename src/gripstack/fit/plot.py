@@ -1,9 +1,9 @@
 """Draws recorded against simulated, on the data that was kept out of the fit."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -77,10 +77,10 @@ def draw(rig: Description, fit: Fit) -> "Figure":
     return figure
 
 
-def _lines(axes: "Axes", x: Array, rows: Sequence[Array], **style: Any) -> None:
+def _lines(axes: "Axes", x: Array, rows: Iterable[Array]) -> None:
     labels = ("recorded", "simulated before the fit", "simulated in the fitted world")
     for row, colour, label, width in zip(rows, (RECORDED, BEFORE, AFTER), labels, (2.2, 1.2, 1.2), strict=True):
-        axes.plot(x, row, color=colour, label=label, linewidth=width, **style)
+        axes.plot(x, row, color=colour, label=label, linewidth=width)
 
 
 def _motor(rig: Description, fit: Fit, joint: str, miss: Misses, axes: "Axes") -> None:

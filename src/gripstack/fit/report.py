@@ -25,7 +25,7 @@ NEVER_FITTED = "link lengths, the desk's height, the ranger's cone and scale, an
 
 def table(rig: Description, fit: Fit) -> list[tuple[str, ...]]:
     """A row under `HEADINGS` for each number that has an interval, with the rows of one part together."""
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for each in _in_order(rig, fit.estimates):
         if each.interval:
             was = " to ".join(dict.fromkeys(f"{end:.3g}" for end in range_in(rig, fit.start, each)))
