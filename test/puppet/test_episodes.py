@@ -5,7 +5,6 @@ import os
 import pty
 import signal
 import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -13,6 +12,7 @@ from bags.export.scripted import Script
 from bags.made import read
 
 from gripstack.bags.episodes import EpisodeWriter, episodes_in, read_episode
+from gripstack.core.behaviour import topics
 from gripstack.errors import GripstackError, InputError
 from gripstack.puppet import demonstrations
 from gripstack.puppet.demonstrations import Sitting, typed_lines
@@ -68,6 +68,16 @@ def test_kept_episodes_of_two_sittings_become_a_data_set_with_their_sentences(ru
     assert set(first["action"]) == {-1}  # commanded 3 s before the start, and still in force
 
 
+def test_an_episode_has_the_orders_that_still_stand_and_other_bags_beside_it_are_named(run, tmp_path):
+    rig, script = Rig(tmp_path / "demos"), Script(model="").put(3, topics.cmd_vel(False), (0.1, 0))
+    rig.send(script.make(3, "cup/setpoint", "sensor_msgs/msg/FluidPressure", fluid_pressure=6e4))
+    rig.obey("wait 2", "start carry", "keep")
+    Script().save(tmp_path / "demos/stray")
+    status, _, err = run("bag export demos -o set --format lerobot --rate-hz 10")
+    assert (status, "stray is left out" in err) == (0, True)
+    assert {tuple(each) for each in pd.read_parquet(tmp_path / "set/data")["action"]} == {(-1, 6e4)}
+
+
 def test_at_a_terminal_enter_starts_and_keeps_and_a_slip_is_only_answered(tmp_path):
     rig = Rig(tmp_path, terminal=True).obey("", "keep", "strat", "task wave", "", "start", "keep it", "", "s", "d")
     assert notes(tmp_path) == {1: ("wave", True)} and rig.sitting.discarded == 1
@@ -100,8 +110,7 @@ def test_no_episode_begins_without_the_mirror_and_one_that_loses_it_is_warned_of
 
 
 @pytest.mark.parametrize("lines", [["start"], ["start", "wait 60"]])
-def test_a_full_disk_loses_no_kept_episode(tmp_path, monkeypatch, lines):
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # a module that is first imported here would be cut short
+def test_a_full_disk_loses_no_kept_episode(tmp_path, lines):
     Rig(tmp_path).obey("start wave", "keep")
     kept = read(tmp_path / "episode_0001")
     rig = Rig(tmp_path, task="nod")

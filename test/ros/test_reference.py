@@ -9,7 +9,7 @@ from support.programs import wait_for
 from support.vacuum_rigs import CELL, FEELER, vacuum_rig_file
 
 GROUPS = {"jinzu": "hand", "vacuum": "vacuum", "terrain": "terrain", "puppet": "puppet"}
-OF_A_BASE = {"odom", "cmd_vel"}
+OF_A_BASE = {"odom", "cmd_vel", "rig/base_timeout_s"}
 IF_INSTALLED = ("/tf", "follow_joint_trajectory", "arm_controller/", "gripper_controller/")
 OF_ROS_AND_THE_SIMULATOR = ("rosout", "parameter_events", "clock", "sim/")
 

@@ -17,6 +17,7 @@ _TYPES = {
     "control_msgs/msg/JointJog",
     "sensor_msgs/msg/Joy",
 }
+_RATES = ("Twist", "TwistStamped", "JointJog", "Joy")
 _NAMES = {"joint_trajectory", "joint_effort_limits", "setpoint", "command", "commands", "goal_pose"}
 
 
@@ -24,6 +25,11 @@ def is_command(topic: Topic) -> bool:
     """Whether it is one of gripstack's command topics, or a common one of other stacks, in any namespace."""
     name = topic.name.removesuffix(STORED).rpartition("/")[2]
     return topic.type in _TYPES or name in _NAMES or name.startswith("cmd_")
+
+
+def is_standing_order(topic: Topic) -> bool:
+    """Whether it is a command that holds until the next, such as a set point. A speed times out."""
+    return is_command(topic) and topic.type.rpartition("/")[2] not in _RATES
 
 
 def _is_obeyed(topic: Topic) -> bool:

@@ -12,6 +12,7 @@ from typing import Literal
 import yaml
 from pydantic import Field, model_validator
 
+from gripstack.bags.commands import is_standing_order
 from gripstack.bags.topic import Topic
 from gripstack.bags.writer import METADATA, BagWriter
 from gripstack.core.behaviour.topics import JOINT_TRAJECTORY
@@ -85,9 +86,9 @@ def bags_in(path: Path, notes: list[str]) -> list[tuple[Path, Episode | None]]:
             found.append((bag, episode))
         else:
             notes.append(f"{bag} is left out, since it was never kept. To use it, write `kept: true` in its {NOTE}")
-    for other in sorted(path.glob(f"*/{NOTE}")):
-        if other.parent not in episodes:
-            notes.append(f"{other.parent} is left out, since it is not named like episode_0001: name it by itself")
+    others = {file.parent for name in (NOTE, METADATA) for file in path.glob(f"*/{name}")}
+    for other in sorted(others.difference(episodes)):
+        notes.append(f"{other} is left out, since it is not named like episode_0001: name it by itself")
     return found
 
 
@@ -102,7 +103,7 @@ def check_folder(folder: Path) -> None:
 class EpisodeWriter:
     """A context, which a recorder writes to as to a bag. Between episodes it keeps only what the next one begins with.
 
-    That is the last second, each latched topic's last message, and the last trajectory, since its end still holds.
+    That is the last second, and the last message of each latched topic and each standing order, which still holds.
     `latest` has each topic's last message, with its time in ns. `bag` and `task` are the present episode's.
     """
 
@@ -131,7 +132,7 @@ class EpisodeWriter:
         self._recent.append(entry)
         while self._recent[0][1] < self.now - LEAD_IN:
             old = self._recent.popleft()
-            if old[0].latched or old[0].type == JOINT_TRAJECTORY:
+            if old[0].latched or is_standing_order(old[0]):
                 self._lasting[old[0].name] = old
         if self.bag:
             self.bag.write(*entry)
@@ -144,10 +145,10 @@ class EpisodeWriter:
     def start(self, task: str) -> Path:
         """Begin an episode, after the first message. Until it is kept, its note says that it is not."""
         self.task, self._start = check_task(task), self.now
-        orders = [entry for entry in self._lasting.values() if not entry[0].latched]
-        earlier = [*sorted(orders, key=lambda entry: entry[1]), *self._recent]
+        paths = [entry for entry in self._lasting.values() if entry[0].type == JOINT_TRAJECTORY]  # their times matter
+        earlier = [*sorted(paths, key=lambda entry: entry[1]), *self._recent]
         self._first = earlier[0][1]
-        latched = [(topic, self._first, data) for topic, _, data in self._lasting.values() if topic.latched]
+        held = [(each, self._first, data) for each, _, data in self._lasting.values() if each.type != JOINT_TRAJECTORY]
         folder = self._claim()
         try:
             bag = self._open.enter_context(BagWriter(folder))
@@ -155,7 +156,7 @@ class EpisodeWriter:
         except GripstackError:
             self._remove(folder)
             raise
-        for entry in (*latched, *earlier):
+        for entry in (*held, *earlier):
             bag.write(*entry)
         self.bag = bag
         return folder

@@ -61,6 +61,8 @@ class Transcript:
         if last is None:
             self._put(topics.DESCRIPTION, self._rig.model.xml)
             self._put(topics.EFFORT_SCALES, effort_scales(self._rig))
+            if base := self._rig.file.base:
+                self._put(topics.BASE_TIMEOUT, base.cmd_vel_timeout_s)
         elif self._tasks and self._went_well and any(status.stage == "start" for status in behaviour.events):
             self._running = True
             self._put(self._steps, Step(run, self._stamps, last.rig, [], self._tasks.pop(0), self._parameters))

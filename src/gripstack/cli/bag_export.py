@@ -40,7 +40,10 @@ def export(
     rate_hz: Annotated[
         float | None, typer.Option(help=f"Resample to one wide table. For lerobot, the frame rate, by default {FPS}.")
     ] = None,
-    max_age_s: Annotated[float, typer.Option(help="In resampling, how long a reading counts.")] = 0.25,
+    max_age_s: Annotated[
+        float | None,
+        typer.Option(help="In resampling, how long a reading counts. By default 0.25 s, or more on a slow topic."),
+    ] = None,
     namespace: Annotated[str | None, typer.Option(help="Only this robot. / is the one without a namespace.")] = None,
     task: Annotated[
         str | None,
@@ -50,16 +53,19 @@ def export(
         bool, typer.Option("--failed-runs", help="Keep failed and cancelled runs too.", rich_help_panel=_DATA_SET)
     ] = False,
     cmd_vel_timeout_s: Annotated[
-        float, typer.Option(help="As in the rig file: how long the base obeys a command.", rich_help_panel=_DATA_SET)
-    ] = 0.25,
+        float | None,
+        typer.Option(help="How long the base obeys a command. By default as the bag tells.", rich_help_panel=_DATA_SET),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write bags as tables, or as a LeRobot data set. It needs no ROS."""
     options.within("--rate-hz", rate_hz, MIN_RATE, MAX_RATE)
     options.within("--max-age-s", max_age_s, 0.001, 3600)
     options.within("--cmd-vel-timeout-s", cmd_vel_timeout_s, 0.001, 3600)
-    if kind is not Format.lerobot and (task is not None or failed_runs):
-        raise InputError("--task and --failed-runs are for --format lerobot: a table has every run")
+    if kind is not Format.lerobot and (task is not None or failed_runs or cmd_vel_timeout_s):
+        raise InputError("--task, --failed-runs and --cmd-vel-timeout-s are for --format lerobot")
+    if kind is not Format.lerobot and max_age_s and not rate_hz:
+        raise InputError("--max-age-s is for resampling: give --rate-hz too")
     if kind is Format.lerobot and topics:
         raise InputError("--topic is for tables: a data set has the robot's joints, sensors and commands")
     if kind is Format.lerobot and rate_hz and not rate_hz.is_integer():
@@ -74,7 +80,8 @@ def export(
     sources = open_sources(paths, namespace and namespace.strip("/"), notes)
     with new_folder(output) as (draft, scratch):
         if kind is Format.lerobot:
-            from gripstack.bags.export.data_set import Sampling, export_data_set
+            from gripstack.bags.export.data_set import export_data_set
+            from gripstack.bags.export.frames import Sampling
 
             sampling = Sampling(int(rate_hz or FPS), task, failed_runs, max_age_s, cmd_vel_timeout_s)
             result = export_data_set(sources, sampling, draft, scratch, notes)

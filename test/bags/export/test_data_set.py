@@ -10,12 +10,22 @@ import pytest
 
 from bags import made
 from bags.export.scripted import BEGIN, Script, urdf, waving
+from gripstack.bags import messages
 from gripstack.bags.export import lerobot
+from gripstack.bags.transcript import Transcript
+from gripstack.bags.writer import BagWriter
 from gripstack.core.behaviour import topics
-from gripstack.core.behaviour.statuses import MOTION_STATUS
+from gripstack.core.behaviour.base import BaseBehaviour
+from gripstack.core.behaviour.catalog import rig_observer
+from gripstack.core.behaviour.statuses import MOTION_STATUS, RIG_STATUS
 from gripstack.core.control.motions import MotionStatus
+from gripstack.core.control.rig import RigStatus
 from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.core.control.wheels import Odometry
+from gripstack.sim.hardware import Hardware
+from gripstack.sim.lockstep import Lockstep
+from gripstack.sim.scene import Scene
+from support.bases import wheeled
 
 FLAGS = "--format lerobot --rate-hz 10"
 
@@ -94,6 +104,81 @@ def test_the_base_caps_and_boards_commands_are_actions_too(actions):
         "lock.command.data": [0, 0, 0, 0, 1, 1],
     }
     assert feature("observation.state").iloc[0, :2].to_dict() == {"base.speed_m_s": 0.125, "base.turn_rate_rad_s": 0}
+
+
+@pytest.mark.parametrize(("flags", "frames"), [("", 7), ("--cmd-vel-timeout-s 0.45", 4)])
+def test_a_rover_drives_for_as_long_as_its_rig_file_says(export, tmp_path, flags, frames):
+    rig = wheeled(tmp_path, {"l": (0, 0.08, 0.04), "r": (0, -0.08, 0.04)}, cmd_vel_timeout_s=0.75)
+    rover = BaseBehaviour("rover", ())
+
+    def nudge():
+        rover.command.twist = (0.125, 0.0)
+        while True:
+            yield
+
+    with BagWriter(tmp_path / "bag") as bag:
+        loop = Lockstep(Hardware(rig, Scene()), Transcript(bag, rig, rig_observer(rig), ["rover/nudge"], {}).add)
+        loop.bring_up()
+        loop.step_with(rover)
+        rover.start(nudge)
+        for _ in range(100):
+            loop.step_with(rover)
+    assert export(f"bag {FLAGS} {flags}")["notes"] == []
+    assert list(feature("action")["base.speed_m_s"]) == [0.125] * frames + [0] * (9 - frames)
+
+
+def test_a_base_that_is_sent_sideways_has_that_speed_in_its_state_too(actions):
+    script, sideways = Script().still(0, 0.2), messages.make("geometry_msgs/msg/Vector3", y=0.25)
+    script.put(0, topics.odometry(), Odometry(sideways_speed=0.125))
+    script.make(0, "cmd_vel", "geometry_msgs/msg/Twist", linear=sideways)
+    assert actions(script)["base.sideways_speed_m_s"] == [0.25, 0.25]
+    assert list(feature("observation.state").iloc[0, :3]) == [0, 0, 0.125]
+
+
+def test_a_time_out_that_the_bag_lacks_is_said_to_be_a_guess(export, tmp_path):
+    waving().put(0, topics.cmd_vel(False), (0.2, 0)).save(tmp_path / "bag")
+    assert "give --cmd-vel-timeout-s" in export(f"bag {FLAGS}")["notes"][0]
+
+
+def test_a_halt_and_a_stop_end_a_cmd_vel(actions):
+    script = Script().still(0, 0.6).put(0, topics.BASE_TIMEOUT, 2).put(0, topics.cmd_vel(False), (0.2, 0))
+    script.move(0.1, 0).put(0.3, topics.cmd_vel(False), (0.3, 0)).put(0.4, RIG_STATUS, RigStatus("stopped"))
+    assert actions(script)["base.speed_m_s"] == [0.2, 0, 0, 0.3, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        (MOTION_STATUS, MotionStatus(2, "", "moving")),
+        (RIG_STATUS, RigStatus("homing")),
+        (RIG_STATUS, RigStatus("stopped")),
+    ],
+)
+def test_a_joint_that_was_moved_between_runs_has_left_its_set_point_and_a_squeezing_one_has_not(actions, sign):
+    script = Script().still(0, 0.5).move(0, 0.1, elbow=0.5, slide=0.9)
+    script.put(0, MOTION_STATUS, MotionStatus(1, "", "moving")).put(0.5, *sign).still(0.6, 1.4, elbow=2, slide=0.1)
+    script.stage(1, 1, "start").move(1.2, 0.2, elbow=3)
+    assert actions(script) == {"elbow.position_rad": [2, 2, 2.5, 3], "slide.position_m": [0.9] * 4}
+
+
+@pytest.mark.parametrize("sign", [(MOTION_STATUS, MotionStatus(2, "", "moving")), (RIG_STATUS, RigStatus("homing"))])
+def test_an_action_without_a_label_or_homing_is_no_part_of_an_episode(refusal, tmp_path, sign):
+    waving().put(0.5, MOTION_STATUS, MotionStatus(1, "", "moving")).put(1.8, *sign).save(tmp_path / "bag")
+    assert "moved by what no bag holds" in refusal(f"bag {FLAGS}")
+
+
+def test_a_status_may_overtake_its_trajectory_and_homing_may_come_first(actions):
+    script = waving().put(0.1, RIG_STATUS, RigStatus("homing")).put(0.49, MOTION_STATUS, MotionStatus(1, "", "moving"))
+    assert "elbow.position_rad" in actions(script)
+
+
+def test_a_slow_sensor_is_known_until_its_next_reading_is_overdue(export, tmp_path):
+    script = waving().still(2.1, 4).stage(2, 2, "start")
+    for tick in range(5):
+        script.ping(tick / 2, 1.0)
+    script.save(tmp_path / "bag")
+    export(f"bag {FLAGS}")
+    assert list(feature("observation.environment_known")["range.range_m"]) == [1] * 31 + [0] * 9
 
 
 def test_sensors_are_finite_and_say_when_they_have_no_reading_and_a_leader_is_not_observed(export, tmp_path):

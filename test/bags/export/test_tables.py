@@ -226,6 +226,17 @@ def test_resampling_holds_each_value_until_it_is_old_and_invents_none(export, tm
     assert [line.split()[1] for line in result["left_out"]] == ["/joint_trajectory/recorded,", "/robot_description,"]
 
 
+def test_a_slow_topic_fills_its_rows_and_a_cmd_vel_lasts_as_on_the_rig(export, tmp_path):
+    script = Script().still(0, 8).put(0, topics.BASE_TIMEOUT, 1.5).put(0.5, topics.cmd_vel(False), (0.1, 0))
+    for second in range(5):
+        script.ping(second + 0.5, second)
+    script.save(tmp_path / "bag")
+    export("bag --rate-hz 1")
+    wide = pd.read_csv("out/resampled.csv").fillna(-1)
+    assert list(wide["range.range_m"]) == [-1, 0, 1, 2, 3, 4, 4, -1, -1]
+    assert list(wide["cmd_vel.linear.x_m_s"][:4]) == [-1, 0.1, 0.1, -1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
@@ -239,6 +250,8 @@ def test_resampling_holds_each_value_until_it_is_old_and_invents_none(export, tm
         ("bag --rate-hz nan", "--rate-hz must be from"),
         ("years --rate-hz 1", "the limit is 20,000,000"),
         ("bag --task wave", "--format lerobot"),
+        ("bag --cmd-vel-timeout-s 1", "--format lerobot"),
+        ("bag --max-age-s 1", "give --rate-hz"),
     ],
 )
 def test_bad_input_gets_one_line_and_leaves_nothing(refusal, tmp_path, arguments, reason):
@@ -261,8 +274,7 @@ def test_nothing_is_overwritten_and_an_empty_folder_will_do(export, refusal, tmp
 
 @pytest.mark.parametrize("flags", ["", "--format parquet", "--rate-hz 100", "--format lerobot"])
 @pytest.mark.parametrize("room", [100, 9000])
-def test_a_full_disk_gets_one_line_and_leaves_nothing(refusal, monkeypatch, flags, room):
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # a module that is first imported here would be cut short
+def test_a_full_disk_gets_one_line_and_leaves_nothing(refusal, flags, room):
     with full_at(room):
         assert "cannot write out: File too large. Nothing was written" in refusal(f"{STORED / 'pick'} {flags}", 1)
 

@@ -10,7 +10,7 @@ from gripstack.bags.episodes import NOTE
 from gripstack.bags.export.frames import ACTION, KNOWN, SENSORS, STATE, Sampling, Take, find_takes, sample
 from gripstack.bags.export.lerobot import DataSet
 from gripstack.bags.export.signals import BASE, Signals
-from gripstack.bags.export.source import Source
+from gripstack.bags.export.source import TWIST_TIMEOUT, Source
 from gripstack.bags.export.tables import Result, nothing_to_export
 from gripstack.bags.own_rig import same_robot
 from gripstack.core.model.robot_model import Array, RobotModel
@@ -38,10 +38,10 @@ def export_data_set(
             takes += _usable(own, signals, result.left_out)
             dependent |= {column for name, column in signals.joint_columns.items() if signals.is_dependent(name)}
             result.left_out += [f"{source.name}: {name}, since no feature can hold it" for name in signals.left_out]
-            if signals.timed_out:
+            if signals.guessed_stop:
                 notes.append(
-                    f"{source.name}: the base counts as stopped {sampling.twist_timeout:g} s after its last command. "
-                    "If the rig has another cmd_vel_timeout_s, give --cmd-vel-timeout-s"
+                    f"{source.name} does not tell how long the base obeys a command, so that counts as "
+                    f"{TWIST_TIMEOUT:g} s. If the robot has another time-out, give --cmd-vel-timeout-s"
                 )
     if not takes:
         raise nothing_to_export(result)
@@ -89,7 +89,7 @@ def _usable(takes: list[Take], signals: Signals, left_out: list[str]) -> list[Ta
         if not take.names[STATE]:
             left_out.append(f"{take.title}, since it is shorter than a frame, or has no joint states")
         elif signals.paths.unexplained(start, end):
-            left_out.append(f"{take.title}, since joints were moved by a command that the bag lacks, such as an action")
+            left_out.append(f"{take.title}, since joints were moved by what no bag holds, such as an action or homing")
         elif not take.names[ACTION]:
             left_out.append(f"{take.title}, since nothing was commanded, so there is no action")
         else:
@@ -119,9 +119,10 @@ def _columns(takes: list[Take], dependent: set[str], order: list[str]) -> dict[s
     joints = [name for name in measured if name in commanded and name not in BASE]
     others = [name for name in measured if name not in (*joints, *BASE, *dependent)]
     orders = sorted(name for name in commanded if name not in (*joints, *BASE))
+    base = BASE if BASE[2] in commanded else BASE[:2]  # few can move sideways
     names = {
-        STATE: [*joints, *(name for name in BASE if name in measured), *others],
-        ACTION: [*joints, *(name for name in BASE if name in commanded), *orders],
+        STATE: [*joints, *(name for name in base if name in measured), *others],
+        ACTION: [*joints, *(name for name in base if name in commanded), *orders],
     }
     sensors = sorted(union(SENSORS))
     return names | ({SENSORS: sensors, KNOWN: sensors} if sensors else {})
@@ -137,7 +138,7 @@ def _features(
     for name, values in columns[STATE].items():
         if len(gaps := np.flatnonzero(~np.isfinite(values))):
             time = (take.start - take.source.start) / 1e9 + (first + gaps[0]) / sampling.fps
-            raise ValueError(f"at {time:.2f} s {name} has no reading within --max-age-s, {sampling.max_age:g} s")
+            raise ValueError(f"at {time:.2f} s {name} has a gap in its readings. A larger --max-age-s bridges it")
     # A joint that has had no command yet holds the position that it has.
     before = {ACTION: {name: values[0] for name, values in columns[STATE].items()} | at_rest}
     features: dict[str, Any] = {}

@@ -15,7 +15,7 @@ import numpy as np
 from gripstack.bags.episodes import check_task
 from gripstack.bags.export.schemas import schema_of
 from gripstack.bags.export.signals import Signals
-from gripstack.bags.export.source import Change, RecordedRobot, Source
+from gripstack.bags.export.source import RecordedRobot, Source
 from gripstack.bags.topic import Record
 from gripstack.core.behaviour.exchange import ENDINGS
 from gripstack.core.behaviour.steps import Step, steps
@@ -29,13 +29,16 @@ SENSORS, KNOWN = "observation.environment_state", "observation.environment_known
 
 
 class Sampling(NamedTuple):
-    """`task` is the sentence for what has none. Times are in s. With `failed`, runs count however they ended."""
+    """`task` is the sentence for what has none. Times are in s. With `failed`, runs count however they ended.
+
+    Where `max_age` or `twist_timeout` is None, each bag has its own.
+    """
 
     fps: int
     task: str | None
     failed: bool
-    max_age: float
-    twist_timeout: float
+    max_age: float | None
+    twist_timeout: float | None
 
 
 @dataclass(eq=False)
@@ -97,13 +100,9 @@ def _runs(source: Source, robot: RecordedRobot) -> Iterator[Take]:
             has_ended = take.run == change.run and change.stage in ENDINGS
             take.end, take.ending = change.time, change.stage if has_ended else "cancelled"
             del open_runs[change.group]
-        if change.group not in open_runs and _is_running(change):
+        if change.group not in open_runs and change.is_running:
             open_runs[change.group] = Take(source, change.time, source.end, "", change.group, change.run, "unfinished")
             yield open_runs[change.group]
-
-
-def _is_running(change: Change) -> bool:
-    return change.stage not in ("idle", *ENDINGS)
 
 
 class _Frames:

@@ -5,10 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gripstack.bags.commands import is_command
+from gripstack.bags.commands import is_command, is_standing_order
 from gripstack.bags.export.formats import file_stem
 from gripstack.bags.export.rows import Rows
-from gripstack.bags.export.source import LAST_TIME, NO_LABEL, Source
+from gripstack.bags.export.source import LAST_TIME, NO_LABEL, TWIST_TIMEOUT, Source
 from gripstack.bags.export.table import Cells, Layout, Table
 from gripstack.bags.export.tables import (
     BYTES_PER_CELL,
@@ -26,7 +26,6 @@ from gripstack.errors import InputError
 
 MAX_ROWS = 20_000_000
 MAX_PARTS = 64  # sets of joints on one topic that are held at a time
-_RATES = ("Twist", "TwistStamped", "JointJog", "Joy")  # commands that time out
 
 
 class _Held(NamedTuple):
@@ -41,9 +40,8 @@ class _Held(NamedTuple):
 class _Latest:
     """One topic's latest message. Of joint states, that of each set of joints, since publishers may share them out."""
 
-    def __init__(self, topic: Topic, stem: str, max_age: int) -> None:
-        is_order = is_command(topic) and topic.type.rpartition("/")[2] not in _RATES
-        self._life = LAST_TIME if topic.latched or is_order else max_age
+    def __init__(self, topic: Topic, stem: str, life: int) -> None:
+        self._life = life
         self._most = MAX_PARTS if topic.type == JOINT_STATE else 1
         self.held: dict[Layout, _Held] = {}  # the oldest first
         self._named = lru_cache(256)(lambda own: Layout((f"{stem}.{name}", kind) for name, kind in own.types.items()))
@@ -87,9 +85,9 @@ def _merged(*layouts: Layout) -> Layout:
 
 
 def export_resampled(
-    sources: Sequence[Source], patterns: Sequence[str], rate: float, max_age: float, path: Path, scratch: Path
+    sources: Sequence[Source], patterns: Sequence[str], rate: float, max_age: float | None, path: Path, scratch: Path
 ) -> Result:
-    """`rate` is in Hz. A reading counts for `max_age` s. What is latched, and a set point, count until the next."""
+    """`rate` is in Hz. A reading counts for `max_age` s, or else as long as suits its topic."""
     if (rows := sum(source.end - source.start for source in sources) / 1e9 * rate) > MAX_ROWS:
         raise InputError(f"that would be {rows:,.0f} rows, and the limit is {MAX_ROWS:,}: lower --rate-hz")
     for source in sources:
@@ -105,7 +103,7 @@ def export_resampled(
                 del stream.readers[name]
                 continue
             stems.setdefault(reader.name, file_stem(reader.name, {stem.lower() for stem in stems.values()}))
-            latest[name] = _Latest(topics[name], stems[reader.name], round(max_age * 1e9))
+            latest[name] = _Latest(topics[name], stems[reader.name], _life(source, topics[name], max_age))
         resampler = _Resampler(source, table, rate, list(latest.values()))
         for record, cells in stream:
             resampler.add_rows_before(record.time)
@@ -116,6 +114,16 @@ def export_resampled(
     table.order_columns(lambda name: max((stem for stem in stems.values() if name.startswith(f"{stem}.")), default=""))
     result.written.append(write_table(table, path))
     return result
+
+
+def _life(source: Source, topic: Topic, max_age: float | None) -> int:
+    """How long a message counts, in ns. A speed that was commanded does so for as long as the base obeyed it."""
+    if topic.latched or is_standing_order(topic):
+        return LAST_TIME
+    if is_command(topic):
+        robot = source.robot_of(topic)
+        return round(min((robot and robot.twist_timeout) or max_age or TWIST_TIMEOUT, LAST_TIME / 1e9) * 1e9)
+    return round(source.max_age(topic.name, max_age) * 1e9)
 
 
 def _unfit(topic: Topic, reader: Rows) -> str:

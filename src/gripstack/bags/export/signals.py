@@ -11,11 +11,11 @@ from gripstack.bags.export import units
 from gripstack.bags.export.commanded import Paths
 from gripstack.bags.export.rows import Rows
 from gripstack.bags.export.schemas import schema_of
-from gripstack.bags.export.source import Source, within
+from gripstack.bags.export.source import TWIST_TIMEOUT, Source, within
 from gripstack.bags.messages import RANGE
 from gripstack.bags.topic import Record, Topic
 from gripstack.core.behaviour import topics
-from gripstack.core.behaviour.statuses import MOTION_STATUS, STATUS
+from gripstack.core.behaviour.statuses import MOTION_STATUS, RIG_STATUS, STATUS
 from gripstack.core.boards.channels import Message
 from gripstack.errors import InputError
 
@@ -45,20 +45,22 @@ class Signals:
     """Give it a bag's messages in order. Times are in s from the bag's start.
 
     `at_rest` has what each command counts as before its first message. `left_out` are the topics of commands and
-    sensors that it does not follow. `timed_out` says whether a moving base was stopped by the lack of a new command.
+    sensors that it does not follow. `guessed_stop` says whether a moving base counted as stopped by a time-out that
+    neither the caller nor the bag has told.
     """
 
-    def __init__(self, source: Source, max_age: float, twist_timeout: float) -> None:
-        self._source, self._max_age, self._twist_timeout = source, max_age, twist_timeout
+    def __init__(self, source: Source, max_age: float | None, twist_timeout: float | None) -> None:
+        self._source, self._max_age = source, max_age
         (self._robot,) = source.robots
+        self._twist_timeout = twist_timeout or self._robot.twist_timeout
         self._joints = self._robot.joints()
         self.paths = Paths(self._joints)
         self.at_rest: dict[str, float] = {}
         self.left_out: list[str] = []
-        self.timed_out = False
+        self.guessed_stop = False
         self.joint_columns: dict[str, str] = {}  # of those that have been heard, by their names
         self._measured: dict[str, float] = {}
-        self._state: dict[str, tuple[float, float]] = {}  # each value, and when it came
+        self._state: dict[str, tuple[float, float]] = {}  # each value, and until when it counts
         self._sensors: dict[str, tuple[float, float]] = {}  # each last usable value, and until when it is a reading
         self._early: deque[tuple[float, Message]] = deque(maxlen=MAX_EARLY)
         self._orders: dict[str, float] = {}
@@ -82,7 +84,7 @@ class Signals:
             self._read(record)
         self._unread.clear()
         return Observed(
-            {name: value for name, (value, time) in self._state.items() if now - time <= self._max_age},
+            {name: value for name, (value, until) in self._state.items() if now <= until},
             {name: value for name, (value, _) in self._sensors.items()},
             {name: float(now <= until) for name, (_, until) in self._sensors.items()},
         )
@@ -91,8 +93,8 @@ class Signals:
         """All that has been commanded so far, as it stands at this time."""
         action = {self.joint_columns[name]: position for name, position in self.paths.at(now).items()}
         sent_at, twist = self._twist
-        if now - sent_at > self._twist_timeout:
-            self.timed_out = self.timed_out or any(twist.values())
+        if now - sent_at > (self._twist_timeout or TWIST_TIMEOUT):
+            self.guessed_stop |= self._twist_timeout is None and any(twist.values())
             twist = dict.fromkeys(twist, 0.0)
         return action | twist | self._orders
 
@@ -107,6 +109,10 @@ class Signals:
             self._takers[record.topic](now, record.data)
         except (ValueError, AttributeError, TypeError) as error:
             raise InputError(f"{self._source.path}: cannot read {record.topic} at {now:.2f} s: {error}") from None
+
+    def _life(self, topic: Topic) -> float:
+        """How long its readings count, in s. One ns more keeps rounding from deciding a tie."""
+        return self._source.max_age(topic.name, self._max_age) + 1e-9
 
     def _is_own(self, topic: Topic) -> bool:
         return self._robot.owns(topic.name.lstrip("/")) and not is_hidden(topic.name)
@@ -128,21 +134,23 @@ class Signals:
             if is_command(topic):
                 return partial(self._take_order, name.replace("/", "."), rows)
             self._sampled.add(topic.name)
-            return partial(self._take_sensor, name.replace("/", "."), rows)
+            return partial(self._take_sensor, name.replace("/", "."), rows, self._life(topic))
         return None
 
     def _reader(self, name: str, topic: Topic) -> Callable[[float, Message], None] | None:
         if (name, topic.type) == (topics.JOINT_STATES.topic, topics.JOINT_STATE):
-            return self._take_joints
+            return partial(self._take_joints, self._life(topic))
         if (name, topic.type) == (topics.EFFORT_LIMITS.topic, topics.JOINT_STATE) and self._joints:
             return self._take_limits
         if topic.type == "nav_msgs/msg/Odometry" and name.rpartition("/")[2] == "odom":
             self._sampled.add(topic.name)
-            return self._take_odometry
+            return partial(self._take_odometry, self._life(topic))
         if topic.type == topics.JOINT_TRAJECTORY:
             return self._take_trajectory
         if topic.type == STATUS and name.endswith(MOTION_STATUS.topic):
-            return lambda now, message: self.paths.hear(MOTION_STATUS.read(message), now)
+            return lambda now, message: self.paths.hear(MOTION_STATUS.read(message), now, self._measured)
+        if (name, topic.type) == (RIG_STATUS.topic, STATUS):
+            return self._take_rig_status
         if topic.type in _TWISTS and name == self._twist_topic():
             return self._take_twist
         return None
@@ -158,7 +166,7 @@ class Signals:
         except ValueError as error:
             raise InputError(f"{self._source.path}: cannot read {topic.name}, since {error}") from None
 
-    def _take_joints(self, now: float, message: Message) -> None:
+    def _take_joints(self, life: float, now: float, message: Message) -> None:
         if stamp := topics.seconds(message.header.stamp):
             self._clock_offset = stamp - now
         for name, position in topics.JOINT_STATES.read(message).positions.items():
@@ -166,15 +174,16 @@ class Signals:
                 self.joint_columns[name] = units.joint_column(name, "position", self._joints.get(name))
             if math.isfinite(position):
                 self._measured[name] = position
-                self._state[self.joint_columns[name]] = position, now
+                self._state[self.joint_columns[name]] = position, now + life
+        self.paths.notice(self._measured)
         while self._early and self._measured:
             self._take_trajectory(*self._early.popleft())
 
-    def _take_odometry(self, now: float, message: Message) -> None:
+    def _take_odometry(self, life: float, now: float, message: Message) -> None:
         twist = message.twist.twist
-        for name, value in zip(BASE, (twist.linear.x, twist.angular.z), strict=False):
+        for name, value in zip(BASE, _speeds(twist), strict=True):
             if math.isfinite(value):
-                self._state[name] = value, now
+                self._state[name] = value, now + life
 
     def _take_trajectory(self, now: float, message: Message) -> None:
         if not self._measured:  # its way to its first point begins where the joints are
@@ -182,11 +191,24 @@ class Signals:
             return
         stamp = topics.seconds(message.header.stamp)
         start = stamp - self._clock_offset if stamp else now
-        self.paths.follow(topics.TRAJECTORY.read(message), now, start, self._measured)
+        trajectory = topics.TRAJECTORY.read(message)
+        self.paths.follow(trajectory, now, start, self._measured)
+        if not trajectory.points and not trajectory.joints:
+            self._stop_base()
+
+    def _take_rig_status(self, now: float, message: Message) -> None:
+        state = RIG_STATUS.read(message).state
+        if state != "ready":
+            self._stop_base()
+            self.paths.lose_track(now, self._measured, is_homing=state == "homing")
+
+    def _stop_base(self) -> None:
+        sent_at, twist = self._twist
+        self._twist = sent_at, dict.fromkeys(twist, 0.0)
 
     def _take_twist(self, now: float, message: Message) -> None:
         twist = message.twist if hasattr(message, "twist") else message
-        values = dict(zip(BASE, (twist.linear.x, twist.angular.z, twist.linear.y), strict=True))
+        values = dict(zip(BASE, _speeds(twist), strict=True))
         if all(map(math.isfinite, values.values())):
             if not values[BASE[2]] and BASE[2] not in self.at_rest:  # few bases can
                 del values[BASE[2]]
@@ -206,7 +228,7 @@ class Signals:
                 self._orders[f"{stem}.{name}"] = value
                 self.at_rest[f"{stem}.{name}"] = ATMOSPHERE if name == "fluid_pressure_pa" else 0.0
 
-    def _take_sensor(self, stem: str, rows: Rows, now: float, data: bytes) -> None:
+    def _take_sensor(self, stem: str, rows: Rows, life: float, now: float, data: bytes) -> None:
         """A network cannot learn from NaN or infinity. An echo that is out of range counts as that limit."""
         numbers = _numbers(rows, data)
         for name, value in numbers.items():
@@ -214,12 +236,17 @@ class Signals:
                 continue
             column = f"{stem}.{name}"
             if math.isfinite(value):
-                self._sensors[column] = value, now + self._max_age
+                self._sensors[column] = value, now + life
                 continue
             limit = {math.inf: "max_range_m", -math.inf: "min_range_m"}.get(value, "")
             stand_in = numbers.get(limit, math.nan)
             last, _ = self._sensors.get(column, (0.0, 0.0))
             self._sensors[column] = stand_in if math.isfinite(stand_in) else last, -math.inf
+
+
+def _speeds(twist: Message) -> tuple[float, float, float]:
+    """In the order of `BASE`."""
+    return twist.linear.x, twist.angular.z, twist.linear.y
 
 
 def _numbers(rows: Rows, data: bytes) -> dict[str, float]:

@@ -1,12 +1,14 @@
 """What must be known of a bag before its messages are streamed: its robots, their joints and their stages."""
 
+import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from gripstack.bags.commands import live_name
@@ -16,15 +18,18 @@ from gripstack.bags.indexed import IndexedBag
 from gripstack.bags.reader import Bag
 from gripstack.bags.robots import RobotTopics, robots_in
 from gripstack.bags.topic import Record, Topic
-from gripstack.bags.track import PROBES, Decode, Track
+from gripstack.bags.track import PROBES, Decode, Track, latest
 from gripstack.core.behaviour.exchange import ENDINGS
 from gripstack.core.behaviour.statuses import run_status
-from gripstack.core.behaviour.topics import DESCRIPTION
+from gripstack.core.behaviour.topics import BASE_TIMEOUT, DESCRIPTION
 from gripstack.core.boards.channels import Message
 from gripstack.core.model.robot_model import Joint, RobotModel
 from gripstack.errors import InputError
 
 LAST_TIME = 2**63 - 1  # ns that a table can hold
+MAX_AGE = 0.25  # s for which a reading counts, unless its topic is slow
+TWIST_TIMEOUT = 0.25  # s for which a base obeys a command, unless the bag tells
+PACED_BY = 9  # messages, the last of a topic, whose gaps show its period
 Label = tuple[str | None, int | None, str | None]  # a behaviour, its run and its stage
 NO_LABEL: Label = (None, None, None)
 
@@ -37,9 +42,17 @@ class Change(NamedTuple):
     run: int
     stage: str
 
+    @property
+    def is_running(self) -> bool:
+        """Whether the run has yet to end."""
+        return self.stage not in ("idle", *ENDINGS)
+
 
 class RecordedRobot:
-    """`models` are its URDFs, by what their topics begin with: nothing for its own, and `NAME/` for a part's."""
+    """`models` are its URDFs, by what their topics begin with: nothing for its own, and `NAME/` for a part's.
+
+    `twist_timeout` is how long its base obeys a command, in s, if the bag tells.
+    """
 
     def __init__(self, topics: RobotTopics, decode: Decode) -> None:
         self.prefix, self.owns = topics.prefix, topics.owns
@@ -49,6 +62,9 @@ class RecordedRobot:
         self.changes = sorted(changes, key=lambda change: change.time)
         self._times = [change.time for change in self.changes]
         self._labels = [NO_LABEL, *_labels(self.changes)]
+        timeouts = topics.follow(BASE_TIMEOUT)
+        told = latest(timeouts, topics.bag.end, lambda error: topics.note(str(error)))
+        self.twist_timeout = told[1] if told and 0 < told[1] < math.inf else None
         self.notes = topics.notes
 
     def label(self, time: int) -> Label:
@@ -74,7 +90,12 @@ class Source:
             self.start, self.end, self.counts, self.notes = bag.start, bag.end, bag.counts, list(bag.notes)
             prefixes = robots_in(bag)
             prefixes = [namespace] if prefixes and namespace is not None else prefixes
-            self.topics = {stored: self._readable(bag, bag.topics[stored]) for stored in sorted(bag.counts)}
+            self.topics: dict[str, Topic] = {}
+            self._periods: dict[str, float] = {}
+            for stored in sorted(bag.counts):
+                newest = list(islice(bag.before(stored, bag.end), PACED_BY))
+                self.topics[stored] = self._readable(bag.topics[stored], newest[:PROBES])
+                self._periods[stored] = _period(newest)
             self.robots = [RecordedRobot(RobotTopics(bag, each, self._decode), self._decode) for each in prefixes]
         self.notes += [note for robot in self.robots for note in robot.notes]
         if namespace is not None:
@@ -94,6 +115,10 @@ class Source:
         robot = self.robot_of(topic)
         return robot.joints(within(robot, topic)) if robot else {}
 
+    def max_age(self, topic: str, given: float | None) -> float:
+        """How long a reading counts, in s. Unless that is given, a slow topic's counts until the next is overdue."""
+        return given or max(MAX_AGE, 2 * self._periods[topic])
+
     def records(self) -> Iterator[Record]:
         """Its messages in the order of time, without any that a recorder has added since it was opened."""
         with Bag(self.path) as bag:
@@ -103,13 +128,19 @@ class Source:
         topic = self.topics[stored.name]
         return schema_of(topic.type, topic.definition).decode(data)
 
-    def _readable(self, bag: IndexedBag, topic: Topic) -> Topic:
+    def _readable(self, topic: Topic, newest: Sequence[Record]) -> Topic:
         """Without the bag's definition, if its messages do not fit that, and do fit the standard one."""
-        standard, latest = replace(topic, definition=""), list(islice(bag.before(topic.name, bag.end), PROBES))
-        if _fits(topic, latest) or not _fits(standard, latest):
+        standard = replace(topic, definition="")
+        if _fits(topic, newest) or not _fits(standard, newest):
             return topic
         self.notes.append(f"{self.path}: {topic.name} does not fit the bag's definition, and is read by Jazzy's")
         return standard
+
+
+def _period(newest: Sequence[Record]) -> float:
+    """The usual gap between them, in s. A few messages show none."""
+    gaps = [later.time - earlier.time for later, earlier in pairwise(newest)]
+    return median(gaps) / 1e9 if len(gaps) >= PACED_BY // 2 else 0.0
 
 
 def _fits(topic: Topic, records: Sequence[Record]) -> bool:
@@ -148,8 +179,8 @@ def _models(robot: RobotTopics, decode: Decode) -> Iterator[tuple[str, RobotMode
     for name, topic in robot.topics.items():
         if f"/{name}".endswith(f"/{DESCRIPTION.topic}") and topic.type == DESCRIPTION.type:
             try:
-                if latest := Track(robot.bag, topic, DESCRIPTION.read, decode).at(robot.bag.end):
-                    yield name.removesuffix(DESCRIPTION.topic), RobotModel(latest[1])
+                if told := Track(robot.bag, topic, DESCRIPTION.read, decode).at(robot.bag.end):
+                    yield name.removesuffix(DESCRIPTION.topic), RobotModel(told[1])
             except (ValueError, SyntaxError, ArithmeticError, RecursionError) as error:
                 robot.note(f"{robot.bag.path}: the URDF on {name} cannot be used, so joints lack their units: {error}")
 
@@ -174,10 +205,10 @@ def _changes(robot: RobotTopics, group: str, decode: Decode) -> list[Change]:
 
 def _labels(changes: Sequence[Change]) -> Iterator[Label]:
     """After each change. Of several behaviours, that one counts which spoke last among those that are running."""
-    latest: dict[str, Change] = {}
+    last: dict[str, Change] = {}
     for change in changes:
-        latest.pop(change.group, None)
-        latest[change.group] = change
-        running = [each for each in latest.values() if each.stage not in ("idle", *ENDINGS)]
-        ended = [each for each in latest.values() if each.stage in ENDINGS]
+        last.pop(change.group, None)
+        last[change.group] = change
+        running = [each for each in last.values() if each.is_running]
+        ended = [each for each in last.values() if each.stage in ENDINGS]
         yield (running or ended or [change])[-1][1:]

@@ -26,6 +26,7 @@ HEADER = "std_msgs/msg/Header"
 JOINT_STATE = "sensor_msgs/msg/JointState"
 JOINT_TRAJECTORY = "trajectory_msgs/msg/JointTrajectory"
 STRING = "std_msgs/msg/String"
+FLOAT = "std_msgs/msg/Float64"
 
 CMD_VEL = "cmd_vel"
 FINITE = "/finite"  # after a ranger's topic, for the same pings within its limits
@@ -256,6 +257,13 @@ EFFORT_SCALES: Channel[EffortScales] = Channel(
     STRING,
     lambda make, _, scales: make(STRING, data=scales.model_dump_json()),
     lambda message: EffortScales.model_validate_json(message.data),
+    latched=True,
+)
+BASE_TIMEOUT: Channel[float] = Channel(
+    "rig/base_timeout_s",  # no `cmd_…`, which a bag would take for a command
+    FLOAT,
+    lambda make, _, timeout: make(FLOAT, data=float(timeout)),
+    lambda message: float(message.data),
     latched=True,
 )
 FITS: Channel[Calibration] = Channel(

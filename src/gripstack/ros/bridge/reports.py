@@ -39,6 +39,8 @@ class Reports:
         self._motion_status = Outlet(node, statuses.motion_status(node.prefix))
         Outlet(node, topics.DESCRIPTION).publish(model.xml)
         Outlet(node, topics.EFFORT_SCALES).publish(effort_scales(rig.description))
+        if base := rig.description.file.base:
+            Outlet(node, topics.BASE_TIMEOUT).publish(base.cmd_vel_timeout_s)
         self._joints_stamp = self._touch_stamp = -math.inf
         self._actuator_boards = [board for board in rig.boards.values() if isinstance(board, ActuatorBoard)]
         self._gripper_boards = [board for board in rig.boards.values() if not board.axes]
