@@ -63,6 +63,8 @@ def carry_rows(groups: dict[str, tuple[Description, list[Trial]]], world: World)
     columns = ("carried", "95% interval", "the others", *by_mass, "false claims", "touched", "weight's error, g")
     header("blocks", *columns, "a pick, s")
     for name, (rig, trials) in groups.items():
+        if not trials:  # its share of a small --trials
+            continue
         results = [run_trial(rig, trial, world) for trial in trials]
         failed = [result for result in results if not result["success"]]
         causes = Counter(each["failure"] or ("fell" if each["lifted"] else "not lifted") for each in failed)

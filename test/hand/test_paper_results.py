@@ -19,7 +19,7 @@ from support.robots import Simulated
 
 def test_the_bucket_is_met_at_the_published_angle_and_at_each_ratio():
     assert math.degrees(bucket_pinch(0.85, pinch.JINZU)[0]) == pytest.approx(33.31, abs=0.01)
-    trials = experiments(HandSettings(), pinch.JINZU, 3, 10, 0, "mujoco")[6:]
+    trials = experiments(HandSettings(), pinch.JINZU, 3, 10, 0)[6:]
     stand_offs = np.array([trial.settings.stand_off_m for trial in trials])
     contacts = pinch.contact_distance(pinch.angle_for_range(0.1225, stand_offs), stand_offs)
     assert contacts / 0.164 == pytest.approx(np.repeat(list(RATIOS), 3))

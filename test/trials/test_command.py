@@ -11,6 +11,10 @@ from random import Random
 import pytest
 from PIL import Image
 
+from gripstack.cli.trial_report import _table
+from gripstack.sim.world import REAL
+from gripstack.trials.summary import summarise
+from gripstack.trials.trial import Cell, Outcome
 from support.disk import full_at
 from support.programs import ending, wait_for
 
@@ -39,6 +43,32 @@ def test_a_sweep_has_the_same_seeds_in_each_cell(roll, tmp_path):
     assert [found["trials"][index]["latency"] for index in (0, 20)] == [[1, 20], [0, 0]]
     assert found["trials"][0]["unknown"] is None
     assert Image.open(tmp_path / "rates.png").width > 1000
+
+
+def test_a_rate_just_short_of_all_is_not_rounded_to_100():
+    cells = [Cell(REAL, {}, [], {"a": text}) for text in "12"]
+    good, bad = (Outcome({"success": success}) for success in (True, False))
+    _, rates, differences = (
+        list(column.cells) for column in _table(summarise(cells, [[good] * 1000, [good] * 999 + [bad]])).columns[1:]
+    )
+    assert (rates[1], differences[1]) == ("99.9 (99.4 to 100.0)", "-0.1 (-0.6 to +0.3)")
+
+
+def test_a_sweep_of_a_key_that_was_measured_says_so(roll, tmp_path):
+    joints = "{a: {backlash_deg: 0}, b: {stall_torque_nm: 3}}"
+    (tmp_path / "fitted.yaml").write_text(f"measured: {{wheel_slip: 0, joints: {joints}}}")
+    keys = "--vary world.wheel_slip=0,0.2 --vary world.backlash_deg=3 --vary world.supply_sag=0.2"
+    status, _, err = roll(f"--count 1 --world real --world fitted.yaml {keys}")
+    assert status == 0 and "In real" not in err
+    for key, parts in {"wheel_slip": "the wheels", "backlash_deg": "a", "supply_sag": "b"}.items():
+        assert " ".join(err.split()).count(f"In fitted.yaml, world.{key} changes nothing for {parts}:") == 2
+
+
+def test_without_a_data_folder_it_names_the_way_out(roll, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "file"))
+    status, found, _ = roll("--count 1")
+    assert status == 1 and found["reason"].endswith("name a file with --results")
 
 
 def test_it_resumes_without_being_told_a_file_and_goes_on_to_more_seeds(roll, dice, data_home):
@@ -95,7 +125,8 @@ def test_a_failures_command_gives_the_same_trial_from_any_folder(dice, monkeypat
     assert (last["word"], last["notes"], last["latency"], last["seed"]) == ("-x; `rm` 'a'", "mine", [3, 4], 5)
     assert last["replay"] in err
     monkeypatch.chdir(dice.folder)
-    out, _ = run_words(*shlex.split(last["replay"]), "--json")
+    out, err = run_words(*shlex.split(last["replay"]), "--json")
+    assert "There is no video" in err and "wrote" not in err  # a die has nothing to draw
     assert json.loads(out.splitlines()[-1]) | {"cell": last["cell"], "replay": last["replay"]} == last
 
 

@@ -61,6 +61,32 @@ def test_a_file_that_is_not_there_is_refused(tmp_path):
         Parcel().pack({"table": tmp_path / "lost.csv"})
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [{"changes": ["map=~/map.csv"]}, {"changes": ["map = map.csv"]}, {"terrain": "./map"}, {"maps": ["map.csv"]}],
+)
+def test_a_file_counts_however_it_is_named(flags, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    seen = []
+    for text in ("old", "new"):
+        for name in ("map", "map.csv"):
+            (tmp_path / name).write_text(text)
+        seen.append(Parcel().pack(flags))
+    assert seen[0] != seen[1]
+    assert Parcel().pack({"word": "map", "topic": "/joint_states"}) == {"word": "map", "topic": "/joint_states"}
+
+
+@pytest.mark.parametrize(("name", "counts"), [("gains.json", True), ("policy.pkl", True), ("results.jsonl", False)])
+def test_a_packages_data_counts_and_the_results_beside_it_do_not(name, counts, tmp_path, monkeypatch):
+    (tmp_path / "talons").mkdir()
+    (tmp_path / "talons/__init__.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    before = versions_of(["talons"])["talons"]
+    (tmp_path / "talons" / name).write_text("{}")
+    assert (versions_of(["talons"])["talons"] != before) is counts
+
+
 def test_a_packages_version_is_its_content(installer, tmp_path):
     installer.add_module("claws", "from gripstack.plugin import Plugin\nPLUGIN = Plugin()\n")
     before = versions_of(["claws"])

@@ -66,8 +66,22 @@ def test_the_examples_judge_finds_a_false_claim_and_its_replay_is_the_same(insta
 
 
 @pytest.mark.slow
-def test_a_robot_that_does_not_come_up_in_a_world_has_failed(installer, run):
+@pytest.mark.parametrize("task", ["lift", "vacuum", "puppet"])
+def test_a_robot_that_does_not_come_up_in_a_world_has_failed(installer, run, task):
+    """The puppet fails already in its calibration."""
     installer.add_example()
-    status, out, _ = run("trials lift --count 1 --vary world.latency_ms=[900,1000] --json")
+    command = f"trials {task} --vary world.latency_ms=[900,1000] --json"
+    status, out, _ = run(f"{command} --count 1")
     (trial,) = json.loads(out)["trials"]
     assert (status, trial["success"], trial["cause"]) == (0, False, "refused")
+    status, out, _ = run(f"{command} --replay 1")
+    assert (status, json.loads(out) | {"cell": trial["cell"], "replay": trial["replay"]}) == (1, trial)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["pick", "vacuum", "puppet"])
+def test_a_world_of_another_robot_is_refused_before_any_trial(run, tmp_path, data_home, task):
+    (tmp_path / "other.yaml").write_text("measured: {joints: {boom: {backlash_deg: 2}}}")
+    status, out, err = run(f"trials {task} --world real --world other.yaml")
+    assert (status, out, list(data_home.iterdir())) == (2, "", [])
+    assert "with world=other.yaml: the world is of another robot" in err

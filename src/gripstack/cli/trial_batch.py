@@ -20,6 +20,8 @@ from gripstack.plugin import Reference
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from gripstack.sim.hardware import Hardware
+    from gripstack.sim.tasks import Job
     from gripstack.trials.batch import Batch
     from gripstack.trials.results import ResultsFile
     from gripstack.trials.trial import Cell, Outcome, Trial
@@ -52,6 +54,11 @@ class Finished(NamedTuple):
 
 class _Replay(Showing):
     is_trial = True
+
+    def run(self, hardware: "Hardware", job: "Job", referee: Any, *args: Any, **keys: Any) -> dict[str, Any]:
+        from gripstack.trials.stage import WithCause
+
+        return super().run(hardware, job, WithCause(referee), *args, **keys)
 
 
 @dataclass
@@ -118,12 +125,18 @@ class Running:
         case = cell.cases[number - 1]
         showing.seed, showing.world = case.seed, cell.world
         showing.out.print(f"Trial {number}, on seed {case.seed}{case.about and ': '}{case.about}.", style="bold")
+        earlier = _written_at(self.video)
         with showing:
             result = pkgutil.resolve_name(function)(showing, **cell.flags, **case.flags)
         if self.video:
-            showing.out.print(f"wrote {self.video}")
+            is_new = _written_at(self.video) != earlier
+            showing.out.print(f"wrote {self.video}" if is_new else "There is no video: the task never began.")
         showing.finish({**plain_result(result), "seed": case.seed, **case.notes})
         raise typer.Exit
+
+
+def _written_at(path: Path | None) -> int | None:
+    return path.stat().st_mtime_ns if path and path.exists() else None
 
 
 class _Progress:

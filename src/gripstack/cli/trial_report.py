@@ -1,7 +1,7 @@
 """The end of `gripstack trials TASK`: its figures for people, as a plot, and as JSON."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import typer
@@ -16,7 +16,12 @@ Remark = Callable[[Sequence[dict[str, Any]]], str]  # a task's own words on a ce
 
 
 def report(
-    running: Running, cells: Sequence[Cell], replays: Sequence[Callable[[int], str]], done: Finished, remark: Remark
+    running: Running,
+    cells: Sequence[Cell],
+    replays: Sequence[Callable[[int], str]],
+    done: Finished,
+    remark: Remark,
+    caveats: Iterable[str],
 ) -> None:
     """Exits with 1 if a trial crashed."""
     out, summaries = console(running.as_json), summarise(cells, done.outcomes)
@@ -27,6 +32,8 @@ def report(
         out.print("The intervals are of 95%. A difference is from the first row, in points, on the same seeds.")
     elif results:
         out.print(_sentence(first, results, remark), style="bold")
+    for caveat in caveats:
+        out.print(caveat, style="yellow")
     out.print(f"{sim_time:.0f} s simulated; this command took {done.wall_time_s:.0f} s.")
     crashed = sum(summary["crashed"] for summary in summaries)
     trouble = f"{crashed} of the trials crashed, and are in no rate. The same command tries them again."
@@ -89,12 +96,13 @@ def _table(summaries: Sequence[CellSummary]) -> Table:
         table.add_column(name, justify="right", no_wrap=True)
     for key in extras:
         table.add_column(key.replace("_", "\n"), justify="right", no_wrap=True)
+    digits = 1 if any(each["trials"] > 100 for each in summaries) else 0  # or 999 of 1,000 would be 100
     for each in summaries:
         table.add_row(
             *each["cell"].values(),
             f"{each['successes']} of {each['trials']}",
-            _with_interval(each["success_rate"], each["success_interval"], ".0f"),
-            _with_interval(each["difference"], each["difference_interval"], "+.0f"),
+            _with_interval(each["success_rate"], each["success_interval"], f".{digits}f"),
+            _with_interval(each["difference"], each["difference_interval"], f"+.{digits}f"),
             *(str(dict(each)[key]) for key in extras),
         )
     return table

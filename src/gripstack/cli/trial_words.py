@@ -15,7 +15,7 @@ from typer.models import ParameterInfo
 from gripstack.cli.options import within
 from gripstack.core.registry import registry
 from gripstack.errors import InputError, hint
-from gripstack.trials.parcel import names_a_file
+from gripstack.trials.parcel import file_named
 
 
 class Words:
@@ -67,9 +67,9 @@ def _text(name: str, value: object) -> str:
     text = str(value)
     if name == "changes":
         parameter, _, text = text.partition("=")
-        return f"{parameter}={_text('', text)}"
+        return f"{parameter}={_text('', text.strip())}"
     if name in ("rig", "world"):
         is_file = text not in (registry().rigs if name == "rig" else ("real", "ideal"))
     else:
-        is_file = isinstance(value, Path) or names_a_file(text)
+        is_file = isinstance(value, Path) or bool(file_named(text))
     return str(Path(text).expanduser().absolute()) if is_file else text

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 
 from gripstack.cli import options
-from gripstack.cli.output import JsonFlag, check_plot
+from gripstack.cli.output import JsonFlag, check_plot, say
 from gripstack.cli.showing import DEMO_ONLY
 from gripstack.cli.trial_batch import JobsFlag, ReplayFlag, ResultsFlag, Running, SchedulerFlag, VideoFlag
 from gripstack.errors import InputError
@@ -138,7 +138,11 @@ def _run(series: Series, words: "Words", flags: dict[str, Any]) -> None:
         replays.append(words.replay(own | again, f"-cell{number}" if len(sweep) > 1 else ""))
     if len({len(cell.cases) for cell in cells}) > 1:
         raise InputError("the cells of a sweep must have as many trials each: give --count")
-    report(running, cells, replays, running.run(series.function, cells, replays, series.references), series.remark)
+    caveats = dict.fromkeys(text for each, cell in zip(sweep, cells, strict=True) for text in each.caveats(cell.world))
+    for caveat in caveats:  # now, while it can save the wait, and again under the figures
+        say(caveat, running.as_json)
+    done = running.run(series.function, cells, replays, series.references)
+    report(running, cells, replays, done, series.remark, caveats)
 
 
 def _varied(series: Series, words: "Words", own: dict[str, Any], combination: "Combination") -> dict[str, Any]:

@@ -38,7 +38,7 @@ class Parcel:
         """Take in each file that these flags name, and give them with the copies' paths.
 
         `rig` is a rig, and `scene` a scene file. Any other text, or value of `--set`, names a file if it has a
-        suffix, and there is one.
+        suffix or a slash, and there is one.
         """
         return {name: self._flag(name, value) for name, value in flags.items()}
 
@@ -48,15 +48,15 @@ class Parcel:
                 self._packed[name, value] = self._rig(value) if name == "rig" else self._scene(Path(value))
             return type(value)(self._packed[name, value])
         if name == "changes" and value:
-            return [f"{key}={self._text(text)}" for key, _, text in (change.partition("=") for change in value)]
+            return [f"{key}={self._text(text.strip())}" for key, _, text in (change.partition("=") for change in value)]
         return self._value(self._text(value))
 
     def _text(self, value: object, folder: Path = Path()) -> object:
         """A file's name is from this folder, or else from the current one."""
-        if isinstance(value, str):
-            for path in (folder / value, Path(value)):
-                if names_a_file(str(path)):
-                    return f"{WORKING_FOLDER}/{self._path(path)}"
+        if isinstance(value, list):
+            return [self._text(each, folder) for each in value]
+        if isinstance(value, str) and (path := file_named(value, folder) or file_named(value)):
+            return f"{WORKING_FOLDER}/{self._path(path)}"
         return value
 
     def _value(self, value: Any) -> Any:
@@ -110,9 +110,10 @@ class Parcel:
         return Path(folder)
 
 
-def names_a_file(text: str) -> bool:
-    """Whether a text that may be anything is to be taken for a file's name."""
-    return bool(Path(text).suffix) and os.path.isfile(text)  # noqa: PTH113 (it never raises)
+def file_named(text: str, folder: Path = Path()) -> Path | None:
+    """The file that a text which may be anything is taken to name. Unlike `Path`'s, these functions never raise."""
+    path = folder / os.path.expanduser(text)  # noqa: PTH111
+    return path if ("/" in text or Path(text).suffix) and os.path.isfile(path) else None  # noqa: PTH113
 
 
 def _folder(folder: Path) -> Iterator[tuple[str, bytes]]:

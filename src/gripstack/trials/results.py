@@ -31,8 +31,10 @@ class _Verdict(BaseModel):
 def default_path(task: str, batch: str) -> Path:
     """Where a batch's results go unless the user says."""
     folder = user_data_path("gripstack") / "trials"
-    with trying_to("make", folder, GripstackError):
+    try:
         folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise GripstackError(f"cannot make {folder}: {error.strerror}; name a file with --results") from None
     return folder / f"{task}-{batch[:10]}.jsonl"
 
 

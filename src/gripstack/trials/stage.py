@@ -3,13 +3,30 @@
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from typing import Any
 
 from rich.console import Console
 
+from gripstack.core.behaviour.exchange import Status
 from gripstack.sim.hardware import Hardware
 from gripstack.sim.tasks import Job, Referee, rounded, run_job
 from gripstack.sim.world import World
+
+
+@dataclass(frozen=True)
+class WithCause:
+    """A referee whose result has the last status's `cause`, unless it has its own. Failures are counted by it."""
+
+    referee: Referee[Mapping[str, Any]]
+
+    def watch(self, status: Status) -> bool:
+        """As the referee's."""
+        return self.referee.watch(status)
+
+    def result(self, status: Status) -> dict[str, Any]:
+        """The referee's, with `cause`."""
+        return {"cause": status.cause, **self.referee.result(status)}
 
 
 class Stage(ExitStack):
@@ -26,7 +43,7 @@ class Stage(ExitStack):
         """Do a job, and close the hardware. Gives the referee's result, with `wall_time_s`."""
         began = time.monotonic()
         with closing(hardware):
-            result = run_job(hardware, job, referee, score_refusals=True)
+            result = run_job(hardware, job, WithCause(referee), score_refusals=True)
         return {**rounded(result), "wall_time_s": round(time.monotonic() - began, 3)}
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -40,6 +40,21 @@ class Combination(NamedTuple):
         for name, text in changes.items():
             _set_key(keys, name, _split(text[1:-1]) if text.startswith("[") and text.endswith("]") else text)
         return validated(World, keys, "--vary world")
+
+    def caveats(self, world: World) -> Iterator[str]:
+        """A sentence for each varied key of its `world` that is overruled by what was measured."""
+        joints = world.measured.joints.items()
+        overruled = {
+            "wheel_slip": [] if world.measured.wheel_slip is None else ["the wheels"],
+            "backlash_deg": [name for name, joint in joints if joint.backlash_deg is not None],
+            "supply_sag": [name for name, joint in joints if joint.free_speed_rad_s or joint.stall_torque_nm],
+        }
+        for key in self.under(WORLD):
+            if parts := overruled.get(key):
+                yield (
+                    f"In {self.world}, {WORLD}{key} changes nothing for {', '.join(parts)}: "
+                    f"what was measured holds there. Vary a key under {WORLD}measured for that."
+                )
 
 
 def combinations(worlds: Sequence[str], varied: Sequence[str]) -> list[Combination]:

@@ -10,8 +10,12 @@ from importlib import metadata
 from pathlib import Path
 
 LIBRARIES = ("mujoco", "numpy", "scipy")  # whose arithmetic is in every result
-SUFFIXES = {".py", ".cpp", ".h", ".ino", ".yaml", ".yml", ".urdf", ".xacro", ".stl", ".obj", ".dae"}
-SUFFIXES |= {".csv", ".npy", ".npz", ".onnx", ".pt"}
+SUFFIXES = {  # not all, so that a video or a results file in a plug-in's folder does not end its batch
+    *(".py", ".so", ".c", ".cpp", ".h", ".hpp", ".ino"),
+    *(".urdf", ".xacro", ".stl", ".obj", ".dae"),
+    *(".yaml", ".yml", ".json", ".toml", ".xml", ".csv", ".txt"),
+    *(".npy", ".npz", ".pkl", ".onnx", ".pt", ".pth", ".safetensors"),
+}
 ABSENT = "none"
 
 Versions = Mapping[str, str]

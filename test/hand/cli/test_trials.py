@@ -29,7 +29,7 @@ def test_trials_come_back_in_the_files_order(programs, tmp_path):
     again = programs(*shlex.split(far["replay"])[1:], "--json", cwd=tmp_path)
     assert again.wait() == 1
     assert json.loads(again.stdout) | {"cell": {}, "replay": far["replay"]} == far
-    assert (tmp_path / "pick-2.mp4").stat().st_size > 1000
+    assert (tmp_path / "pick-2.mp4").stat().st_size > 1000 and "wrote pick-2.mp4" in again.stderr
 
 
 def test_without_a_table_each_seed_has_a_cylinder_of_its_own():

@@ -152,7 +152,7 @@ def paper(
     description = options.open_rig(rig)
     settings, geometry = hand_settings(description, changes=changes), Anatomy(description).geometry
     cases = []
-    for trial in experiments(settings, geometry, each, misalignment_mm, seed, engine.value):
+    for trial in experiments(settings, geometry, each, misalignment_mm, seed):
         hand = f"{trial.hand.__module__}:{trial.hand.__name__}"
         cases.append(_case(trial.seed, cast("PickObject", trial.target), settings=trial.settings, hand=hand))
     again = {"each": each, "misalignment_mm": misalignment_mm, "changes": changes, "rig": rig}

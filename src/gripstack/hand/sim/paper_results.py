@@ -12,7 +12,6 @@ from gripstack.hand.settings import HandSettings
 from gripstack.hand.sim.pick import OBJECTS, PickResult, Trial
 from gripstack.hand.stages import PinchCaps
 from gripstack.hand.strategy import Hand
-from gripstack.sim.world import REAL, World
 from gripstack.trials.intervals import wilson_interval
 
 BUCKET = OBJECTS["bucket"]
@@ -90,17 +89,11 @@ def bucket_pinch(ratio: float, geometry: pinch.Geometry) -> PinchPose:
 
 
 def experiments(
-    settings: HandSettings,
-    geometry: pinch.Geometry,
-    each: int,
-    misalignment_mm: float,
-    seed: int,
-    engine: str,
-    world: World = REAL,
+    settings: HandSettings, geometry: pinch.Geometry, each: int, misalignment_mm: float, seed: int
 ) -> list[Trial]:
     """The trials: each object once, then `each` pinches of the bucket at each ratio, with the same offsets for all."""
     settings = settings.model_copy(update={"strategy": "paper"})
-    trials = [Trial(target, settings, seed, engine=engine, world=world) for target in OBJECTS.values()]
+    trials = [Trial(target, settings, seed) for target in OBJECTS.values()]
     offsets = np.random.default_rng(seed).uniform(-misalignment_mm, misalignment_mm, each).tolist()
     for ratio in RATIOS:
         always_pinch = {
@@ -112,7 +105,7 @@ def experiments(
         pinching = settings.model_copy(update=always_pinch)
         for number, offset in enumerate(offsets):
             target = BUCKET.model_copy(update={"offset_mm": offset})
-            trials.append(Trial(target, pinching, seed + number, engine=engine, hand=_BucketHand, world=world))
+            trials.append(Trial(target, pinching, seed + number, hand=_BucketHand))
     return trials
 
 

@@ -9,7 +9,7 @@ import typer
 
 from gripstack.cli import options
 from gripstack.cli.showing import Showing
-from gripstack.errors import InputError
+from gripstack.errors import GripstackError, InputError
 
 
 class Fault(str, Enum):
@@ -46,7 +46,13 @@ def puppet(
     if calibrate and not showing.is_rehearsal:
         showing.out.print("Calibrating the puppet: its stops by hand, then a sweep of each servo.", style="bold")
         bench = PuppetBench(description, showing.seed, puppet_of(hardware).servos, showing.world)
-        fits = bench.calibrate()
+        try:
+            fits = bench.calibrate()
+        except GripstackError as refusal:
+            if not showing.is_trial:
+                raise
+            showing.out.print(f"Failure: {refusal}.", style="red")
+            return {"success": False, "reason": str(refusal), "stage": "failed", "cause": "refused"}
         for name, fit in fits.items():
             showing.out.print("  " + describe(bench.board.joints[name], fit))
         folder = showing.enter_context(tempfile.TemporaryDirectory(prefix="gripstack-"))
