@@ -91,12 +91,13 @@ def run(arguments: argparse.Namespace, folder: Path, seed: int) -> list[Row]:
         recorded = gripstack([*command, "exercise", arguments.rig, name, *flags, f"--listen-s={arguments.listen_s}"])
         if recorded.returncode:
             print(f"seed {seed}: {recorded.stderr.strip()}")
-    result = gripstack([*command, "fit", arguments.rig, name, "-o", fitted, "--json"])
-    if result.returncode:
-        sys.exit(f"seed {seed}: {result.stderr}")
-    Path(f"{name}.json").write_text(result.stdout)
+    if not (said := Path(f"{name}.json")).exists():
+        result = gripstack([*command, "fit", arguments.rig, name, "-o", fitted, "--json"])
+        if result.returncode:
+            sys.exit(f"seed {seed}: {result.stderr}")
+        said.write_text(result.stdout)
     found = World.model_validate(yaml.safe_load(fitted.read_text()))
-    rows = [row | {"seed": seed} for row in json.loads(result.stdout)["estimates"]]
+    rows = [row | {"seed": seed} for row in json.loads(said.read_text())["estimates"]]
     return [row if row["value"] is None else row | {"truth": truth_of(row, rig, world, seed, found)} for row in rows]
 
 
@@ -123,7 +124,7 @@ def main() -> None:
     parser.add_argument("--listen-s", type=float, default=180)
     parser.add_argument("--imu", action="store_true", help="add one to the base")
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--keep", type=Path, help="a folder for the bags and the worlds; bags that are there are used")
+    parser.add_argument("--keep", type=Path, help="a folder for the bags and the worlds; those that are there are used")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(arguments.jobs) as pool:
         folder = arguments.keep or Path(scratch)

@@ -8,13 +8,6 @@ import trimesh
 from support.plugins import EXAMPLE
 
 
-@pytest.fixture(autouse=True)
-def data_home(tmp_path_factory, monkeypatch):
-    """No test resumes from the developer's own results."""
-    monkeypatch.setenv("XDG_DATA_HOME", str(folder := tmp_path_factory.mktemp("data")))
-    return folder
-
-
 class Dice:
     """What the tests see of dice.py's trials, and how they steer them."""
 

@@ -130,9 +130,7 @@ def test_a_failures_command_gives_the_same_trial_from_any_folder(dice, monkeypat
     assert json.loads(out.splitlines()[-1]) | {"cell": last["cell"], "replay": last["replay"]} == last
 
 
-def test_a_full_disk_gets_one_message_and_loses_nothing(roll, dice, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would keep bytecode that the limit has cut off
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+def test_a_full_disk_gets_one_message_and_loses_nothing(roll, dice, tmp_path):
     with full_at(2000):
         status, found, _ = roll("--count 8 --results kept.jsonl")
     kept = dice.kept(tmp_path / "kept.jsonl")

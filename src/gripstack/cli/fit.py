@@ -42,7 +42,7 @@ def fit(
 
     from gripstack.fit import fitting, report
     from gripstack.fit.plot import draw, misses
-    from gripstack.fit.reading import read_recording
+    from gripstack.fit.reading import read_recordings
     from gripstack.sim.flaws import check_measured
     from gripstack.sim.world_file import load_world
 
@@ -55,7 +55,7 @@ def fit(
     check_distinct([output, plot], [Path(world)] if Path(world).is_file() else [])
 
     with Progress(console=out, transient=True, disable=not out.is_terminal) as bar:
-        recordings = [read_recording(bag, description, namespace) for bag in bar.track(bags, description="reading")]
+        recordings = read_recordings(bar.track(bags, description="reading"), description, namespace)
         task = bar.add_task("replaying", total=1)
         found = fitting.fit(description, recordings, start, lambda share: bar.update(task, completed=share))
     for note in (note for recording in recordings for note in recording.notes):
@@ -106,7 +106,8 @@ def _tell(out: Console, rig: "Description", found: "Fit") -> None:
     for line in report.not_shown(rig, found):
         out.print(f"  {line}")
     if motors := report.proposal(rig, found):
-        out.print(
-            f"\nFor {rig.path.name}, which is not changed. Its gains and torque limits rest on these: tune again."
-        )
+        out.print(f"\nProposed for {rig.path.name}, which is not changed. Each is the mean of that motor's joints:")
         out.print(yaml.safe_dump({"motors": motors}, sort_keys=False, allow_unicode=True).rstrip())
+        out.print(
+            "Torque limits and gains rest on these. Check the URDF's masses before you copy them, and tune again."
+        )

@@ -48,7 +48,7 @@ def split_pings(recordings: Sequence[Recording]) -> tuple[list[Pings], list[Ping
     """Those to fit, and those that are held out."""
     fitted, held, count = [], [], 0
     for recording in recordings:
-        for pings in filter(None, (pings_in(recording, rest) for rest in recording.rests())):
+        for pings in filter(None, (pings_in(recording, rest) for rest in recording.rests)):
             out = is_held_out((count + np.arange(len(pings.ranges))) // CHUNK)
             count += len(pings.ranges)
             fitted.append(Pings(pings.ranges[~out], pings.target))

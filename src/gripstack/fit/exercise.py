@@ -66,7 +66,7 @@ def make_plan(
     if strangers := [name for name in names if name not in planner.accelerations]:
         raise InputError(f"{strangers[0]} has no DC motor, stepper or hobby servo of the rig file's to exercise")
     arm = [name for name in names if name not in rig.wheels]
-    require_homed(arm, positions)
+    require_homed(planner.accelerations, positions)  # the weight on one joint depends on the others
     travels, left_out = {}, {}
     for name in arm:
         joint = rig.model.joints[name]

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from gripstack.core.boards.transducers import RANGER_TYPES
 from gripstack.core.config.description import Description
 from gripstack.core.config.motor_spec import Axis
-from gripstack.fit import latency, motors
+from gripstack.fit import motors
 from gripstack.fit.backlash import fit_backlash
 from gripstack.fit.echoes import Pings, fit_ranger, split_pings
-from gripstack.fit.estimates import Estimate, hold_out
+from gripstack.fit.estimates import Estimate, hold_out, is_held_out
 from gripstack.fit.fitted_world import fitted_world, motor_in, typical
+from gripstack.fit.latency import Comparison, fit_latency
 from gripstack.fit.moves import TURN, moves_in
 from gripstack.fit.pieces import Piece, pieces_of, weights_over
 from gripstack.fit.recording import Recording
@@ -20,6 +23,7 @@ from gripstack.sim.flaws import check_measured
 from gripstack.sim.world import World
 
 ROUNDS = 2  # of a replay and a fit. The second starts near enough for the two robots to move alike.
+HELD_TIME = 1.5  # s
 Progress = Callable[[float], None]  # is told the share of the work that is done
 
 
@@ -30,9 +34,8 @@ class Fit:
     estimates: Sequence[Estimate]
     start: World
     world: World
-    recordings: Sequence[Recording]
-    before: Sequence[Replay]
-    after: Sequence[Replay]
+    before: Sequence[Comparison]
+    after: Sequence[Comparison]
     held_pieces: Mapping[str, Sequence[Piece]]  # by joint
     held_pings: Sequence[Pings]
     gauges: Mapping[str, Gauge]
@@ -49,23 +52,33 @@ def fit(rig: Description, recordings: Sequence[Recording], start: World, progres
     sensed += fit_backlash(rig, moves, found[TURN].share if TURN in found else 1.0)
 
     replays = _Replays(rig, recordings, start, progress)
-    held_pieces = {}
-    world = start
-    before = replayed = replays.run(world)
+    world, held_pieces = start, {}
+    first = replayed = replays.run(world)
     for _ in range(ROUNDS):
-        pairs = list(zip(recordings, replayed, strict=True))
-        delays = [latency.delays(rig, *pair) for pair in pairs]
-        estimates = [
-            *sensed,
-            latency.fit_mean(delays, world.latency_ms),
-            latency.fit_spread(rig, pairs, world.latency_ms),
-        ]
+        estimates = list(sensed)
         for _, axis in rig.axes():
             of_motor, held_pieces[axis.joint] = replays.fit_motor(axis, world, replayed)
             estimates += of_motor
+        estimates += fit_latency(rig, _comparisons(recordings, replayed, held_pieces), world.latency_ms)
         world = fitted_world(rig, start, estimates)
         replayed = replays.run(world)
-    return Fit(estimates, start, world, recordings, before, replayed, held_pieces, held_pings, found)
+    before, after = (_comparisons(recordings, each, held_pieces) for each in (first, replayed))
+    return Fit(estimates, start, world, before, after, held_pieces, held_pings, found)
+
+
+def _comparisons(
+    recordings: Sequence[Recording], replays: Sequence[Replay], held_pieces: Mapping[str, Sequence[Piece]]
+) -> list[Comparison]:
+    """What is held out of a DC motor's fit is held out of the latency's too. Other joints hold out by time."""
+    comparisons = []
+    for number, (recording, replayed) in enumerate(zip(recordings, replays, strict=True)):
+        held = dict.fromkeys(recording.tracks, is_held_out((recording.time / HELD_TIME).astype(int)))
+        for name, pieces in held_pieces.items():
+            held[name] = np.zeros_like(recording.laden)
+            for piece in pieces:
+                held[name][piece.samples] |= piece.recording == number
+        comparisons.append(Comparison(recording, replayed, held))
+    return comparisons
 
 
 class _Replays:

@@ -4,16 +4,16 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 from scipy.ndimage import maximum_filter1d
 
-from gripstack.core.boards.drivers import make_boards
 from gripstack.core.config.description import Description
 from gripstack.core.model.robot_model import Array
-from gripstack.fit.estimates import LINK, Estimate, Interval, is_held_out, without_each
-from gripstack.fit.recording import Recording, stretches
+from gripstack.fit.estimates import LINK, Estimate, Interval, without_each
+from gripstack.fit.recording import Mask, Recording, stretches
 from gripstack.fit.replay import Replay, comparable
 
 MEAN, SPREAD = "latency_ms", "latency_spread_ms"
@@ -28,13 +28,23 @@ SPREADS = np.linspace(0, 4, 81) ** 2  # in periods
 PACKETS = (0.7, 1, 1.5, 2, 3, 5, 8)  # that a board sends in a period, in effect
 
 
-def fit_spread(
-    rig: Description, pairs: Sequence[tuple[Recording, Replay]], replayed_ms: tuple[float, float]
-) -> Estimate:
-    """From the least latency to the most, in ms. The replays had this least and most."""
-    counts = np.array([row for pair in pairs for row in _repeats(rig, *pair)])
+class Comparison(NamedTuple):
+    """A recording, its replay, and for each joint the samples that are held out."""
+
+    recording: Recording
+    replayed: Replay
+    held_out: Mapping[str, Mask]
+
+
+def fit_latency(rig: Description, each: Sequence[Comparison], replayed_ms: tuple[float, float]) -> list[Estimate]:
+    """The `MEAN` each way, and the `SPREAD` from the least to the most, in ms. The replays had this least and most."""
+    return [_fit_mean(rig, each, replayed_ms), _fit_spread(rig, each, replayed_ms)]
+
+
+def _fit_spread(rig: Description, each: Sequence[Comparison], replayed_ms: tuple[float, float]) -> Estimate:
+    counts = np.array([row for comparison in each for row in _repeats(rig, *comparison)])
     if len(counts) < LEAST_GROUPS:
-        return Estimate(LINK, SPREAD, note="too few fast moves follow a recorded command")
+        return Estimate(LINK, SPREAD, note="too few fast moves of a DC motor follow a recorded command")
     known = (replayed_ms[1] - replayed_ms[0]) / 1e3 / rig.period
     spreads = (
         np.array([_spread(real / total, twin / total, known) for real, twin, total in without_each(counts)])
@@ -43,14 +53,15 @@ def fit_spread(
     return Estimate(LINK, SPREAD, Interval.of_jackknife(spreads, SPREAD_ERROR).scaled(1e3))
 
 
-def _repeats(rig: Description, recording: Recording, replayed: Replay) -> Array:
+def _repeats(rig: Description, recording: Recording, replayed: Replay, held_out: Mapping[str, Mask]) -> Array:
     """For each group of time: the repeated samples of joints that moved briskly, those of the replay, and all."""
     groups = (recording.time / GROUP_TIME).astype(int)
     counts = np.zeros((groups[-1] + 1, 3))
-    for axis in (axis for board in make_boards(rig).values() for axis in board.axes):
-        tracks = recording.tracks[axis.name], replayed[axis.name]
-        brisk = np.all([np.abs(track.speed) * rig.period > BRISK * axis.resolution for track in tracks], axis=0)
-        brisk &= ~is_held_out(groups)
+    for _, axis in rig.axes():  # another drive may repeat a position by itself
+        tracks = recording.tracks[axis.joint], replayed[axis.joint]
+        count = math.tau * axis.lever / rig.motor(axis).counts_per_turn
+        brisk = np.all([np.abs(track.speed) * rig.period > BRISK * count for track in tracks], axis=0)
+        brisk &= ~held_out[axis.joint] & np.isfinite(tracks[0].repeated)
         rows = np.column_stack([*(track.repeated for track in tracks), np.ones(len(groups))])
         np.add.at(counts, groups[brisk], rows[brisk])
     return counts[counts[:, 2] > 0]
@@ -77,20 +88,23 @@ def _repeated_shares() -> list[Array]:
     return curves
 
 
-def delays(rig: Description, recording: Recording, replayed: Replay) -> dict[int, float]:
+def delays(rig: Description, comparison: Comparison, *, held_out: bool = False) -> list[float]:
     """By how many s the recorded moves were later than the replayed ones, for each group of time that has any."""
+    recording, replayed, held = comparison
     found, alike = defaultdict(list), comparable(rig, recording, replayed)
     for name, track in recording.tracks.items():
         twin = replayed[name]
         for way in (1, -1):
             moving = (track.direction == way) | (twin.direction == way)
             for move in stretches(maximum_filter1d(moving, 2 * round(MARGIN / rig.period) + 1) & alike):
+                cut_short = moving[move.start] or moving[move.stop - 1]
+                if cut_short or held[name][move].any() != held_out:
+                    continue
                 real, simulated = ((np.diff(each.position[move]) * way).clip(0) for each in (track, twin))
-                whole = real.size and not moving[[move.start, move.stop - 1]].any()
-                if whole and abs(real.sum() - simulated.sum()) < SAME_TRAVEL * real.sum():
+                if abs(real.sum() - simulated.sum()) < SAME_TRAVEL * real.sum():
                     late = _middle(real) - _middle(simulated)
                     found[int(recording.time[move.start] / GROUP_TIME)].append(late * rig.period)
-    return {group: float(np.median(each)) for group, each in found.items()}
+    return [float(np.median(each)) for each in found.values()]
 
 
 def _middle(steps: Array) -> float:
@@ -98,9 +112,8 @@ def _middle(steps: Array) -> float:
     return float(np.arange(len(steps)) @ steps / steps.sum())
 
 
-def fit_mean(found: Sequence[Mapping[int, float]], replayed_ms: tuple[float, float]) -> Estimate:
-    """The mean latency each way in ms, from the `delays` against a replay with this least and most latency."""
-    late = np.array([delay for each in found for group, delay in each.items() if not is_held_out(np.array(group))])
+def _fit_mean(rig: Description, each: Sequence[Comparison], replayed_ms: tuple[float, float]) -> Estimate:
+    late = np.array([delay for comparison in each for delay in delays(rig, comparison)])
     if len(late) < LEAST_GROUPS:
         return Estimate(LINK, MEAN, note="too few moves follow a recorded command")
     error = float(stats.mstats.trimmed_stde(late, (TRIMMED, TRIMMED)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy import stats
 from scipy.integrate import cumulative_trapezoid
 
 from gripstack.core.config.description import Description
@@ -14,8 +15,9 @@ from gripstack.core.model.robot_model import Array
 from gripstack.fit.recording import TREMBLE, Recording, Rest, Series
 
 DRIVE, TURN = "the base's drive", "the base's turn"  # no joint has such a name
-LONGEST = 10.0  # s of a move, over which a gyroscope's bias holds
+LONGEST = 10.0  # s of a move
 PURE, OVERSHOOT = 0.05, 0.3  # the shares of a move that may be of another kind, and that may go the other way
+BIAS_TIME = 30.0  # s before a move and after it, whose rests give the gyroscope's bias
 LONGEST_SILENCE = 0.1  # s between a gyroscope's readings
 
 
@@ -46,7 +48,7 @@ class Move:
 
 def moves_in(rig: Description, recording: Recording) -> Iterator[Move]:
     """In their order."""
-    for before, after in pairwise(recording.rests()):
+    for before, after in pairwise(recording.rests):
         between = slice(before.samples.stop - 1, after.samples.start + 1)
         paths = {name: track.position[between] for name, track in recording.tracks.items()}
         paths = {
@@ -95,10 +97,11 @@ def turning_axes(rig: Description, pose: Mapping[str, float]) -> dict[str, Array
 
 def felt_turn(axis: Array, first: Move, last: Move) -> Series | None:
     """The angle about an axis that the gyroscope felt, from the start of one move to the end of another."""
-    gyro = first.recording.gyro
-    at_rest = [gyro.during(rest).values for rest in (first.before, last.after)]
-    times, rates = gyro.between(max(first.before.begin, first.before.end - 0.3), last.after.begin + 0.2)
-    if not all(map(len, at_rest)) or len(times) < 2 or np.diff(times).max() > LONGEST_SILENCE:
+    gyro, begin, end = first.recording.gyro, max(first.before.begin, first.before.end - 0.3), last.after.begin + 0.2
+    times, rates = gyro.between(begin, end)
+    if len(times) < 2 or np.diff([begin, *times, end]).max() > LONGEST_SILENCE:
         return None
-    bias = np.mean([each.mean(axis=0) for each in at_rest], axis=0)
+    # A link may still drift within its play in the rests nearby, but not in most of them.
+    rests = (rest for rest in first.recording.rests if rest.end > begin - BIAS_TIME and rest.begin < end + BIAS_TIME)
+    bias = stats.trim_mean(np.concatenate([gyro.during(rest).values for rest in rests]), 0.25)
     return Series(times, cumulative_trapezoid((rates - bias) @ axis, times, initial=0))

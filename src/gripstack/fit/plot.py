@@ -1,7 +1,7 @@
 """Draws recorded against simulated, on the data that was kept out of the fit."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -13,9 +13,9 @@ from gripstack.core.files.figures import BLUE, ORANGE, new_figure
 from gripstack.core.model.robot_model import Array
 from gripstack.fit.fitted_world import typical_slip
 from gripstack.fit.fitting import Fit
+from gripstack.fit.latency import delays
 from gripstack.fit.moves import DRIVE
 from gripstack.fit.pieces import smoothed
-from gripstack.fit.recording import Track
 from gripstack.fit.slip import Gauge
 from gripstack.sim.flaws import Flaws
 from gripstack.sim.ranger import Sonar
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 RECORDED, BEFORE, AFTER = "#333333", ORANGE, BLUE
+LABELS = "recorded", "simulated before the fit", "simulated in the fitted world"
 COLUMNS, MOST_PIECES = 4, 8
 SIMULATED_PINGS = 20_000
 
@@ -40,8 +41,10 @@ class Misses(NamedTuple):
 
 def duties(rig: Description, fit: Fit, joint: str) -> list[Array]:
     """For each piece that was held out, three rows: the recorded duty, and those of the replays before and after."""
-    runs = zip((recording.tracks for recording in fit.recordings), fit.before, fit.after, strict=True)
-    rows = [np.array([smoothed(rig, cast(Track, each[joint]).duty) for each in run]) for run in runs]
+    runs = (
+        (one.recording.tracks, one.replayed, other.replayed) for one, other in zip(fit.before, fit.after, strict=True)
+    )
+    rows = [np.array([smoothed(rig, tracks[joint].duty) for tracks in run]) for run in runs]
     return [rows[piece.recording][:, piece.samples] for piece in fit.held_pieces[joint]]
 
 
@@ -57,8 +60,10 @@ def misses(rig: Description, fit: Fit) -> dict[str, Misses]:
 
 
 def draw(rig: Description, fit: Fit) -> "Figure":
-    """A panel for each motor, for the ranger, and for each kind of move that a sensor measured."""
+    """A panel for each motor, for the latency, for the ranger, and for each kind of move that a sensor measured."""
     panels: list[Callable[[Axes], None]] = [partial(_motor, rig, fit, *each) for each in misses(rig, fit).items()]
+    late = [[delay for each in run for delay in delays(rig, each, held_out=True)] for run in (fit.before, fit.after)]
+    panels += [partial(_latency, late[0], late[1])] if all(late) else []
     panels += [partial(_ranger, rig, fit)] if fit.held_pings else []
     panels += [partial(_slip, kind, gauge, fit) for kind, gauge in fit.gauges.items()]
     columns = max(2, min(COLUMNS, len(panels)))
@@ -69,7 +74,7 @@ def draw(rig: Description, fit: Fit) -> "Figure":
         panel(axes)
         axes.grid(alpha=0.3)
     labelled = {
-        label: line for axes in figure.axes for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
+        label: line for axes in figure.axes[::-1] for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     if labelled:
         figure.legend(labelled.values(), labelled, loc="outside lower center", ncols=3, frameon=False)
@@ -78,8 +83,7 @@ def draw(rig: Description, fit: Fit) -> "Figure":
 
 
 def _lines(axes: "Axes", x: Array, rows: Iterable[Array]) -> None:
-    labels = ("recorded", "simulated before the fit", "simulated in the fitted world")
-    for row, colour, label, width in zip(rows, (RECORDED, BEFORE, AFTER), labels, (2.2, 1.2, 1.2), strict=True):
+    for row, colour, label, width in zip(rows, (RECORDED, BEFORE, AFTER), LABELS, (2.2, 1.2, 1.2), strict=True):
         axes.plot(x, row, color=colour, label=label, linewidth=width)
 
 
@@ -91,6 +95,14 @@ def _motor(rig: Description, fit: Fit, joint: str, miss: Misses, axes: "Axes") -
     _lines(axes, np.arange(rows.shape[1]) * rig.period, rows)
     axes.set_title(f"{joint}: off by {miss.before:.1%}, now {miss.after:.1%}", parse_math=False)
     axes.set(xlabel="pieces of moves, end to end (s)", ylabel="duty (%)")
+
+
+def _latency(before: Sequence[float], after: Sequence[float], axes: "Axes") -> None:
+    axes.axhline(0, color=RECORDED, linewidth=2.2, label=LABELS[0])
+    for late, colour, label in zip((before, after), (BEFORE, AFTER), LABELS[1:], strict=True):
+        axes.plot(1e3 * np.array(late), "o", color=colour, markersize=3, label=label)
+    axes.set(title="latency", xlabel="move", ylabel="sooner than recorded (ms)")
+    axes.locator_params(axis="x", integer=True)
 
 
 class _Target:

@@ -2,9 +2,10 @@
 
 import math
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from gripstack.core.behaviour.catalog import behaviours_of, rig_observer
 from gripstack.core.behaviour.exchange import Command, Status
 from gripstack.core.behaviour.statuses import run_status
 from gripstack.core.boards import imu
-from gripstack.core.boards.channels import Channel
+from gripstack.core.boards.channels import Channel, Message
 from gripstack.core.config.description import Description
 from gripstack.core.config.effort_scales import EffortScales, effort_scales
 from gripstack.core.control.trajectory import Point, Trajectory
@@ -29,20 +30,29 @@ from gripstack.errors import InputError
 from gripstack.fit.exercise import touched
 from gripstack.fit.recording import Recording, Series, tracks_on
 
-MAX_DURATION = 2 * 3600  # s of one bag
+MAX_DURATION = 2 * 3600  # s of all bags
 LEAST_STATES = 100
 CLOCK_TOLERANCE = 0.03  # the share by which the bag's time and the stamps may run apart
+RATE_TOLERANCE = 0.1
 
 Take = Callable[[float, Any], None]
 
 
-def read_recording(path: Path, rig: Description, namespace: str = "") -> Recording:
-    """Raises InputError for a bag that is damaged, empty, too long, or of another robot."""
+def read_recordings(paths: Iterable[Path], rig: Description, namespace: str = "") -> list[Recording]:
+    """Raises InputError for a bag that is damaged, empty or of another robot, and for bags that are too long."""
+    recordings: list[Recording] = []
+    for path in paths:
+        before = sum(len(recording.time) for recording in recordings) * rig.period
+        recordings.append(_read(path, rig, namespace, before))
+    return recordings
+
+
+def _read(path: Path, rig: Description, namespace: str, before: float) -> Recording:
     with Bag(path) as bag:
         if not bag.counts.total():
             raise InputError(f"{path} is empty")
-        if bag.duration > MAX_DURATION:
-            raise InputError(f"{path} lasts {bag.duration:,.0f} s, over the limit of {MAX_DURATION:,} s")
+        if (total := before + bag.duration) > MAX_DURATION:
+            raise InputError(f"with {path}, the bags last {total:,.0f} s, over the limit of {MAX_DURATION:,} s")
         robot = recorded_robot(bag, namespace)
         if robot.model and not same_robot(robot.model.urdf, rig.model.urdf):
             raise InputError(f"{path} is of another robot than {rig.name}: {_difference(robot, rig)}")
@@ -55,12 +65,9 @@ def read_recording(path: Path, rig: Description, namespace: str = "") -> Recordi
             if record.topic in wanted:
                 channel, take = wanted[record.topic]
                 try:
-                    message = messages.decode(channel.type, record.data)
-                    take((record.time - bag.start) / 1e9, channel.read(message))
+                    take((record.time - bag.start) / 1e9, channel.read(messages.decode(channel.type, record.data)))
                 except ValueError as error:
                     raise InputError(f"{path} has a message on {record.topic} that cannot be read: {error}") from None
-                if channel is topics.JOINT_STATES:
-                    reader.stamps.append(topics.seconds(message.header.stamp))
         return reader.recording(path, bag.notes)
 
 
@@ -76,7 +83,7 @@ class _Reader:
 
     def __init__(self, rig: Description) -> None:
         self._rig, self._joints = rig, [drive.joint for _, drive in rig.drives()]
-        self._states, self._pings, self._gyro, self._odometry, self.stamps = (array("d") for _ in range(5))
+        self._states, self._pings, self._gyro, self._odometry, self._stamps = (array("d") for _ in range(5))
         self._loads: dict[str, array[float]] = {}  # whether there is one, by who says so
         self._commands: list[tuple[float, Command]] = []
         self._scales: EffortScales | None = None
@@ -86,7 +93,7 @@ class _Reader:
         """The channels that it reads, each with what takes its time and its value."""
         observer, command = rig_observer(self._rig), self._commands.append
         found: list[tuple[Channel | None, Take]] = [
-            (topics.JOINT_STATES, self._take_states),
+            (replace(topics.JOINT_STATES, read=_stamped_states), self._take_states),
             (topics.EFFORT_SCALES, self._take_scales),
             (topics.TRAJECTORY, lambda time, path: command((time, Command(trajectory=_with_lists(path))))),
             (topics.cmd_vel(False), lambda time, twist: command((time, Command(twist=twist)))),
@@ -103,10 +110,10 @@ class _Reader:
         """Of all that it has taken."""
         rows = _table(self._states, 1 + 3 * len(self._joints))
         times, states = rows[:, 0], rows[:, 1:].reshape(len(rows), len(self._joints), 3)
+        if lacking := list(compress(self._joints, np.isfinite(states[..., 0]).sum(axis=0) == 0)):
+            raise InputError(f"{path} lacks {', '.join(lacking)}: it is of another robot, or of one that was not homed")
         if len(rows) < LEAST_STATES:
             raise InputError(f"{path} is too short: it has {len(rows)} joint states, and {LEAST_STATES} are the least")
-        if self._joints and np.isnan(states[..., 0]).all():
-            raise InputError(f"{path} has none of the joints of {self._rig.name}: it is of another robot, or not homed")
         if self._conflict:
             raise InputError(f"{path} was recorded with two different rig files: record each into a bag of its own")
         self._check_clock(path, times)
@@ -115,13 +122,21 @@ class _Reader:
         for changes in (_table(each, 2) for each in self._loads.values()):
             laden |= np.append(False, changes[:, 1] > 0)[np.searchsorted(changes[:, 0], grid, side="right")]
         scales = self._scales or self._assumed_scales(path, states[..., 2], notes)
+        self._check_encoders(path, scales)
         tracks = tracks_on(grid, times, states, self._rig, scales)
+        if not self._has_todays_rate(times):
+            notes.append(f"{path} has joint states at another rate than rate_hz, and so shows no spread of latency")
+            tracks = {name: each._replace(repeated=np.full_like(grid, np.nan)) for name, each in tracks.items()}
         pings, gyro, odometry = _table(self._pings, 2), _table(self._gyro, 4), _table(self._odometry, 4)
         odometry[:, 3] = np.unwrap(odometry[:, 3])
         sensors = Series(*pings.T), Series(gyro[:, 0], gyro[:, 1:]), Series(odometry[:, 0], odometry[:, 1:])
         return Recording(path, grid, tracks, self._commands, laden, *sensors, notes)
 
-    def _take_states(self, time: float, states: topics.JointStates) -> None:
+    def _take_states(self, time: float, stamped: tuple[float, topics.JointStates]) -> None:
+        stamp, states = stamped
+        if self._joints and states.positions.keys().isdisjoint(self._joints):  # another node's joints
+            return
+        self._stamps.append(stamp)
         self._states.append(time)
         self._states.extend(column.get(name, math.nan) for name in self._joints for column in states)
 
@@ -137,7 +152,7 @@ class _Reader:
 
     def _check_clock(self, path: Path, times: Array) -> None:
         """A simulator's time runs at another pace than that of a recorder which does not use it."""
-        steps = np.diff(self.stamps)
+        steps = np.diff(self._stamps)
         unbroken = (steps >= 0) & (steps < 1)
         stamped, recorded = steps[unbroken].sum(), np.diff(times)[unbroken].sum()
         if not math.isclose(stamped, recorded, rel_tol=CLOCK_TOLERANCE, abs_tol=0.1):
@@ -145,6 +160,17 @@ class _Reader:
                 f"{path} took {recorded:.1f} s to record {stamped:.1f} s of the robot's time: "
                 "record a simulation with --use-sim-time"
             )
+
+    def _check_encoders(self, path: Path, scales: EffortScales) -> None:
+        for name, now in effort_scales(self._rig).joints.items():
+            if name in scales.joints and (then := scales.joints[name].counts_per_turn) != now.counts_per_turn:
+                raise InputError(
+                    f"{path} was recorded with {then} counts_per_turn for {name}, so its angles are not today's"
+                )
+
+    def _has_todays_rate(self, times: Array) -> bool:
+        steps = np.diff(times)
+        return math.isclose(steps[steps < 1].mean(), self._rig.period, rel_tol=RATE_TOLERANCE)
 
     def _assumed_scales(self, path: Path, efforts: Array, notes: list[str]) -> EffortScales:
         """Those of the rig file, for a bag without its own. An effort is a whole number of parts of its scale."""
@@ -160,6 +186,10 @@ class _Reader:
         if scales.joints:
             notes.append(f"{path} does not say what free speeds its rig file had, so they are taken to be today's")
         return scales
+
+
+def _stamped_states(message: Message) -> Any:
+    return topics.seconds(message.header.stamp), topics.JOINT_STATES.read(message)
 
 
 def _with_lists(trajectory: Trajectory) -> Trajectory:

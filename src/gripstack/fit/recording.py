@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,6 +78,7 @@ class Recording:
     odometry: Series  # x, y, and a yaw that does not wrap
     notes: Sequence[str] = field(default_factory=list)
 
+    @cached_property
     def rests(self) -> list[Rest]:
         """In their order."""
         period = float(self.time[1] - self.time[0])

@@ -1,6 +1,6 @@
 """The exercise on a simulated robot, in lock-step, before a board for its ranger to hear."""
 
-from collections.abc import Callable
+from functools import partial
 
 from gripstack.core.behaviour.base import Steps
 from gripstack.core.behaviour.catalog import behaviours_of
@@ -46,8 +46,7 @@ class Ending:
 
 def exercise_job(plan: Plan) -> Job:
     """For `run_job`, with an `Ending`."""
-    make: Callable[[Description], Exercise] = lambda rig: Exercise(rig, plan)  # noqa: E731
-    return Job.of(Exercise, Exercise.group, ["go"], Settings(), make)
+    return Job.of(Exercise, Exercise.group, ["go"], Settings(), partial(Exercise, plan=plan))
 
 
 def hardware_for(rig: Description, seed: int, engine: str, world: World) -> Hardware:

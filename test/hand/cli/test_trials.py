@@ -10,11 +10,6 @@ from gripstack.hand.sim.pick import CYLINDERS, random_cylinder
 HEADER = "radius_mm,height_mm,mass_g,friction,distance_mm,offset_mm\n"
 
 
-@pytest.fixture(autouse=True)
-def data_home(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
-
-
 @pytest.mark.slow
 def test_trials_come_back_in_the_files_order(programs, tmp_path):
     (tmp_path / "objects.csv").write_text(HEADER + "40,200,50,0.7,60,0\n40,200,50,0.7,2000,0\n")

@@ -1,0 +1,83 @@
+"""What keeps `gripstack exercise` safe, and the same command on a running rig."""
+
+import json
+import math
+import subprocess
+
+import pytest
+
+import gripstack
+from fit.crane import crane, true_world
+from gripstack import GripstackError
+from gripstack.fit.exercise import Plan, exercise, make_plan
+from support.programs import PATIENCE
+
+SIZES = {"turn": math.radians(20), "slide": 0.02, "back": 0.3, "listen": 0}
+
+
+def test_a_joint_that_would_hit_a_link_goes_the_other_way(jinzu):
+    free = make_plan(jinzu, jinzu.home_pose(), ["j1"], **SIZES)
+    assert free.travels == {"j1": pytest.approx(math.radians(20))} and not free.back
+
+    with gripstack.simulate("jinzu") as robot:
+        plan = make_plan(jinzu, robot.state.positions, **SIZES | {"turn": math.radians(80)})
+        for name, travel in plan.travels.items():
+            goal = {name: plan.starts[name] + travel}
+            assert not robot.behaviour._planner.collision([{name: plan.starts[name]}, goal], plan.starts, ())
+    assert len(plan.travels) == 10 and min(map(abs, plan.travels.values())) < math.radians(80)
+
+
+def test_it_ends_when_a_touch_sensor_feels_something(jinzu, tmp_path):
+    post = "{radius_mm: 15, height_mm: 680, mass_g: 20000, friction: 1, distance_mm: -90, offset_mm: 200}"
+    (tmp_path / "scene.yaml").write_text(f"desk: {{height_mm: 0}}\nobjects: {{post: {post}}}")
+    with gripstack.simulate("jinzu", scene=tmp_path / "scene.yaml") as robot:
+        start = robot.state.positions
+        with pytest.raises(GripstackError, match="touched something: give it more room"):
+            robot.run(exercise, Plan(start, {"j2": 0.3}, {}, 0, 0))  # down, onto the post
+        assert robot.state.positions["j2"] - start["j2"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--sim --joint boom", "unknown joint 'boom'"),
+        ("--sim --travel-deg 500", "--travel-deg must be from 2 to 180"),
+        ("--world ideal", "are for a simulated robot"),
+    ],
+)
+def test_bad_flags_leave_no_bag(run, tmp_path, flags, words):
+    crane(tmp_path / "crane.yaml")
+    status, _, error = run(f"exercise crane.yaml bag {flags}")
+
+    assert status == 2 and words in error and not (tmp_path / "bag").exists()
+
+
+def test_a_robot_that_holds_something_is_not_moved(run, monkeypatch, tmp_path, has_ros):
+    robot = gripstack.simulate("vacuum")
+    robot.call("vacuum/pick", payload_kg=0.05)
+    before = robot.state.positions
+    monkeypatch.setattr("gripstack.script.connect", lambda *_: robot)
+    status, _, error = run("exercise vacuum bag --yes")
+
+    assert status == 1 and "vacuum may be holding something" in error
+    assert robot.state.positions == before and not (tmp_path / "bag").exists()
+
+
+@pytest.mark.slow
+def test_a_running_rig_is_asked_about_exercised_recorded_and_fitted(probe, programs, run, tmp_path):
+    rig, bag = crane(tmp_path / "crane.yaml"), tmp_path / "bag"
+    programs("up", rig, "--sim", "--world", true_world(tmp_path / "true.yaml"), "--namespace", "left")
+    gripstack.connect(rig, "left", timeout=PATIENCE).close()
+    exercising = programs("exercise", rig, bag, "--joint", "lift", "--namespace", "left", stdin=subprocess.PIPE)
+    exercising.says("lift goes from")
+    assert not bag.exists()
+    exercising.process.stdin.write(b"\n")
+    exercising.process.stdin.close()
+    assert exercising.wait() == 0
+
+    found = {
+        (row["part"], row["key"]): row["value"]
+        for row in json.loads(run("fit crane.yaml bag -o w.yaml --json")[1])["estimates"]
+    }
+    assert found["lift", "free_speed_rad_s"] == pytest.approx(4.5, rel=0.1)
+    assert found["lift", "stall_torque_nm"] == pytest.approx(3.0, rel=0.2)
