@@ -1,6 +1,6 @@
 """`gripstack fit` on worlds that it is not told: how near its values are, and how often its intervals hold the truth.
 
-python benchmarks/fit.py jinzu --seeds 100 120 --keep DIR
+python benchmarks/fit.py jinzu --imu --keep DIR
 """
 
 import argparse
@@ -119,7 +119,7 @@ def report(rows: list[Row]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rig")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(100, 120), metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(200, 220), metavar=("FIRST", "END"))
     parser.add_argument("--engine", default="mujoco")
     parser.add_argument("--listen-s", type=float, default=180)
     parser.add_argument("--imu", action="store_true", help="add one to the base")
