@@ -54,13 +54,15 @@ def true_world(rig: Description, seed: int) -> World:
 def truth_of(row: Row, rig: Description, world: World, seed: int, fitted: World) -> float:
     """For a value that is given in proportion to the stall torque, the truth in the same proportion."""
     key, part, flaws, (least, most) = row["key"], row["part"], Flaws(world, rig, seed), world.latency_ms
-    if part == "ranger":
+    if key in ("noise_mm", "dropouts", "ghosts"):
         return float(getattr(world.ranger, key))
     others = {"latency_ms": (least + most) / 2, "latency_spread_ms": most - least, "wheel_slip": flaws.wheel_slip}
     if key in others:
         return others[key]
     if key == "backlash_deg":
-        return math.degrees(np.mean([flaws.backlash[joint] for joint in (rig.wheels if part == "base" else [part])]))
+        return math.degrees(
+            np.mean([flaws.backlash[joint] for joint in ([part] if part in flaws.backlash else rig.wheels)])
+        )
     true = world.measured.joints[part]
     if "proportion" not in row["note"] or part in rig.wheels:
         return float(getattr(true, key))

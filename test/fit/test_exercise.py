@@ -15,16 +15,21 @@ from support.programs import PATIENCE
 SIZES = {"turn": math.radians(20), "slide": 0.02, "back": 0.3, "listen": 0}
 
 
-def test_a_joint_that_would_hit_a_link_goes_the_other_way(jinzu):
-    free = make_plan(jinzu, jinzu.home_pose(), ["j1"], **SIZES)
-    assert free.travels == {"j1": pytest.approx(math.radians(20))} and not free.back
+def test_a_move_that_would_hit_a_link_is_shortened_or_left_out(jinzu):
+    wide = SIZES | {"turn": math.radians(80)}
+    free, low, lower = ({"j2": math.radians(j2), "j3": math.radians(j3)} for j2, j3 in ((10, 0), (24, 20), (24, 40)))
+    travels = [make_plan(jinzu, jinzu.home_pose() | pose, ["j5"], **wide).travels["j5"] for pose in (free, low)]
+    assert travels[0] == pytest.approx(math.radians(80)) and travels[1] < math.radians(41)
 
-    with gripstack.simulate("jinzu") as robot:
-        plan = make_plan(jinzu, robot.state.positions, **SIZES | {"turn": math.radians(80)})
-        for name, travel in plan.travels.items():
-            goal = {name: plan.starts[name] + travel}
-            assert not robot.behaviour._planner.collision([{name: plan.starts[name]}, goal], plan.starts, ())
-    assert len(plan.travels) == 10 and min(map(abs, plan.travels.values())) < math.radians(80)
+    plan = make_plan(jinzu, jinzu.home_pose() | lower, ["j2", "j5"], **wide)
+    assert list(plan.travels) == ["j2"] and "would hit" in plan.left_out["j5"]
+
+
+def test_half_a_move_uphill_comes_before_a_whole_one_down_and_one_count_decides_nothing(tmp_path):
+    rig = gripstack.load_rig(crane(tmp_path / "crane.yaml"))
+    for middle in (0.3495, 0.3505):
+        plan = make_plan(rig, {"pan": middle, "lift": -0.3}, **SIZES)
+        assert plan.travels == pytest.approx({"pan": math.radians(20), "lift": -math.radians(10)})
 
 
 def test_it_ends_when_a_touch_sensor_feels_something(jinzu, tmp_path):
@@ -42,6 +47,7 @@ def test_it_ends_when_a_touch_sensor_feels_something(jinzu, tmp_path):
     [
         ("--sim --joint boom", "unknown joint 'boom'"),
         ("--sim --travel-deg 500", "--travel-deg must be from 2 to 180"),
+        ("--sim --namespace left", "leave --namespace and --network out"),
         ("--world ideal", "are for a simulated robot"),
     ],
 )
@@ -61,6 +67,21 @@ def test_a_robot_that_holds_something_is_not_moved(run, monkeypatch, tmp_path, h
 
     assert status == 1 and "vacuum may be holding something" in error
     assert robot.state.positions == before and not (tmp_path / "bag").exists()
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "words"),
+    [(lambda robot: robot.move({"lift": 0.3}), "lift has moved since"), (lambda robot: robot.stop(), "is stopped")],
+)
+def test_a_robot_that_changes_while_the_user_is_asked_is_not_moved(
+    run, monkeypatch, tmp_path, has_ros, meanwhile, words
+):
+    robot = gripstack.simulate(crane(tmp_path / "crane.yaml"))
+    monkeypatch.setattr("gripstack.script.connect", lambda *_: robot)
+    monkeypatch.setattr("gripstack.cli.bringup.go_ahead", lambda *_: (meanwhile(robot), robot.wait(0.1)))
+    status, out, error = run("exercise crane.yaml bag")
+
+    assert status == 1 and "pan goes from" in out and words in error and not (tmp_path / "bag").exists()
 
 
 @pytest.mark.slow

@@ -23,7 +23,9 @@ def estimates(out):
 
 
 def is_near(row, truth, share=0.2):
-    return row["low"] <= row["value"] <= row["high"] and row["value"] == pytest.approx(truth, rel=share)
+    """And within twice its interval, which the truth leaves about once in a thousand times."""
+    off = abs(row["value"] - truth)
+    return off < share * truth and off < row["high"] - row["low"]
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +53,7 @@ def test_it_finds_the_motors_and_the_link_and_names_the_rest(run, here):
         assert is_near(found[joint, "inertia_kg_m2"], motor["inertia_kg_m2"], 0.3)
         assert result["duty_errors"][joint]["after"] < result["duty_errors"][joint]["before"] / 2
     assert is_near(found["lift", "stall_torque_nm"], 3.0, 0.1) and found["lift", "stall_torque_nm"]["grade"] == "known"
-    assert is_near(found["link", "latency_ms"], 25, 0.1) and found["link", "latency_spread_ms"]["high"] < 12
+    assert is_near(found["the link", "latency_ms"], 25, 0.1) and found["the link", "latency_spread_ms"]["high"] < 12
 
     assert found["pan", "stall_torque_nm"]["value"] is None and "stall_torque_nm of pan: no weight" in told
     assert "stall torque" in found["pan", "friction_nm"]["note"] and not found["lift", "friction_nm"]["note"]
@@ -61,17 +63,21 @@ def test_it_finds_the_motors_and_the_link_and_names_the_rest(run, here):
     assert world.measured.joints["lift"].stall_torque_nm == pytest.approx(3.0, rel=0.1)
     assert sum(world.latency_ms) / 2 == pytest.approx(25, rel=0.1)
     assert result["motors"]["small"]["free_speed_rad_s"] == pytest.approx((3.2 + 4.5) / 2, rel=0.03)
+    assert "inertia_kg_m2" not in result["motors"]["small"]  # one joint has four times the other's
     assert (here / "world.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_rig_file_that_has_changed_since_gives_the_same_motors_and_another_world_gives_the_rest(run, here):
-    crane(here / "crane.yaml", stall_torque_nm=3.3, free_speed_rad_s=3.3)
-    (here / "start.yaml").write_text("backlash_deg: 0.2\nranger: {noise_mm: 9}\n")
+    crane(here / "crane.yaml", stall_torque_nm=3.3, free_speed_rad_s=3.9, gains={"kp": 8, "ki": 15, "kd": 0.1})
+    (here / "start.yaml").write_text(
+        "ranger: {noise_mm: 9}\nmeasured: {joints: {pan: {stall_torque_nm: 3.2, free_speed_rad_s: 4}}}"
+    )
     found = estimates(run("fit crane.yaml bag -o world.yaml --world start.yaml --json")[1])
 
     assert is_near(found["pan", "free_speed_rad_s"], 3.2, 0.05) and is_near(found["lift", "stall_torque_nm"], 3.0, 0.1)
     world = load_world(here / "world.yaml")
-    assert (world.backlash_deg, world.ranger.noise_mm) == (0.2, 9)
+    assert (world.ranger.noise_mm, world.measured.joints["pan"].stall_torque_nm) == (9, 3.2)
+    assert is_near(found["pan", "friction_nm"], 0.15, 0.1) and is_near(found["the link", "latency_ms"], 25, 0.1)
 
 
 def test_a_driver_that_coasts_between_pulses_gives_the_same_friction(run, tmp_path):
@@ -85,6 +91,15 @@ def test_a_driver_that_coasts_between_pulses_gives_the_same_friction(run, tmp_pa
     assert found["pan", "free_speed_rad_s"]["low"] < 3.2 < found["pan", "free_speed_rad_s"]["high"]
     assert found["lift", "free_speed_rad_s"]["grade"] == "unknown"
     assert "lift" not in load_world(tmp_path / "world.yaml").measured.joints
+
+
+def test_a_steppers_short_latency_gets_into_the_world_though_its_spread_is_not_shown(run, tmp_path):
+    turntable(tmp_path / "table.yaml", "stepper")
+    (tmp_path / "true.yaml").write_text("latency_ms: [2, 4]")
+    assert run("exercise table.yaml bag --sim --world true.yaml")[0] == 0
+    assert "the motors of pan: a stepper" in run("fit table.yaml bag -o world.yaml")[1]
+
+    assert sum(load_world(tmp_path / "world.yaml").latency_ms) / 2 == pytest.approx(3, abs=1.5)
 
 
 @pytest.mark.slow
@@ -102,14 +117,17 @@ def test_a_gyroscope_shows_the_backlash_of_the_joint_that_carries_it(run, tmp_pa
 @pytest.mark.slow
 def test_a_rovers_ranger_and_its_slip(run, tmp_path):
     ranger = {"frame": "imu_link", "type": "hc-sr04", "trigger": 11, "echo": 12}
-    rover(tmp_path / "rover.yaml", ranger=ranger, imu={"type": "mpu6050", "frame": "imu_link"})
+    path = rover(tmp_path / "rover.yaml", ranger=ranger, imu={"type": "mpu6050", "frame": "imu_link"})
+    keys = yaml.safe_load(path.read_text())
+    keys["base"] |= {"left_scale": 0.9, "right_scale": 0.9}  # its odometry allows for a part of the slip
+    path.write_text(yaml.safe_dump(keys))
     errors = {"noise_mm": 8, "dropouts": 0.2, "ghosts": 0.15}
     (tmp_path / "true.yaml").write_text(yaml.safe_dump({"ranger": errors, "measured": {"wheel_slip": 0.2}}))
     assert run("exercise rover.yaml bag --sim --world true.yaml --listen-s 40")[0] == 0
     found = estimates(run("fit rover.yaml bag -o world.yaml --json")[1])
 
-    assert all(is_near(found["ranger", key], truth) for key, truth in errors.items())
-    assert is_near(found["base", "wheel_slip"], 0.2)
+    assert all(is_near(found["the ranger", key], truth) for key, truth in errors.items())
+    assert is_near(found["the base", "wheel_slip"], 0.2)
     world = load_world(tmp_path / "world.yaml")
     assert (world.ranger.dropouts, world.measured.wheel_slip) == pytest.approx((0.2, 0.2), rel=0.2)
 
@@ -140,9 +158,10 @@ def rewritten(change):
         (rewritten(lambda entries: [(t, 2 * at, d) for t, at, d in entries]), "crane.yaml bag", "--use-sim-time"),
         (rewritten(lambda entries: [(t, 1000 * at, d) for t, at, d in entries]), "crane.yaml bag", "limit of 7,200 s"),
         (lambda here: crane(here / "crane.yaml", counts_per_turn=9000), "crane.yaml bag", "19160 counts_per_turn"),
+        (lambda here: shutil.copytree(here / "bag", here / "copy"), "crane.yaml bag copy", "the same recording"),
         (None, "vacuum bag", "bag is of another robot than vacuum: its URDF is named 'crane'"),
         (None, "vacuum bag --world true.yaml", "the world is of another robot: it has measured"),
-        (None, "crane.yaml bag ./bag/", "bag is named twice"),
+        (None, "crane.yaml bag ./bag/", "is the same recording as bag"),
         (None, "crane.yaml bag --plot crane.urdf", "end its name in"),
         (None, "crane.yaml bag -o crane.yaml", "crane.yaml exists, and is never overwritten"),
         (None, "crane.yaml bag -o true.yaml", "true.yaml exists, and is never overwritten"),
@@ -158,8 +177,8 @@ def test_bad_input_gets_one_line_and_changes_no_file(run, here, spoil, command, 
     assert {path: path.read_bytes() for path in here.rglob("*") if path.is_file()} == before
 
 
-def test_a_bag_without_its_effort_scales_is_fitted_with_a_note_or_refused_if_its_stall_torque_was_another(run, here):
-    rewritten(lambda entries: [each for each in entries if "effort_scales" not in each[0].name])(here)
+def test_a_bag_without_its_motor_setups_is_fitted_with_a_note_or_refused_if_its_stall_torque_was_another(run, here):
+    rewritten(lambda entries: [each for each in entries if "rig/motors" not in each[0].name])(here)
     status, out, told = run("fit crane.yaml bag -o world.yaml --json")
     assert status == 0 and "does not say what free speeds" in told
     assert is_near(estimates(out)["lift", "free_speed_rad_s"], 4.5, 0.05)

@@ -19,7 +19,7 @@ from gripstack.core.behaviour.steps import Step, steps
 from gripstack.core.boards.channels import Channel, Message
 from gripstack.core.checks.checkup import Checkup
 from gripstack.core.config.description import Description
-from gripstack.core.config.effort_scales import effort_scales
+from gripstack.core.config.motor_setups import motor_setups
 from gripstack.core.control.rig import Rig
 
 V = TypeVar("V")
@@ -60,7 +60,7 @@ class Transcript:
         self._now, self._last = seen.time, seen
         if last is None:
             self._put(topics.DESCRIPTION, self._rig.model.xml)
-            self._put(topics.EFFORT_SCALES, effort_scales(self._rig))
+            self._put(topics.MOTORS, motor_setups(self._rig))
             if base := self._rig.file.base:
                 self._put(topics.BASE_TIMEOUT, base.cmd_vel_timeout_s)
         elif self._tasks and self._went_well and any(status.stage == "start" for status in behaviour.events):

@@ -86,7 +86,7 @@ def tune(session: Session, rig: Description, joint: str, travel: float, bandwidt
     motor = motor.model_copy(update={"free_speed_rad_s": rounded(motor.free_speed_rad_s), "gains": gains})
     speed = min(axis.jog_speed, model.free_speed / 4)
     before = _trial(session, part, joint, window, speed, resume=False)
-    tuned = _with_motor(part, joint, motor)
+    tuned = part.with_motors({joint: motor})
     after = _trial(session, tuned, joint, window, speed, resume=bool(before.fault))
     if after.settled:
         with session.control(tuned) as control:
@@ -95,14 +95,6 @@ def tune(session: Session, rig: Description, joint: str, travel: float, bandwidt
     else:
         session.find(session.roster(part))  # which puts the rig file's gains back
     return Tuning(joint, steps, model, misfit, motor, before, after)
-
-
-def _with_motor(rig: Description, joint: str, motor: Motor) -> Description:
-    """The rig of one board, with a motor entry that this joint has to itself."""
-    ((name, board),) = rig.file.boards.items()
-    axes = [axis.model_copy(update={"motor": ""}) if axis.joint == joint else axis for _, axis in rig.axes()]
-    changes = {"motors": {**rig.file.motors, "": motor}, "boards": {name: board.model_copy(update={"axes": axes})}}
-    return replace(rig, file=rig.file.model_copy(update=changes))
 
 
 def _window(axis: DcAxis, travel: float) -> tuple[float, float]:

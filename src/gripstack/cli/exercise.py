@@ -12,19 +12,17 @@ import typer
 
 from gripstack.cli import bringup, options
 from gripstack.cli.output import JsonFlag, print_json, say
-from gripstack.errors import GripstackError, InputError, require
+from gripstack.errors import GripstackError, InputError
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from gripstack.core.behaviour.base import Steps
     from gripstack.core.behaviour.exchange import Status
     from gripstack.core.behaviour.verbs import Behaviour
     from gripstack.core.config.description import Description
     from gripstack.fit.exercise import Plan
+    from gripstack.script import Robot
 
 RECORDER_PATIENCE = 20.0  # s
-Planning = Callable[["Mapping[str, float]"], "Plan"]  # takes the joints' positions
 Telling = Callable[["Status"], None]
 
 
@@ -49,7 +47,9 @@ def exercise(
 ) -> None:
     """Move each joint and the base of a running rig gently, and record that for `gripstack fit`."""
     from gripstack.bags.writer import check_new
+    from gripstack.core.behaviour.runs import RunFailed
     from gripstack.fit.exercise import make_plan
+    from gripstack.script import connect
 
     options.within("--travel-deg", travel_deg, 2, 180)
     options.within("--travel-mm", travel_mm, 2, 500)
@@ -57,6 +57,8 @@ def exercise(
     options.within("--listen-s", listen_s, 0, 3600)
     if not sim and (engine, seed, world) != (None, None, None):
         raise InputError("--engine, --seed and --world are for a simulated robot: add --sim, or leave them out")
+    if sim and (namespace or network):
+        raise InputError("--sim runs in lock-step, without ROS: leave --namespace and --network out")
     description = options.open_rig(rig)
     check_new(bag)
     turn, slide, back = math.radians(travel_deg), travel_mm / 1e3, back_mm / 1e3
@@ -66,82 +68,97 @@ def exercise(
         if status.stage in ("joint", "drive", "turn", "listen"):
             say(f"  {status.reason}", as_json)
 
-    if sim:
-        _rehearse(description, bag, planning, tell, seed or 0, engine.value if engine else "mujoco", world or "real")
-    else:
-        _perform(description, bag, planning, tell, namespace, network, yes)
+    try:
+        if sim:
+            say(_announcement(description, plan := planning(description.home_pose())), as_json)
+            _rehearse(description, bag, plan, tell, seed or 0, engine.value if engine else "mujoco", world or "real")
+        else:
+            with connect(description.path, namespace, network) as robot:
+                _require_free(robot)
+                say(_announcement(description, plan := planning(robot.state.positions)), as_json)
+                bringup.go_ahead(_advice(description, plan), yes)
+                _perform(robot, bag, plan, tell, network)
+    except RunFailed as error:
+        raise GripstackError(f"{error.status.reason}. {bag} has all that came before") from None
+    except KeyboardInterrupt:
+        if bag.is_dir() and any(bag.iterdir()):
+            say(f"{bag} has all that came before.", as_json=True)  # on standard error
+        raise
     say(f"Recorded {bag}. Next: gripstack fit {shlex.quote(rig)} {shlex.quote(str(bag))} -o world.yaml", as_json)
     if as_json:
         print_json({"path": str(bag)})
 
 
-def _rehearse(
-    rig: "Description", bag: Path, planning: Planning, tell: Telling, seed: int, engine: str, world: str
-) -> None:
+def _rehearse(rig: "Description", bag: Path, plan: "Plan", tell: Telling, seed: int, engine: str, world: str) -> None:
     from gripstack.cli.live import lockstep_tap
+    from gripstack.core.behaviour.runs import RunFailed
     from gripstack.fit.rehearsal import Ending, exercise_job, hardware_for
     from gripstack.sim.tasks import run_job
     from gripstack.sim.world_file import load_world
 
-    job = exercise_job(planning(rig.home_pose()))
+    job = exercise_job(plan)
     with closing(hardware_for(rig, seed, engine, load_world(world))) as hardware, lockstep_tap(rig, job, bag) as tap:
         status = run_job(hardware, job, Ending(), lambda _, status: tell(status), tap=tap)
     if status.stage != "done":
-        raise GripstackError(f"{status.reason}. {bag} has all that came before")
+        raise RunFailed(job.group, status)
 
 
-def _perform(
-    rig: "Description", bag: Path, planning: Planning, tell: Telling, namespace: str, network: bool, yes: bool
-) -> None:
-    require("rclpy", "ros")
+def _perform(robot: "Robot", bag: Path, plan: "Plan", tell: Telling, network: bool) -> None:
     from gripstack.core.behaviour.catalog import rig_observer
+    from gripstack.fit.exercise import check_unmoved
     from gripstack.fit.exercise import exercise as procedure
     from gripstack.ros.bag.recorder import Recorder
-    from gripstack.script import connect
 
-    with connect(rig.path, namespace, network) as robot:
-        _require_empty(robot.load)
-        plan = planning(robot.state.positions)
-        bringup.go_ahead(_warning(rig, plan), yes)
-        _require_empty(robot.load)
-        if planning(robot.state.positions).travels != plan.travels:
-            raise GripstackError("the robot has moved since its room was worked out: run the command again")
-        with Recorder(bag, namespace, robot.simulated, network=network) as recorder:
+    def check() -> None:
+        _require_free(robot)
+        check_unmoved(robot.rig, plan, robot.state.positions)
 
-            def heard(_: object) -> bool:
-                recorder.poll()
-                return recorder.hears(*rig_observer(rig).needs)
+    check()  # before there is a bag
+    with Recorder(bag, robot.namespace, robot.simulated, network=network) as recorder:
 
-            def recorded(run: "Behaviour") -> "Steps[None]":
-                told = run.status
-                with closing(procedure(run, planning(run.state.positions))) as steps:
-                    for _ in steps:
-                        recorder.poll()
-                        if run.status != told:
-                            tell(told := run.status)
-                        yield
+        def heard(_: object) -> bool:
+            recorder.poll()
+            return recorder.hears(*rig_observer(robot.rig).needs)
 
-            if not robot.wait(RECORDER_PATIENCE, until=heard):
-                raise GripstackError("the recorder does not hear the robot, so nothing was moved")
-            robot.run(recorded)
+        def recorded(run: "Behaviour") -> "Steps[None]":
+            told = run.status
+            with closing(procedure(run, plan)) as steps:
+                for _ in steps:
+                    recorder.poll()
+                    if run.status != told:
+                        tell(told := run.status)
+                    yield
+
+        if not robot.wait(RECORDER_PATIENCE, until=heard):
+            raise GripstackError("the recorder does not hear the robot, so nothing was moved")
+        check()
+        robot.run(recorded)
 
 
-def _require_empty(load: str) -> None:
-    if load:
-        raise GripstackError(load)
+def _require_free(robot: "Robot") -> None:
+    if (status := robot.state.rig).state != "ready":
+        raise GripstackError(f"the rig is {status.state}: {status.reason}")
+    if robot.load:
+        raise GripstackError(robot.load)
 
 
-def _warning(rig: "Description", plan: "Plan") -> str:
-    """What will move, and what the user must see to first."""
+def _announcement(rig: "Description", plan: "Plan") -> str:
+    """What will move."""
     from gripstack.fit.exercise import BASE_TURN
 
-    lines = ["One at a time, and each back to where it is now:"] if plan.travels or plan.back else []
+    lines = ["One after the other, and each back to where it is now:"]
     for name, travel in plan.travels.items():
         joint, start = rig.model.joints[name], plan.starts[name]
         lines.append(f"  {name} goes from {joint.show(start)} to {joint.show(start + travel)}")
     if plan.back:
         lines.append(f"  the base backs away by {plan.back:g} m, and turns {math.degrees(BASE_TURN):.0f}° to its left")
-    lines += [f"Left out: {why}." for why in plan.left_out.values()]
-    if rig.rangers():
-        lines.append("Stand a wall or a large box squarely before the ranger, 0.4 to 1 m from the robot's front.")
-    return "\n".join([*lines, "Empty the gripper, and give the robot its room: it does not look where it goes."])
+    if plan.listen:
+        lines.append(f"  all stands still for {plan.listen:g} s")
+    return "\n".join([*lines, *(f"Left out: {why}." for why in plan.left_out.values())])
+
+
+def _advice(rig: "Description", plan: "Plan") -> str:
+    """What the user must see to first."""
+    target = "Stand a wall or a large box squarely before the ranger, 0.4 to 1 m from the robot's front.\n"
+    load = "Take any load off it. " if plan.travels else ""
+    return f"{target if rig.rangers() else ''}{load}Give the robot its room: it does not look where it goes."

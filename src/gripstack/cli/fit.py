@@ -42,13 +42,15 @@ def fit(
 
     from gripstack.fit import fitting, report
     from gripstack.fit.plot import draw, misses
+    from gripstack.fit.proposal import propose
     from gripstack.fit.reading import read_recordings
     from gripstack.sim.flaws import check_measured
     from gripstack.sim.world_file import load_world
 
     description, start, out = options.open_rig(rig), load_world(world), console(as_json)
     check_measured(start, description)
-    _check_bags(bags)
+    if len(bags) > MAX_BAGS:
+        raise InputError(f"{len(bags)} bags are over the limit of {MAX_BAGS}")
     check_output(output, report.FITTED_WORLD)
     plot = plot or output.with_suffix(".png")
     check_plot(plot)
@@ -67,12 +69,14 @@ def fit(
         )
 
     remarks = io.StringIO()
-    for each in (out, Console(file=remarks, markup=False, highlight=False, emoji=False, soft_wrap=True)):
-        _tell(each, description, found)
-    with replacing(output) as draft:
-        draft.write_text(report.world_text(found.world, remarks.getvalue().splitlines()), encoding="utf-8")
+    _tell(Console(file=remarks, markup=False, highlight=False, emoji=False, soft_wrap=True), description, found)
+    try:
+        with replacing(output) as draft:
+            draft.write_text(report.world_text(found.world, remarks.getvalue().splitlines()), encoding="utf-8")
+        save_plot(draw(description, found), plot)
+    finally:
+        _tell(out, description, found)
     out.print(f"\nWrote {output}. Use it with --world {shlex.quote(str(output))}")
-    save_plot(draw(description, found), plot)
     out.print(f"Wrote {plot}: recorded against simulated, on the fifth of the data that was not fitted.")
     if as_json:
         print_json(
@@ -80,34 +84,28 @@ def fit(
                 "world": str(output),
                 "plot": str(plot),
                 "estimates": report.as_json(description, found),
-                "motors": report.proposal(description, found),
+                "motors": propose(description, found.estimates).values,
                 "duty_errors": {joint: miss._asdict() for joint, miss in misses(description, found).items()},
             }
         )
-
-
-def _check_bags(bags: list[Path]) -> None:
-    """The same bag twice would narrow the intervals, and show the held-out data to the fit."""
-    if len(bags) > MAX_BAGS:
-        raise InputError(f"{len(bags)} bags are over the limit of {MAX_BAGS}")
-    places = [bag.resolve() for bag in bags]
-    for number, place in enumerate(places):
-        if place in places[:number] or place.parent in places:
-            raise InputError(f"{bags[number]} is named twice")
 
 
 def _tell(out: Console, rig: "Description", found: "Fit") -> None:
     import yaml
 
     from gripstack.fit import report
+    from gripstack.fit.proposal import propose
 
     bringup.print_table(out, report.HEADINGS, report.table(rig, found))
-    out.print("\nNot shown by the recordings, and left alone:")
+    out.print("\nNot shown by the recordings, and not fitted:")
     for line in report.not_shown(rig, found):
         out.print(f"  {line}")
-    if motors := report.proposal(rig, found):
+    values, unlike = propose(rig, found.estimates)
+    if values:
         out.print(f"\nProposed for {rig.path.name}, which is not changed. Each is the mean of that motor's joints:")
-        out.print(yaml.safe_dump({"motors": motors}, sort_keys=False, allow_unicode=True).rstrip())
+        out.print(yaml.safe_dump({"motors": values}, sort_keys=False, allow_unicode=True).rstrip())
         out.print(
             "Torque limits and gains rest on these. Check the URDF's masses before you copy them, and tune again."
         )
+    for entry, keys in unlike.items():
+        out.print(f"The joints of the motor {entry} differ in {', '.join(keys)}: give each an entry of its own.")

@@ -16,7 +16,7 @@ CONFIDENCE = 0.95
 KNOWN = 0.15  # the share of its value within which an interval must lie; the truth is then seldom 20% off
 HELD_OUT = 5  # one piece in so many is kept out of the fit, for the plot
 
-BASE, RANGER, LINK = "base", "ranger", "link"  # the parts that are no joints
+BASE, RANGER, LINK = "the base", "the ranger", "the link"  # the parts that are no joints
 
 T = TypeVar("T")
 Grade = Literal["known", "rough", "unknown"]
@@ -66,6 +66,7 @@ class Estimate:
     key: str
     interval: Interval | None = None
     note: str = ""
+    assumed: float | None = None  # what the other estimates took it to be, if it is not shown
 
     @property
     def grade(self) -> Grade:

@@ -17,7 +17,7 @@ from gripstack.core.behaviour.verbs import Behaviour
 from gripstack.core.config.description import Description
 from gripstack.core.control.wheels import Kinematics
 from gripstack.core.model.robot_model import Joint
-from gripstack.errors import InputError
+from gripstack.errors import GripstackError, InputError
 from gripstack.fit.moves import turn_per_rad
 
 SPEED_SHARE = 0.6  # of a joint's limit, at the most
@@ -29,6 +29,7 @@ CREEP, CREEP_TIME = 0.12, 2.0  # a share of the top speed, and for how many s
 PROBE, PROBE_SPEEDS = math.radians(12), (0.15, 0.35)  # wider than any backlash, and shares of the top speed
 LIMIT_MARGIN = 0.05  # of a joint's range
 REST, SENSED_REST = 0.1, 1.2  # s after a move, and after one that the ranger or the IMU measures
+UNMOVED = 0.05  # rad
 TOUCH = 1.0  # N
 
 
@@ -81,15 +82,24 @@ def make_plan(
     return plan
 
 
+def check_unmoved(rig: Description, plan: Plan, positions: Mapping[str, float]) -> None:
+    """The room that a user has given the robot is that of the plan."""
+    for name, start in plan.starts.items():
+        if not abs(positions.get(name, math.nan) - start) < UNMOVED * rig.model.joints[name].radian:
+            raise GripstackError(f"{name} has moved since the exercise was planned: run the command again")
+
+
 def _travel(planner: Planner, joint: Joint, positions: Mapping[str, float], most: float) -> float:
     """As far as the limits and the guard allow. Where it can, it goes uphill, and so away from a table."""
     name, start = joint.name, positions[joint.name]
     margin = 0.0 if joint.continuous else LIMIT_MARGIN * (joint.upper - joint.lower)
     room = {1: joint.upper - margin - start, -1: start - joint.lower - margin}
     uphill = {way: round(planner.weight_against(name, positions, way) / joint.max_effort, 3) for way in room}
-    ways = sorted(room, key=lambda way: (uphill[way], room[way]), reverse=True)
+    tries = [(way, share) for share in (1, 0.5, 0.25) for way in room if share * most <= room[way]]
+    # Joints in the middle of their range go up, whatever one count of their encoders says.
+    tries.sort(key=lambda each: (uphill[each[0]], each[1], round(room[each[0]] / most, 1), each[0]), reverse=True)
     why = f"{name} has no room within its limits"
-    for travel in (way * share * most for share in (1, 0.5, 0.25) for way in ways if share * most <= room[way]):
+    for travel in (way * share * most for way, share in tries):
         hit = planner.collision([{name: start}, {name: start + travel}], positions, ())
         if not hit:
             return travel

@@ -9,11 +9,11 @@ from gripstack.core.config.motor_spec import Axis, Motor
 from gripstack.core.validation import validated
 from gripstack.fit import echoes, latency, motors
 from gripstack.fit.backlash import BACKLASH
-from gripstack.fit.estimates import Estimate
+from gripstack.fit.estimates import BASE, Estimate
 from gripstack.fit.motors import FREE_SPEED, INERTIA, STALL_TORQUE
 from gripstack.fit.slip import SLIP
 from gripstack.sim.flaws import Flaws, measured_constants
-from gripstack.sim.world import MeasuredJoint, World
+from gripstack.sim.world import World
 
 
 def motor_in(world: World, rig: Description, axis: Axis) -> Motor:
@@ -23,7 +23,7 @@ def motor_in(world: World, rig: Description, axis: Axis) -> Motor:
 
 def _joints(rig: Description, estimate: Estimate) -> Sequence[str]:
     """The base's backlash is that of each wheel."""
-    return [estimate.part] if estimate.part in rig.model.joints else rig.wheels
+    return rig.wheels if estimate.part == BASE else [estimate.part]
 
 
 def range_in(rig: Description, start: World, estimate: Estimate) -> tuple[float, float]:
@@ -38,7 +38,7 @@ def range_in(rig: Description, start: World, estimate: Estimate) -> tuple[float,
         if (value := start.measured.wheel_slip) is None:
             return 0.0, start.wheel_slip
     elif key == BACKLASH:
-        if (value := start.measured.joints.get(_joints(rig, estimate)[0], MeasuredJoint()).backlash_deg) is None:
+        if (value := start.measured.of(_joints(rig, estimate)[0]).backlash_deg) is None:
             return start.backlash_deg / 2, start.backlash_deg
     else:
         value = {latency.MEAN: (least + most) / 2, latency.SPREAD: most - least}[key]
@@ -73,20 +73,14 @@ def fitted_world(rig: Description, start: World, estimates: Sequence[Estimate]) 
         else:
             for joint in _joints(rig, estimate):
                 joints.setdefault(joint, {})[key] = value
-    for _, axis in rig.axes():
-        _hold_strength(joints.get(axis.joint, {}), motor_in(start, rig, axis), axis.joint, estimates)
-    least = max(0.0, link[latency.MEAN] - link[latency.SPREAD] / 2)
-    keys["latency_ms"] = round(least, 2), round(least + link[latency.SPREAD], 2)
+    for estimate in estimates:  # friction and inertia hold for one strength, and the rig file's may change
+        if estimate.assumed and (measured := joints.get(estimate.part, {})).keys() & set(motors.KEYS):
+            measured[STALL_TORQUE] = estimate.assumed
+            measured.setdefault(FREE_SPEED, range_in(rig, start, Estimate(estimate.part, FREE_SPEED))[0])
+    mean = link[latency.MEAN]
+    half = min(link[latency.SPREAD] / 2, mean)
+    keys["latency_ms"] = round(mean - half, 2), round(mean + half, 2)
     return validated(World, keys, "the recordings fit no world")
-
-
-def _hold_strength(measured: dict[str, float], start: Motor, joint: str, estimates: Sequence[Estimate]) -> None:
-    """Write down the strength that friction and inertia were found for, since the rig file's may change."""
-    found = {each.key: each.interval for each in estimates if each.part == joint}
-    if (free_speed := found.get(FREE_SPEED)) and measured.keys() & set(motors.KEYS):
-        measured.setdefault(FREE_SPEED, start.free_speed_rad_s)
-        if not found[STALL_TORQUE]:
-            measured[STALL_TORQUE] = rounded(motors.assumed_stall_torque(start, free_speed))
 
 
 def typical_slip(world: World) -> float:
@@ -99,7 +93,7 @@ def typical(rig: Description, world: World) -> World:
     backlash = Flaws(world, rig, 0).backlash
     joints = {}
     for _, drive in rig.drives():
-        measured = world.measured.joints.get(drive.joint, MeasuredJoint()).model_dump(exclude_none=True)
+        measured = world.measured.of(drive.joint).model_dump(exclude_none=True)
         if isinstance(drive, Axis):
             measured |= motor_in(world, rig, drive).model_dump(include=set(motors.KEYS))
         if drive.joint in backlash and not rig.model.joints[drive.joint].prismatic:

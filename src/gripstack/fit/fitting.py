@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -19,10 +20,10 @@ from gripstack.fit.pieces import Piece, pieces_of, weights_over
 from gripstack.fit.recording import Recording
 from gripstack.fit.replay import Replay, choose_bouts, replay
 from gripstack.fit.slip import Gauge, fit_slip, gauges
-from gripstack.sim.flaws import check_measured
 from gripstack.sim.world import World
 
 ROUNDS = 2  # of a replay and a fit. The second starts near enough for the two robots to move alike.
+MOST_ROUNDS, SETTLED_MS = 4, 0.7  # a stepper's ramps hide a part of the latency, which then settles slowly
 HELD_TIME = 1.5  # s
 Progress = Callable[[float], None]  # is told the share of the work that is done
 
@@ -43,25 +44,26 @@ class Fit:
 
 def fit(rig: Description, recordings: Sequence[Recording], start: World, progress: Progress = lambda _: None) -> Fit:
     """Whatever the recordings do not show stays as `start` has it."""
-    check_measured(start, rig)
     fitted_pings, held_pings = split_pings(recordings)
     moves = [move for recording in recordings for move in moves_in(rig, recording)]
     found = gauges(rig, moves)
     sensed = [each for ranger in rig.rangers().values() for each in fit_ranger(RANGER_TYPES[ranger.type], fitted_pings)]
     sensed += [fit_slip(rig, found, start.ranger.scale_error)] if rig.wheels else []
-    sensed += fit_backlash(rig, moves, found[TURN].share if TURN in found else 1.0)
+    sensed += fit_backlash(rig, moves, found[TURN].share / found[TURN].scale if TURN in found else 1.0)
 
     replays = _Replays(rig, recordings, start, progress)
     world, held_pieces = start, {}
     first = replayed = replays.run(world)
-    for _ in range(ROUNDS):
+    for number in range(1, MOST_ROUNDS + 1):
         estimates = list(sensed)
         for _, axis in rig.axes():
             of_motor, held_pieces[axis.joint] = replays.fit_motor(axis, world, replayed)
             estimates += of_motor
         estimates += fit_latency(rig, _comparisons(recordings, replayed, held_pieces), world.latency_ms)
-        world = fitted_world(rig, start, estimates)
+        last, world = world, fitted_world(rig, start, estimates)
         replayed = replays.run(world)
+        if number >= ROUNDS and abs(fmean(world.latency_ms) - fmean(last.latency_ms)) < SETTLED_MS:
+            break
     before, after = (_comparisons(recordings, each, held_pieces) for each in (first, replayed))
     return Fit(estimates, start, world, before, after, held_pieces, held_pings, found)
 
@@ -104,8 +106,9 @@ class _Replays:
             pieces += pieces_of(self._rig, axis, number, recording, replayed, self._weights[number][axis.joint])
         fitted, held = hold_out(pieces)
         twin, start = (motor_in(each, self._rig, axis) for each in (world, self._start))
-        return motors.fit_motor(self._rig, axis, fitted, twin, start), held
+        has_stall = self._start.measured.of(axis.joint).stall_torque_nm is not None
+        return motors.fit_motor(self._rig, axis, fitted, twin, start, has_stall), held
 
     def _step(self) -> None:
         self._done += 1
-        self._progress(self._done / self._steps)
+        self._progress(min(1.0, self._done / self._steps))

@@ -12,6 +12,7 @@ from itertools import compress
 import numpy as np
 from scipy import stats
 
+from gripstack.bringup.motor_fit import rounded
 from gripstack.core.config.description import Description
 from gripstack.core.config.motor_spec import Axis, Motor
 from gripstack.core.model.robot_model import Array
@@ -24,7 +25,8 @@ KEYS = FREE_SPEED, STALL_TORQUE, FRICTION, INERTIA = (
     "friction_nm",
     "inertia_kg_m2",
 )
-WEIGHED, GIVEN_STALL = "by the URDF's masses", "in proportion to the stall torque"
+WEIGHED, NOT_WEIGHED = "by the URDF's masses", "no weight on it stands out from the friction"
+BY_SUPPLY = ", so the world has it off by the same share as the free speed"
 LEAST_PIECES = 8
 WEIGHABLE = 0.002  # of the stall torque
 QUIETEST = 0.15  # of the speed limit; the duty's noise grows with the speed, from about this
@@ -36,8 +38,13 @@ SPEED_ERROR, WEIGHT_ERROR = 0.003, 0.015
 FELT_ERROR, FOREIGN_ERROR = 0.03, 0.12  # of all the friction or inertia that it feels, and of what is not its own
 
 
-def fit_motor(rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: Motor, start: Motor) -> list[Estimate]:
-    """An estimate for each of `KEYS`. `replayed` is the motor of the replay, and `start` that before the fit."""
+def fit_motor(
+    rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: Motor, start: Motor, has_stall: bool
+) -> list[Estimate]:
+    """An estimate for each of `KEYS`. `replayed` is the motor of the replay, and `start` that before the fit.
+
+    `has_stall` is whether the world of `start` gives its stall torque. That is kept, unless a weight shows another.
+    """
     joint = axis.joint
     if len(pieces) < LEAST_PIECES:
         return _unknown(joint, "it moves too little" if pieces else "it is not seen to follow a command, unladen")
@@ -58,8 +65,14 @@ def fit_motor(rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: M
         stall_error = math.hypot(WEIGHT_ERROR, LOPSIDED_FRICTION * real[0, DIRECTION] * stalls[0] / weight)
     stall, given = Estimate(joint, STALL_TORQUE, Interval.of_jackknife(stalls, stall_error * stalls[0]), WEIGHED), ""
     if not weighable or stall.grade != "known":
-        stall, given = Estimate(joint, STALL_TORQUE, note="no weight on it stands out from the friction"), GIVEN_STALL
-        stalls, stall_error = np.full_like(stalls, assumed_stall_torque(start, free_speed)), 0.0
+        by_supply = free_speed.narrow and not has_stall
+        assumed = rounded(start.stall_torque_nm * (free_speed.value / start.free_speed_rad_s if by_supply else 1.0))
+        why = NOT_WEIGHED + (BY_SUPPLY if by_supply else "")
+        stall, given = (
+            Estimate(joint, STALL_TORQUE, None, why, assumed),
+            f"in proportion to a stall torque of {assumed:g}",
+        )
+        stalls, stall_error = np.full_like(stalls, assumed), 0.0
 
     found = [Estimate(joint, FREE_SPEED, free_speed), stall]
     for key, column in ((FRICTION, DIRECTION), (INERTIA, ACCELERATION)):
@@ -72,11 +85,6 @@ def fit_motor(rig: Description, axis: Axis, pieces: Sequence[Piece], replayed: M
         else:
             found.append(Estimate(joint, key, note="it is lost among the other loads"))
     return found
-
-
-def assumed_stall_torque(start: Motor, free_speed: Interval) -> float:
-    """Where no weight shows it. If the free speed is known to be off, the supply is taken to be the cause."""
-    return start.stall_torque_nm * (free_speed.value / start.free_speed_rad_s if free_speed.narrow else 1.0)
 
 
 def _unknown(joint: str, why: str) -> list[Estimate]:

@@ -22,7 +22,7 @@ from gripstack.core.behaviour.statuses import run_status
 from gripstack.core.boards import imu
 from gripstack.core.boards.channels import Channel, Message
 from gripstack.core.config.description import Description
-from gripstack.core.config.effort_scales import EffortScales, effort_scales
+from gripstack.core.config.motor_setups import MotorSetups, motor_setups
 from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.core.link.messages import FULL_SCALE
 from gripstack.core.model.robot_model import Array
@@ -43,7 +43,10 @@ def read_recordings(paths: Iterable[Path], rig: Description, namespace: str = ""
     recordings: list[Recording] = []
     for path in paths:
         before = sum(len(recording.time) for recording in recordings) * rig.period
-        recordings.append(_read(path, rig, namespace, before))
+        recording = _read(path, rig, namespace, before)
+        for other in (other for other in recordings if _is_copy(recording, other)):
+            raise InputError(f"{path} is the same recording as {other.path}: name it once")
+        recordings.append(recording)
     return recordings
 
 
@@ -71,6 +74,12 @@ def _read(path: Path, rig: Description, namespace: str, before: float) -> Record
         return reader.recording(path, bag.notes)
 
 
+def _is_copy(one: Recording, other: Recording) -> bool:
+    """The same data twice would narrow the intervals, and show what is held out to the fit."""
+    pairs = [(track.position, other.tracks[name].position) for name, track in one.tracks.items()]
+    return all(np.array_equal(*pair, equal_nan=True) for pair in (*pairs, (one.pings.values, other.pings.values)))
+
+
 def _difference(robot: RecordedRobot, rig: Description) -> str:
     assert robot.model is not None
     if robot.model.name != rig.model.name:
@@ -86,7 +95,7 @@ class _Reader:
         self._states, self._pings, self._gyro, self._odometry, self._stamps = (array("d") for _ in range(5))
         self._loads: dict[str, array[float]] = {}  # whether there is one, by who says so
         self._commands: list[tuple[float, Command]] = []
-        self._scales: EffortScales | None = None
+        self._setups: MotorSetups | None = None
         self._conflict = False
 
     def takers(self) -> list[tuple[Channel, Take]]:
@@ -94,7 +103,7 @@ class _Reader:
         observer, command = rig_observer(self._rig), self._commands.append
         found: list[tuple[Channel | None, Take]] = [
             (replace(topics.JOINT_STATES, read=_stamped_states), self._take_states),
-            (topics.EFFORT_SCALES, self._take_scales),
+            (topics.MOTORS, self._take_setups),
             (topics.TRAJECTORY, lambda time, path: command((time, Command(trajectory=_with_lists(path))))),
             (topics.cmd_vel(False), lambda time, twist: command((time, Command(twist=twist)))),
             (topics.cmd_vel(True), lambda time, twist: command((time, Command(twist=twist)))),
@@ -121,16 +130,16 @@ class _Reader:
         laden = np.zeros(len(grid), dtype=bool)
         for changes in (_table(each, 2) for each in self._loads.values()):
             laden |= np.append(False, changes[:, 1] > 0)[np.searchsorted(changes[:, 0], grid, side="right")]
-        scales = self._scales or self._assumed_scales(path, states[..., 2], notes)
-        self._check_encoders(path, scales)
-        tracks = tracks_on(grid, times, states, self._rig, scales)
+        setups = self._setups or self._assumed_setups(path, states[..., 2], notes)
+        self._check_encoders(path, setups)
+        tracks = tracks_on(grid, times, states, self._rig, setups)
         if not self._has_todays_rate(times):
             notes.append(f"{path} has joint states at another rate than rate_hz, and so shows no spread of latency")
             tracks = {name: each._replace(repeated=np.full_like(grid, np.nan)) for name, each in tracks.items()}
         pings, gyro, odometry = _table(self._pings, 2), _table(self._gyro, 4), _table(self._odometry, 4)
         odometry[:, 3] = np.unwrap(odometry[:, 3])
         sensors = Series(*pings.T), Series(gyro[:, 0], gyro[:, 1:]), Series(odometry[:, 0], odometry[:, 1:])
-        return Recording(path, grid, tracks, self._commands, laden, *sensors, notes)
+        return Recording(path, setups, grid, tracks, self._commands, laden, *sensors, notes)
 
     def _take_states(self, time: float, stamped: tuple[float, topics.JointStates]) -> None:
         stamp, states = stamped
@@ -140,9 +149,9 @@ class _Reader:
         self._states.append(time)
         self._states.extend(column.get(name, math.nan) for name in self._joints for column in states)
 
-    def _take_scales(self, _: float, scales: EffortScales) -> None:
-        self._conflict |= self._scales not in (None, scales)
-        self._scales = scales
+    def _take_setups(self, _: float, setups: MotorSetups) -> None:
+        self._conflict |= self._setups not in (None, setups)
+        self._setups = setups
 
     def _take_status(self, group: str, time: float, status: Status) -> None:
         self._note_load(group, time, bool(status.values.get("loaded")))
@@ -161,31 +170,36 @@ class _Reader:
                 "record a simulation with --use-sim-time"
             )
 
-    def _check_encoders(self, path: Path, scales: EffortScales) -> None:
-        for name, now in effort_scales(self._rig).joints.items():
-            if name in scales.joints and (then := scales.joints[name].counts_per_turn) != now.counts_per_turn:
-                raise InputError(
-                    f"{path} was recorded with {then} counts_per_turn for {name}, so its angles are not today's"
-                )
+    def _check_encoders(self, path: Path, setups: MotorSetups) -> None:
+        for name, now in motor_setups(self._rig).joints.items():
+            then = setups.joints.get(name, now)
+            for key, old, new in (
+                ("counts_per_turn", then.motor.counts_per_turn, now.motor.counts_per_turn),
+                ("travel_mm_per_turn", then.travel_mm_per_turn, now.travel_mm_per_turn),
+            ):
+                if old != new:
+                    raise InputError(f"{path} was recorded with {old} {key} for {name}, not {new}: record it again")
 
     def _has_todays_rate(self, times: Array) -> bool:
         steps = np.diff(times)
         return math.isclose(steps[steps < 1].mean(), self._rig.period, rel_tol=RATE_TOLERANCE)
 
-    def _assumed_scales(self, path: Path, efforts: Array, notes: list[str]) -> EffortScales:
+    def _assumed_setups(self, path: Path, efforts: Array, notes: list[str]) -> MotorSetups:
         """Those of the rig file, for a bag without its own. An effort is a whole number of parts of its scale."""
-        scales, levers = effort_scales(self._rig), {axis.joint: axis.lever for _, axis in self._rig.axes()}
+        setups, levers = motor_setups(self._rig), {axis.joint: axis.lever for _, axis in self._rig.axes()}
         by_joint: Mapping[str, Array] = dict(zip(self._joints, efforts.T, strict=True))
-        for name, scale in scales.joints.items():
-            parts = by_joint[name] * levers[name] / scale.stall_torque_nm * FULL_SCALE
+        for name, setup in setups.joints.items():
+            parts = by_joint[name] * levers[name] / setup.motor.stall_torque_nm * FULL_SCALE
             if (np.abs(parts - parts.round()) > 0.01).any():
                 raise InputError(
                     f"{path} was recorded with another stall torque for {name} than {self._rig.path.name} has: "
                     "name the rig file as it was then"
                 )
-        if scales.joints:
-            notes.append(f"{path} does not say what free speeds its rig file had, so they are taken to be today's")
-        return scales
+        if setups.joints:
+            notes.append(
+                f"{path} does not say what free speeds and gains its rig file had, so they are taken to be today's"
+            )
+        return setups
 
 
 def _stamped_states(message: Message) -> Any:

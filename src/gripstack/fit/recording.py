@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gripstack.bringup.motor_fit import drive_behind
 from gripstack.core.behaviour.exchange import Command
 from gripstack.core.config.description import Description
-from gripstack.core.config.effort_scales import EffortScales
+from gripstack.core.config.motor_setups import MotorSetups
 from gripstack.core.model.robot_model import Array
 
 Mask = NDArray[np.bool_]
@@ -66,9 +66,10 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True)
 class Recording:
-    """One bag. Times are in s from its first joint state. `laden` says when it touched or held something."""
+    """One bag. Times are in s from its start. `laden` says when it touched or held something."""
 
     path: Path
+    setups: MotorSetups
     time: Array
     tracks: Mapping[str, Track]
     commands: Sequence[tuple[float, Command]]
@@ -95,7 +96,7 @@ class Recording:
         return np.asarray(np.all([np.ones_like(self.laden), *resting], axis=0))
 
 
-def tracks_on(grid: Array, times: Array, states: Array, rig: Description, scales: EffortScales) -> dict[str, Track]:
+def tracks_on(grid: Array, times: Array, states: Array, rig: Description, setups: MotorSetups) -> dict[str, Track]:
     """`states` has, for each of `times` and each of the rig's drives, its position, velocity and effort."""
     after = np.searchsorted(times, grid).clip(1, len(times) - 1)
     heard = (times[after] - times[after - 1] < GAP * rig.period) & (grid >= times[0]) & (grid <= times[-1])
@@ -103,9 +104,9 @@ def tracks_on(grid: Array, times: Array, states: Array, rig: Description, scales
     for index, (_, drive) in enumerate(rig.drives()):
         position, velocity, effort = states[:, index].T
         duty = closed = np.full_like(position, np.nan)
-        if scale := scales.joints.get(drive.joint):
-            torque, back_emf = effort * drive.lever / scale.stall_torque_nm, velocity / drive.lever
-            duty, closed = drive_behind(torque, back_emf / scale.free_speed_rad_s, scale.coasts)
+        if setup := setups.joints.get(drive.joint):
+            torque, back_emf = effort * drive.lever / setup.motor.stall_torque_nm, velocity / drive.lever
+            duty, closed = drive_behind(torque, back_emf / setup.motor.free_speed_rad_s, setup.coasts)
         repeated = np.append(False, (np.diff(states[:, index], axis=0) == 0).all(axis=1))[after]
         position, duty, closed = (
             np.where(heard, np.interp(grid, times, each), np.nan) for each in (position, duty, closed)

@@ -11,7 +11,7 @@ from scipy.ndimage import binary_closing
 
 from gripstack.core.behaviour.exchange import Command
 from gripstack.core.config.description import Description
-from gripstack.core.config.effort_scales import effort_scales
+from gripstack.core.config.motor_setups import motor_setups
 from gripstack.core.control.trajectory import Point, Trajectory
 from gripstack.errors import GripstackError
 from gripstack.fit.recording import Mask, Recording, Track, stretches, tracks_on
@@ -69,8 +69,12 @@ def _bouts(rig: Description, recording: Recording) -> list[slice]:
 def replay(
     rig: Description, world: World, recording: Recording, bouts: Sequence[slice], on_step: Callable[[], None]
 ) -> Replay:
-    """On an empty floor, with only the boards that drive joints. Before each bout, the joints go to its first pose."""
-    part = rig.only(dict.fromkeys(board for board, _ in rig.drives()))
+    """On an empty floor, with only the boards that drive joints. Before each bout, the joints go to its first pose.
+
+    The boards get the motor entries that they had then, so the world must give every constant of each true motor.
+    """
+    part = rig.with_motors({name: setup.motor for name, setup in recording.setups.joints.items()})
+    part = part.only(dict.fromkeys(board for board, _ in rig.drives()))
     nothing = np.full(len(recording.time), np.nan)
     tracks = {name: Track(*(nothing.copy() for _ in Track._fields)) for name in recording.tracks}
     if not bouts:
@@ -129,7 +133,7 @@ def _play(loop: Lockstep, recording: Recording, bout: slice, on_step: Callable[[
             with suppress(GripstackError):  # as the bridge refused it then, or as a rig that has halted does
                 loop.obey(Command(trajectory=_later(command.trajectory, sent - now), twist=command.twist))
         on_step()
-    return tracks_on(times, times, states, rig, effort_scales(rig))
+    return tracks_on(times, times, states, rig, motor_setups(rig))
 
 
 def _later(trajectory: Trajectory | None, delay: float) -> Trajectory | None:

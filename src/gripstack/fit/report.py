@@ -1,17 +1,14 @@
-"""What `fit` says: its table, the motors that it proposes for the rig file, and the world's file."""
+"""What `fit` says: its table, and the world's file."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import fmean
 from typing import Any
 
 import yaml
 
-from gripstack.bringup.motor_fit import rounded
 from gripstack.core.config.description import Description
 from gripstack.core.config.motor_spec import Axis
 from gripstack.core.files.outputs import FileKind
-from gripstack.fit import motors
 from gripstack.fit.estimates import CONFIDENCE, Estimate
 from gripstack.fit.fitted_world import is_taken, range_in
 from gripstack.fit.fitting import Fit
@@ -53,19 +50,6 @@ def not_shown(rig: Description, fit: Fit) -> list[str]:
     if others := [drive.joint for _, drive in rig.drives() if not isinstance(drive, Axis)]:
         lines.append(f"the motors of {', '.join(others)}: a stepper or a servo reports only what it was told")
     return [*lines, f"{NEVER_FITTED}: nothing in a bag gives their truth"]
-
-
-def proposal(rig: Description, fit: Fit) -> dict[str, dict[str, float]]:
-    """For each entry under the rig file's `motors`, the mean of what is known of the joints that have it."""
-    known: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    entries = {axis.joint: axis.motor for _, axis in rig.axes()}
-    for each in fit.estimates:
-        if each.key in motors.KEYS and each.interval and each.grade == "known":
-            known[entries[each.part]][each.key].append(each.interval.value)
-    return {
-        entry: {key: rounded(fmean(values[key])) for key in motors.KEYS if key in values}
-        for entry, values in known.items()
-    }
 
 
 def as_json(rig: Description, fit: Fit) -> list[dict[str, Any]]:

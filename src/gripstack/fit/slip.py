@@ -22,22 +22,31 @@ SQUARENESS = 0.01  # the share by which a target that is a little askew shortens
 
 @dataclass(frozen=True)
 class Gauge:
-    """A sensor's travel as a `share` of the encoders'. `held_out` has a row of those two for each move not fitted."""
+    """A sensor's travel as a `share` of the wheels'. `held_out` has a row of those two for each move not fitted.
+
+    The wheels' travel is by the URDF's sizes, as a world's slip is. The odometry has `scale` times that.
+    """
 
     share: float
     error: float
     held_out: Array
+    scale: float
 
 
 def gauges(rig: Description, moves: Sequence[Move]) -> dict[str, Gauge]:
     """For `DRIVE` and `TURN`, if a sensor measured enough of them."""
-    found = {}
-    for kind, sense in ((DRIVE, _ranged), (TURN, _felt)):
+    found: dict[str, Gauge] = {}
+    if (base := rig.file.base) is None:
+        return found
+    radii = (base.left_scale + base.right_scale) / 2
+    for kind, sense, scale in ((DRIVE, _ranged, radii), (TURN, _felt, radii / base.track_scale)):
         pairs = ((last, move) for last, move in pairwise(moves) if move.kind == kind and move.follows(last))
-        rows = [(move.counted, move.way - last.way, sensed) for last, move in pairs if (sensed := sense(rig, move))]
+        rows = [
+            (move.counted / scale, move.way - last.way, sensed) for last, move in pairs if (sensed := sense(rig, move))
+        ]
         fitted, held = hold_out(rows)
         if len(fitted) >= LEAST_MOVES:
-            found[kind] = Gauge(*_share(np.array(fitted)), np.array(held)[:, [0, 2]])
+            found[kind] = Gauge(*_share(np.array(fitted)), np.array(held)[:, [0, 2]], scale)
     return found
 
 
@@ -69,7 +78,7 @@ def _felt(rig: Description, move: Move) -> float | None:
 def fit_slip(rig: Description, found: Mapping[str, Gauge], ranger_tolerance: float) -> Estimate:
     """A sensor's own scale may be off by its tolerance, and no move tells that from slip."""
     tolerances = {DRIVE: math.hypot(ranger_tolerance, SQUARENESS)}
-    if len(rig.wheels) == 2:  # more wheels skid in a turn
+    if rig.file.base and len(rig.wheels) == 2 and rig.file.base.track_scale == 1:  # or its turns are no matter of slip
         tolerances[TURN] = GYRO_TOLERANCE
     kinds = [kind for kind in tolerances if kind in found]
     if not kinds:
@@ -80,5 +89,5 @@ def fit_slip(rig: Description, found: Mapping[str, Gauge], ranger_tolerance: flo
     disagreement = float(weights @ (slips - slip) ** 2)
     interval = Interval.around(slip, math.sqrt(max(1.0, disagreement) / weights.sum()))
     if interval.high < 0:
-        return Estimate(BASE, SLIP, note="it goes further than its wheels count, so `gripstack calibrate` them")
+        return Estimate(BASE, SLIP, note="it goes further than the URDF's wheels would, so correct their radius")
     return Estimate(BASE, SLIP, interval.from_zero())

@@ -10,10 +10,9 @@ from gripstack.core.config.description import Description
 from gripstack.core.config.drive_spec import DriveSpec, Mechanics
 from gripstack.core.config.motor_spec import Axis, Motor
 from gripstack.errors import InputError, hint
-from gripstack.sim.world import MeasuredJoint, World
+from gripstack.sim.world import World
 
 _STRENGTH = ("free_speed_rad_s", "stall_torque_nm")
-_UNMEASURED = MeasuredJoint()
 
 
 def check_measured(world: World, rig: Description) -> None:
@@ -32,7 +31,7 @@ def check_measured(world: World, rig: Description) -> None:
 def measured_constants(world: World, rig: Description, axis: Axis) -> dict[str, float]:
     """Those of a DC motor's keys in the rig file for which a world has other values."""
     filed = rig.file.motors[axis.motor]
-    given = world.measured.joints.get(axis.joint, _UNMEASURED).model_dump(exclude_none=True, exclude={"backlash_deg"})
+    given = world.measured.of(axis.joint).model_dump(exclude_none=True, exclude={"backlash_deg"})
     strength = next((given[key] / getattr(filed, key) for key in _STRENGTH if key in given), None)
     return given if strength is None else {key: getattr(filed, key) * strength for key in _STRENGTH} | given
 
@@ -72,14 +71,10 @@ class Flaws:
                 continue
             gears = self.gear_play(name) * drive.lever if rig.mechanics(drive).geared else 0.0
             nut = self._much_of(f"backlash {name}", world.slides.backlash_mm / 1e3) if joints[leader].prismatic else 0.0
-            measured = self.measured(leader).backlash_deg
+            measured = world.measured.of(leader).backlash_deg
             whole = gears + nut if measured is None else math.radians(measured) * drive.lever
             if play := whole * abs(multiplier):
                 self.backlash[name] = play
-
-    def measured(self, joint: str) -> MeasuredJoint:
-        """What the world says of this joint alone."""
-        return self.world.measured.joints.get(joint, _UNMEASURED)
 
     def motor(self, axis: Axis) -> Motor:
         """A DC motor at its output shaft: the rig file's, with what was measured of it."""
@@ -92,7 +87,7 @@ class Flaws:
 
     def knows_strength(self, joint: str) -> bool:
         """Whether its motor's strength was measured, and so is neither drawn nor lessened by the supply's sag."""
-        return any(getattr(self.measured(joint), key) for key in _STRENGTH)
+        return any(getattr(self.world.measured.of(joint), key) for key in _STRENGTH)
 
     def mechanics(self, drive: DriveSpec) -> Mechanics:
         """A drive as its joint really feels it."""

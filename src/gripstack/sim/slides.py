@@ -36,7 +36,7 @@ class Slide:
         self.compliance = share * errors.give_mm_n / 1e3 * random.uniform(0.5, 1)
 
         error = errors.friction_error * random.uniform(-1, 1)
-        measured = flaws.measured(joint.name).friction_nm is not None
+        measured = flaws.world.measured.of(joint.name).friction_nm is not None
         self.friction = flaws.mechanics(drive).friction * (1 if measured else 1 + error)
         self.ripple = self.friction * errors.friction_ripple
         self._turn, self._spots = 1 / drive.lever, math.tau / random.uniform(*TIGHT_SPOTS)  # rad/m

@@ -106,6 +106,10 @@ class Measured(Settings):
     wheel_slip: Share | None = None
     joints: dict[str, MeasuredJoint] = Field(default={})
 
+    def of(self, joint: str) -> MeasuredJoint:
+        """What is known of one joint, which may be nothing."""
+        return self.joints.get(joint, MeasuredJoint())
+
     def __hash__(self) -> int:
         return hash((self.wheel_slip, frozenset(self.joints.items())))
 

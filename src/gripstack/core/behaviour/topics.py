@@ -15,7 +15,7 @@ from gripstack.core.boards.sensing_board import Range
 from gripstack.core.boards.transducers import RANGER_TYPES
 from gripstack.core.config.calibration import CALIBRATION, Calibration
 from gripstack.core.config.description import Description
-from gripstack.core.config.effort_scales import EffortScales
+from gripstack.core.config.motor_setups import MotorSetups
 from gripstack.core.config.sensor_spec import Ranger
 from gripstack.core.control.trajectory import MAX_POINTS, Point, Trajectory, reported_position
 from gripstack.core.control.wheels import Odometry
@@ -252,11 +252,11 @@ def description(topic: str) -> Channel[str]:
 
 
 DESCRIPTION = description("robot_description")
-EFFORT_SCALES: Channel[EffortScales] = Channel(
-    "rig/effort_scales",
+MOTORS: Channel[MotorSetups] = Channel(
+    "rig/motors",
     STRING,
-    lambda make, _, scales: make(STRING, data=scales.model_dump_json()),
-    lambda message: EffortScales.model_validate_json(message.data),
+    lambda make, _, setups: make(STRING, data=setups.model_dump_json()),
+    lambda message: MotorSetups.model_validate_json(message.data),
     latched=True,
 )
 BASE_TIMEOUT: Channel[float] = Channel(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gripstack.core.config.drive_spec import DriveSpec, Mechanics
 from gripstack.core.config.joint_limits import with_limits_in_force
-from gripstack.core.config.motor_spec import Axis, Motor
+from gripstack.core.config.motor_spec import Axis, Motor, MotorBoardSpec
 from gripstack.core.config.rig_file import VERSION, RigFile
 from gripstack.core.config.sensor_spec import Imu, Ranger, SensingBoardSpec, SensorBoardSpec
 from gripstack.core.config.specs import Sections
@@ -121,6 +121,15 @@ class Description:
             for section, names in board.calibration_sections().items():
                 sections.setdefault(section, []).extend(names)
         return sections | ({"wheels": []} if self.file.base else {})
+
+    def with_motors(self, motors: Mapping[str, Motor]) -> "Description":
+        """The same robot, in which each of these joints has a motor entry to itself."""
+        entries, boards = {f"of {joint}": motor for joint, motor in motors.items()}, dict(self.file.boards)
+        for name, board in boards.items():
+            if isinstance(board, MotorBoardSpec):
+                axes = [a.model_copy(update={"motor": f"of {a.joint}"}) if a.joint in motors else a for a in board.axes]
+                boards[name] = board.model_copy(update={"axes": axes})
+        return replace(self, file=self.file.model_copy(update={"motors": self.file.motors | entries, "boards": boards}))
 
     def only(self, boards: Iterable[str]) -> "Description":
         """The same robot with just these boards, for work on a part of it."""

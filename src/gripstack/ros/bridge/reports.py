@@ -9,7 +9,7 @@ from gripstack.core.boards.actuator import ActuatorBoard
 from gripstack.core.boards.drivers import Board
 from gripstack.core.boards.sensing_board import Range, SensingBoard
 from gripstack.core.boards.transducers import RANGER_TYPES
-from gripstack.core.config.effort_scales import effort_scales
+from gripstack.core.config.motor_setups import motor_setups
 from gripstack.core.control.rig import Rig, RigStatus
 from gripstack.core.control.trajectory import reported_position
 from gripstack.core.control.undriven import resting_positions, undriven_joints
@@ -38,7 +38,7 @@ class Reports:
         self._rig_status = Outlet(node, statuses.rig_status(node.prefix))
         self._motion_status = Outlet(node, statuses.motion_status(node.prefix))
         Outlet(node, topics.DESCRIPTION).publish(model.xml)
-        Outlet(node, topics.EFFORT_SCALES).publish(effort_scales(rig.description))
+        Outlet(node, topics.MOTORS).publish(motor_setups(rig.description))
         if base := rig.description.file.base:
             Outlet(node, topics.BASE_TIMEOUT).publish(base.cmd_vel_timeout_s)
         self._joints_stamp = self._touch_stamp = -math.inf
