@@ -97,9 +97,11 @@ def test_a_steppers_short_latency_gets_into_the_world_though_its_spread_is_not_s
     turntable(tmp_path / "table.yaml", "stepper")
     (tmp_path / "true.yaml").write_text("latency_ms: [2, 4]")
     assert run("exercise table.yaml bag --sim --world true.yaml")[0] == 0
-    assert "the motors of pan: a stepper" in run("fit table.yaml bag -o world.yaml")[1]
+    _, out, told = run("fit table.yaml bag -o world.yaml --json")
 
-    assert sum(load_world(tmp_path / "world.yaml").latency_ms) / 2 == pytest.approx(3, abs=1.5)
+    found = estimates(out)["the link", "latency_ms"]
+    assert found["low"] < 3 < found["high"] < 9.5 and "the motors of pan: a stepper" in told
+    assert sum(load_world(tmp_path / "world.yaml").latency_ms) / 2 == pytest.approx(found["value"], abs=0.1)
 
 
 @pytest.mark.slow
