@@ -35,7 +35,7 @@ def exercise(
     travel_deg: Annotated[float, typer.Option(help="How far each joint may turn.")] = 20,
     travel_mm: Annotated[float, typer.Option(help="How far each slide may go.")] = 20,
     back_mm: Annotated[float, typer.Option(help="How far the base backs away.")] = 300,
-    listen_s: Annotated[float, typer.Option(help="How long it stands still at the end, for the ranger.")] = 180,
+    listen_s: Annotated[float, typer.Option(help="How long it stands still at first, for the ranger.")] = 180,
     yes: bringup.YesFlag = False,
     namespace: options.NamespaceFlag = "",
     network: options.NetworkFlag = False,
@@ -146,14 +146,14 @@ def _announcement(rig: "Description", plan: "Plan") -> str:
     """What will move."""
     from gripstack.fit.exercise import BASE_TURN
 
-    lines = ["One after the other, and each back to where it is now:"]
+    lines = ["One after the other, and each back to about where it is now:"]
+    if plan.listen:
+        lines.append(f"  all stands still for {plan.listen:g} s")
     for name, travel in plan.travels.items():
         joint, start = rig.model.joints[name], plan.starts[name]
         lines.append(f"  {name} goes from {joint.show(start)} to {joint.show(start + travel)}")
     if plan.back:
         lines.append(f"  the base backs away by {plan.back:g} m, and turns {math.degrees(BASE_TURN):.0f}° to its left")
-    if plan.listen:
-        lines.append(f"  all stands still for {plan.listen:g} s")
     return "\n".join([*lines, *(f"Left out: {why}." for why in plan.left_out.values())])
 
 

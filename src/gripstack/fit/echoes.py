@@ -66,7 +66,7 @@ def fit_ranger(sheet: RangerType, rests: Sequence[Pings]) -> list[Estimate]:
     sigma = max(float(stats.median_abs_deviation(pooled[np.isfinite(pooled)], scale="normal")), STEP)
     for _ in range(3):
         true_echoes = [each[np.abs(each) < GHOSTLY * sigma] for each in errors]
-        squares = np.array([np.sum((each - each.mean()) ** 2) if len(each) else 0.0 for each in true_echoes])
+        squares = np.array([np.sum(np.diff(each) ** 2) / 2 for each in true_echoes])  # a robot at rest may still drift
         freedoms = np.array([max(len(each) - 1, 0) for each in true_echoes])
         sigma = max(math.sqrt(squares.sum() / freedoms.sum()), STEP / 2)
 
@@ -83,11 +83,11 @@ def fit_ranger(sheet: RangerType, rests: Sequence[Pings]) -> list[Estimate]:
 
 
 def _noise(squares: Array, freedoms: Array) -> Interval:
-    """In mm, without what the board's timer adds."""
+    """In mm, without what the board's timer adds. Neighbouring differences share a ping, hence the 3 for a 2."""
     variance = squares.sum() / freedoms.sum()
     some = freedoms > 0
-    unlike = _overdispersion((squares - variance * freedoms)[some] ** 2, 2 * variance**2 * freedoms[some])
-    error = math.hypot(math.sqrt(2 * unlike / freedoms.sum()), 2 * NOISE_ERROR) * variance
+    unlike = _overdispersion((squares - variance * freedoms)[some] ** 2, 3 * variance**2 * freedoms[some])
+    error = math.hypot(math.sqrt(3 * unlike / freedoms.sum()), 2 * NOISE_ERROR) * variance
     return Interval(*(1e3 * math.sqrt(max(0.0, each - STEP**2 / 12)) for each in Interval.around(variance, error)))
 
 

@@ -1,4 +1,4 @@
-"""The gentle motion whose recording shows the most: each joint in turn, then the base, then a time at rest.
+"""The gentle motion whose recording shows the most: a time at rest, each joint in turn, and then the base.
 
 Slow moves show friction, fast ones strength, and hops inertia. Each ends at rest, so that a ranger or a gyroscope can
 measure it too.
@@ -110,15 +110,15 @@ def _travel(planner: Planner, joint: Joint, positions: Mapping[str, float], most
 def exercise(run: Behaviour, plan: Plan) -> Steps[None]:
     """Carry a plan out. Everything ends about where it began."""
     rig = run.rig
+    if plan.listen:  # first, since a base that has skidded no longer faces its target squarely
+        run.report("listen", f"standing still for {plan.listen:g} s, while the ranger pings")
+        yield from run.wait(plan.listen)
     carriers = {joint.name for imu in rig.imus().values() for joint in rig.model.chain(imu.frame).joints}
     for name, travel in plan.travels.items():
         run.report("joint", f"moving {name}")
         yield from _swing(run, rig.model.joints[name], plan.starts[name], travel, name in carriers)
     if plan.back:
         yield from _roll(run, plan.back)
-    if plan.listen:
-        run.report("listen", f"standing still for {plan.listen:g} s, while the ranger pings")
-        yield from run.wait(plan.listen)
 
 
 def _legs(travel: float, top: float) -> list[Leg]:

@@ -21,6 +21,7 @@ GROUP_TIME = 1.0  # s; what happens within it may have one cause, and so counts 
 LEAST_GROUPS = 6
 BRISK = 2  # counts in a period, from which two samples of a joint cannot be the same
 MARGIN = 0.1  # s before a move and after it
+LEAST_TRAVEL = 0.04  # rad; a joint that goes less far may only be shaken by another, as late as their play allows
 SAME_TRAVEL = 0.25  # the share by which a move and its replay may differ
 TRIMMED = 0.1  # of the delays, at each end
 MEAN_ERROR, SPREAD_ERROR = 0.0003, 0.0003  # s; standard errors that no amount of data lessens
@@ -104,7 +105,8 @@ def delays(rig: Description, comparison: Comparison, *, held_out: bool = False) 
                 if cut_short or held[name][move].any() != held_out:
                     continue
                 real, simulated = ((np.diff(each.position[move]) * way).clip(0) for each in (track, twin))
-                if abs(real.sum() - simulated.sum()) < SAME_TRAVEL * real.sum():
+                is_shaken = real.sum() < LEAST_TRAVEL * rig.model.joints[name].radian
+                if not is_shaken and abs(real.sum() - simulated.sum()) < SAME_TRAVEL * real.sum():
                     late = _middle(real) - _middle(simulated)
                     found[int(recording.time[move.start] / GROUP_TIME)].append(late * rig.period)
     return [float(np.median(each)) for each in found.values()]
