@@ -17,6 +17,7 @@ from gripstack.core.model.statics import Statics
 from gripstack.fit.estimates import BASE, Estimate, Interval, hold_out
 from gripstack.fit.moves import TURN, Move, felt_turn, turn_per_rad, turning_axes
 from gripstack.fit.recording import Series
+from gripstack.fit.slip import Gauge
 
 BACKLASH = "backlash_deg"
 SMOOTHING = 0.07  # s
@@ -37,17 +38,20 @@ class Reversal(NamedTuple):
     speed: float
 
 
-def fit_backlash(rig: Description, moves: Sequence[Move], turn_share: float) -> list[Estimate]:
-    """For each joint that has gears, and the mean of the wheels. The base makes `turn_share` of its counted turns."""
+def fit_backlash(rig: Description, moves: Sequence[Move], turns: Gauge | None) -> list[Estimate]:
+    """For each joint that has gears, and the mean of the wheels. `turns` says how far the base really turns."""
     geared = [drive.joint for _, drive in rig.drives() if rig.mechanics(drive).geared]
-    estimates = [_estimate(rig, joint, moves, joint, 1.0, 1.0) for joint in geared if joint not in rig.wheels]
+    estimates = [_estimate(rig, joint, moves, joint, 1.0, None) for joint in geared if joint not in rig.wheels]
     if set(rig.wheels) & set(geared):
-        estimates.append(_estimate(rig, BASE, moves, TURN, turn_per_rad(rig), turn_share))
+        estimates.append(_estimate(rig, BASE, moves, TURN, turn_per_rad(rig), turns))
     return estimates
 
 
-def _estimate(rig: Description, part: str, moves: Sequence[Move], kind: str, lever: float, share: float) -> Estimate:
+def _estimate(
+    rig: Description, part: str, moves: Sequence[Move], kind: str, lever: float, turns: Gauge | None
+) -> Estimate:
     """`lever` is the travel of such a move for one rad of the gears."""
+    share, share_error = (turns.share / turns.scale, turns.error) if turns else (1.0, 0.0)
     short = [move for move in moves if move.kind == kind and abs(move.counted) < LONGEST * lever]
     pairs = ((out, back) for out, back in pairwise(short) if back.follows(out) and back.way != out.way)
     reversals, _ = hold_out([found for pair in pairs if (found := _reversal(rig, *pair, share))])
@@ -58,7 +62,8 @@ def _estimate(rig: Description, part: str, moves: Sequence[Move], kind: str, lev
     scale_error = SCALE_ERROR * travels.min()
     if np.average(plays - early_plays, weights=speeds**-2) > max(LATE_GROWTH * play, scale_error):
         return Estimate(part, BACKLASH, note="it does not come to the end of its play")
-    interval = Interval.around(play, math.hypot(math.sqrt(covariance[1, 1]), scale_error), len(reversals) - 2)
+    error = math.hypot(math.sqrt(covariance[1, 1]), scale_error, 2 * share_error * travels.min())  # out, and back
+    interval = Interval.around(play, error, len(reversals) - 2)
     if interval.low <= 0:  # a light link may be dragged along within its play, so that is no proof of none
         return Estimate(part, BACKLASH, note="the gyroscope sees no play")
     return Estimate(part, BACKLASH, interval.scaled(math.degrees(1) / lever))

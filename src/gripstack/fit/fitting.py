@@ -49,7 +49,7 @@ def fit(rig: Description, recordings: Sequence[Recording], start: World, progres
     found = gauges(rig, moves)
     sensed = [each for ranger in rig.rangers().values() for each in fit_ranger(RANGER_TYPES[ranger.type], fitted_pings)]
     sensed += [fit_slip(rig, found, start.ranger.scale_error)] if rig.wheels else []
-    sensed += fit_backlash(rig, moves, found[TURN].share / found[TURN].scale if TURN in found else 1.0)
+    sensed += fit_backlash(rig, moves, found.get(TURN))
 
     replays = _Replays(rig, recordings, start, progress)
     world, held_pieces = start, {}

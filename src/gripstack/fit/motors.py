@@ -34,8 +34,9 @@ JOLTING = 0.4  # s; it grows with the acceleration too, since links then knock i
 OUTLYING = 5.0  # standard deviations, from which a piece is taken for a contact that no sensor felt
 LOPSIDED_FRICTION = 0.1  # between the two directions, which looks like a weight; assumed
 # Standard errors that no amount of data lessens, as shares. They were set on simulated robots.
-SPEED_ERROR, WEIGHT_ERROR = 0.003, 0.015
-FELT_ERROR, FOREIGN_ERROR = 0.03, 0.12  # of all the friction or inertia that it feels, and of what is not its own
+SPEED_ERROR, WEIGHT_ERROR = 0.007, 0.015
+FELT_ERROR = 0.035  # of all the friction or inertia that it feels
+LINKS_ERROR, BASE_ERROR = 0.2, 0.35  # of what is not its own; a base rocks and skids
 
 
 def fit_motor(
@@ -74,11 +75,12 @@ def fit_motor(
         )
         stalls, stall_error = np.full_like(stalls, assumed), 0.0
 
+    foreign_error = BASE_ERROR if joint in rig.wheels else LINKS_ERROR
     found = [Estimate(joint, FREE_SPEED, free_speed), stall]
     for key, column in ((FRICTION, DIRECTION), (INERTIA, ACCELERATION)):
         felt = real[:, column] * stalls
         not_its_own = twin[:, column] * replayed.stall_torque_nm - getattr(replayed, key)
-        error = math.hypot(FELT_ERROR * felt[0], stall_error * felt[0], FOREIGN_ERROR * not_its_own[0])
+        error = math.hypot(FELT_ERROR * felt[0], stall_error * felt[0], foreign_error * not_its_own[0])
         interval = Interval.of_jackknife(felt - not_its_own, error)
         if interval.high - interval.value < max(interval.value, getattr(start, key)):
             found.append(Estimate(joint, key, interval, given))
