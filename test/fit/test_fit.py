@@ -100,7 +100,11 @@ def test_a_steppers_short_latency_gets_into_the_world_though_its_spread_is_not_s
     _, out, told = run("fit table.yaml bag -o world.yaml --json")
 
     found = estimates(out)["the link", "latency_ms"]
-    assert found["low"] < 3 < found["high"] and found["value"] < 9 and "the motors of pan: a stepper" in told
+    assert (
+        found["value"] == pytest.approx(3, abs=2.5)
+        and "spread" in found["note"]
+        and "the motors of pan: a stepper" in told
+    )
     assert sum(load_world(tmp_path / "world.yaml").latency_ms) / 2 == pytest.approx(found["value"], abs=0.1)
 
 

@@ -202,8 +202,9 @@ def test_what_is_wrong_in_a_world_is_named(tmp_path, text, words):
 
 
 def test_the_manuals_world_is_real_and_its_scene_can_be_built(jinzu, tmp_path):
-    world, scene = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/scenes.md").read_text())
-    assert yaml.safe_load(world) == REAL.model_dump(mode="json")
+    world, measured, scene = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/scenes.md").read_text())
+    assert yaml.safe_load(world) == REAL.model_dump(mode="json", exclude={"measured"})
+    assert Flaws(gripstack.World(**yaml.safe_load(measured)), jinzu, 0).wheel_slip == 0.06
     (path := tmp_path / "desk.yaml").write_text(scene)
     assert list(scene_from_file(jinzu, path, Flaws(REAL, jinzu, 0), {}).objects) == ["can", "carton"]
 

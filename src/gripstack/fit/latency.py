@@ -25,7 +25,6 @@ LEAST_TRAVEL = 0.04  # rad; a joint that goes less far may only be shaken by ano
 SAME_TRAVEL = 0.25  # the share by which a move and its replay may differ
 TRIMMED = 0.1  # of the delays, at each end
 MEAN_ERROR, SPREAD_ERROR = 0.0003, 0.0003  # s; standard errors that no amount of data lessens
-GUESS_ERROR = 0.15  # the mean's, as a share of a spread that is only guessed
 SPREADS = np.linspace(0, 4, 81) ** 2  # in periods
 PACKETS = (0.7, 1, 1.5, 2, 3, 5, 8)  # that a board sends in a period, in effect
 
@@ -41,8 +40,7 @@ class Comparison(NamedTuple):
 def fit_latency(rig: Description, each: Sequence[Comparison], replayed_ms: tuple[float, float]) -> list[Estimate]:
     """The `MEAN` each way, and the `SPREAD` from the least to the most, in ms. The replays had this least and most."""
     spread = _fit_spread(rig, each, replayed_ms)
-    guessed = 0.0 if spread.interval else (replayed_ms[1] - replayed_ms[0]) / 1e3
-    return [_fit_mean(rig, each, replayed_ms, math.hypot(MEAN_ERROR, GUESS_ERROR * guessed)), spread]
+    return [_fit_mean(rig, each, replayed_ms, "" if spread.interval else "if its spread is the world's"), spread]
 
 
 def _fit_spread(rig: Description, each: Sequence[Comparison], replayed_ms: tuple[float, float]) -> Estimate:
@@ -117,11 +115,11 @@ def _middle(steps: Array) -> float:
     return float(np.arange(len(steps)) @ steps / steps.sum())
 
 
-def _fit_mean(rig: Description, each: Sequence[Comparison], replayed_ms: tuple[float, float], floor: float) -> Estimate:
+def _fit_mean(rig: Description, each: Sequence[Comparison], replayed_ms: tuple[float, float], given: str) -> Estimate:
     late = np.array([delay for comparison in each for delay in delays(rig, comparison)])
     if len(late) < LEAST_GROUPS:
         return Estimate(LINK, MEAN, note="too few moves follow a recorded command")
     error = float(stats.mstats.trimmed_stde(late, (TRIMMED, TRIMMED)))
     mean = sum(replayed_ms) / 2e3 + float(stats.trim_mean(late, TRIMMED)) / 2  # a command goes out, and a sample back
-    interval = Interval.around(mean, math.hypot(error / 2, floor), len(late) - 1)
-    return Estimate(LINK, MEAN, interval.from_zero().scaled(1e3))
+    interval = Interval.around(mean, math.hypot(error / 2, MEAN_ERROR), len(late) - 1)
+    return Estimate(LINK, MEAN, interval.from_zero().scaled(1e3), given)

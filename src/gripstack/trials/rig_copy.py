@@ -19,6 +19,7 @@ from gripstack.core.config.description import find_urdf, load_rig
 from gripstack.core.files.outputs import trying_to
 from gripstack.core.files.yaml_file import read_yaml
 from gripstack.core.model.mesh_files import find_mesh
+from gripstack.core.model.urdf import Urdf
 from gripstack.core.model.urdf_text import read_urdf
 from gripstack.core.registry import registry
 from gripstack.errors import InputError
@@ -67,7 +68,7 @@ class RigCopy:
         if path.resolve().parent == URDF:
             return os.path.relpath(path.resolve(), CONFIG), False
         if path.resolve() not in self._urdfs:
-            robot = ElementTree.fromstring(read_urdf(path, arguments)[0])
+            robot = Urdf(read_urdf(path, arguments)[0]).copy_of_tree()
             for mesh in robot.findall("link/visual/geometry/mesh"):
                 mesh.set("filename", "absent")
             for mesh in robot.findall("link/collision/geometry/mesh"):
