@@ -4,6 +4,7 @@ import json
 import math
 import subprocess
 
+import numpy as np
 import pytest
 
 import gripstack
@@ -30,6 +31,22 @@ def test_half_a_move_uphill_comes_before_a_whole_one_down_and_one_count_decides_
     for middle in (0.3495, 0.3505):
         plan = make_plan(rig, {"pan": middle, "lift": -0.3}, **SIZES)
         assert plan.travels == pytest.approx({"pan": math.radians(20), "lift": -math.radians(10)})
+
+
+def test_a_joint_that_its_load_already_strains_moves_only_slowly(tmp_path):
+    weak = {"free_speed_rad_s": 4, "stall_torque_nm": 1.1}  # its boom weighs 0.49 N·m, and it may use three quarters
+    world, seen = gripstack.World(measured={"joints": {"lift": weak}}), []
+    with gripstack.simulate(crane(tmp_path / "crane.yaml", hold_torque_nm=2.5), world=world) as robot:
+        robot.run(watched, make_plan(robot.rig, robot.state.positions, ["lift"], **SIZES), seen)
+
+    steps = np.diff([state.positions["lift"] for state in seen[::10]])
+    assert np.count_nonzero(np.diff(np.sign(steps[np.abs(steps) > 0.005]))) == 3  # twice up and down, and no hops
+
+
+def watched(run, plan, seen):
+    for _ in exercise(run, plan):
+        seen.append(run.state)
+        yield
 
 
 def test_it_ends_when_a_touch_sensor_feels_something(jinzu, tmp_path):

@@ -5,6 +5,7 @@ measure it too.
 """
 
 import math
+import statistics
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -29,6 +30,7 @@ CREEP, CREEP_TIME = 0.12, 2.0  # a share of the top speed, and for how many s
 PROBE, PROBE_SPEEDS = math.radians(12), (0.15, 0.35)  # wider than any backlash, and shares of the top speed
 LIMIT_MARGIN = 0.05  # of a joint's range
 REST, SENSED_REST = 0.1, 1.2  # s after a move, and after one that the ranger or the IMU measures
+STRAINED, SPARING = 0.55, 0.5  # the share of its effort limit from which a joint is kept to a share of the top speed
 UNMOVED = 0.05  # rad
 TOUCH = 1.0  # N
 
@@ -137,12 +139,27 @@ def _probes(travel: float, top: float, lever: float = 1.0) -> list[Leg]:
 
 
 def _swing(run: Behaviour, joint: Joint, start: float, travel: float, felt: bool) -> Steps[None]:
+    """A joint whose first creep takes much of its torque is spared what is brisk, which could overload it."""
     acceleration, top = Planner(run.rig).accelerations[joint.name], SPEED_SHARE * joint.max_speed
-    for leg in _legs(travel, top) + (_probes(travel, top) if felt else []):
+    efforts = [0.0]
+
+    def watch(state: Observation) -> bool:
+        efforts.append(abs(state.efforts.get(joint.name, 0.0)))
+        return _touches(state)
+
+    def go(leg: Leg) -> Steps[None]:
         distance = abs(start + leg.goal - run.state.positions[joint.name])
         cruise = max(distance / leg.speed, 1.05 * math.sqrt(distance / acceleration), HOP_TIME)
-        yield from _untouched(run, run.move({joint.name: start + leg.goal}, cruise + min(cruise, RAMP), _touches))
+        yield from _untouched(run, run.move({joint.name: start + leg.goal}, cruise + min(cruise, RAMP), watch))
         yield from run.wait(SENSED_REST if felt else REST)
+
+    creep, *legs = _legs(travel, top)
+    yield from go(creep)
+    if (load := statistics.median(efforts) / joint.max_effort) > STRAINED:
+        run.report("joint", f"{joint.name} needs {load:.0%} of its effort limit, so it moves only slowly")
+        legs = [Leg(goal, share * top) for share in (SPARING / 2, SPARING) for goal in (travel, 0.0)]
+    for leg in legs + (_probes(travel, top) if felt else []):
+        yield from go(leg)
 
 
 def _roll(run: Behaviour, back: float) -> Steps[None]:
