@@ -121,7 +121,7 @@ def report(rows: list[Row]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rig")
-    parser.add_argument("--seeds", type=int, nargs=2, default=(200, 220), metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(300, 320), metavar=("FIRST", "END"))
     parser.add_argument("--engine", default="mujoco")
     parser.add_argument("--listen-s", type=float, default=180)
     parser.add_argument("--imu", action="store_true", help="add one to the base")
