@@ -8,7 +8,7 @@ from setuptools import find_packages, setup
 WHEELS = "; sys_platform == 'linux' and platform_machine == 'x86_64'"
 
 # Only what was tested. MuJoCo's second number marks breaking changes, and the ROS wheels promise nothing.
-SIM = ["mujoco>=4.2,<4.3", "pillow>=10.1", "imageio-ffmpeg>=0.5", "matplotlib>=3.6"]
+SIM = ["mujoco>=4.2,<4.3", "pillow>=10.1", "imageio-ffmpeg>=0.5", "matplotlib>=3.7"]
 ROS = [
     "ros-jazzy-rclpy[fastrtps]==7.1.6" + WHEELS,
     "ros-jazzy-common-interfaces==5.3.6" + WHEELS,
@@ -72,7 +72,7 @@ setup(
         "zstandard>=0.22",
     ],
     extras_require={
-        "plot": ["matplotlib>=3.6"],
+        "plot": ["matplotlib>=3.7"],
         "sim": SIM,
         "ros": ROS,
         "compiler": COMPILER,
